@@ -1,0 +1,132 @@
+//! The buffers and launches of a pipeline file, with its data files read.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::Location;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Plan {
+    pub buffers: Vec<Buffer>,
+    pub launches: Vec<Launch>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ElementType {
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F16,
+    Bf16,
+    F32,
+    F64,
+}
+
+impl ElementType {
+    pub fn size(self) -> usize {
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 | Self::F16 | Self::Bf16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Buffer {
+    pub name: String,
+    pub element: ElementType,
+    /// The first contents, little-endian.
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Launch {
+    /// The launch's `name`, else its kernel's.
+    pub name: String,
+    pub kernel: String,
+    pub source: Option<String>,
+    pub shape: Shape,
+    /// Bytes of CUDA dynamic shared memory.
+    pub shared: u32,
+    pub args: Vec<Argument>,
+    pub expectations: Vec<Expectation>,
+    pub saves: Vec<Save>,
+    /// The launch's `kernel` key in the pipeline file.
+    pub location: Location,
+}
+
+/// Each list has one to three entries, as written, and the lists of a `Range` are equally long.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    Grid { grid: Vec<u32>, block: Vec<u32> },
+    Range { global: Vec<u64>, local: Option<Vec<u32>>, offset: Option<Vec<u64>> },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Argument {
+    pub value: Value,
+    pub location: Location,
+}
+
+/// An argument as written. It gets its type from the kernel's signature.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Bool(bool),
+    Int(i128),
+    Float(f64),
+    List(Vec<Value>),
+    /// An index into [`Plan::buffers`].
+    Buffer(usize),
+    Local {
+        bytes: u32,
+    },
+    Null,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expectation {
+    /// An index into [`Plan::buffers`].
+    pub buffer: usize,
+    pub wanted: Wanted,
+    pub tolerance: Tolerance,
+    pub location: Location,
+}
+
+/// Of the same element type and length as the buffer that it is compared with.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Wanted {
+    Bytes(Vec<u8>),
+    /// Another buffer's contents after the launch.
+    Buffer(usize),
+}
+
+/// Under every tolerance NaN matches NaN, and +0 matches -0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tolerance {
+    Exact,
+    /// For integers, the plain difference.
+    Ulp(u64),
+    /// `|got - wanted| <= atol + rtol * |wanted|`
+    Close {
+        rtol: f64,
+        atol: f64,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Save {
+    /// An index into [`Plan::buffers`].
+    pub buffer: usize,
+    /// As written.
+    pub path: PathBuf,
+    pub location: Location,
+}
