@@ -1,0 +1,33 @@
+//! Parses PTX into a syntax tree.
+//!
+//! Instructions are kept generic (guard, opcode, modifiers, operands), so a new opcode needs no change
+//! here. Whether an instruction makes sense is for ptxas and the simulator to say.
+
+#![forbid(unsafe_code)]
+
+mod body;
+mod cursor;
+mod declaration;
+mod expression;
+mod lexer;
+mod module;
+mod tree;
+mod types;
+
+pub use tree::*;
+pub use types::{Space, Type};
+
+/// Why a text is not PTX, and where. Lines and columns count from 1.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}, column {column}: {message}")]
+pub struct ParseError {
+    pub line: u32,
+    pub column: u32,
+    pub message: String,
+}
+
+/// Parses one PTX module.
+pub fn parse(text: &str) -> Result<Module, ParseError> {
+    let tokens = lexer::tokenize(text.strip_prefix('\u{feff}').unwrap_or(text))?;
+    module::parse_module(&mut cursor::Cursor::new(tokens))
+}
