@@ -1,0 +1,256 @@
+//! Turns a launch's arguments into the bytes of its kernel's parameters.
+
+use half::{bf16, f16};
+use kpipe_formats::diagnostic::Diagnostic;
+use kpipe_formats::plan::{Launch, Plan, Value};
+use kpipe_formats::signature::{FloatFormat, Kind, Layout, Param, Signature};
+
+use super::counted;
+
+const POINTER_SIZE: u32 = 8;
+
+/// One parameter's bytes, short of the addresses that only a device can give.
+#[derive(Debug)]
+pub(crate) struct Packed {
+    bytes: Vec<u8>,
+    /// Where each buffer's address goes, and the buffer's index.
+    pointers: Vec<(usize, usize)>,
+}
+
+impl Packed {
+    pub fn with_addresses(&self, addresses: &[u64]) -> Vec<u8> {
+        let mut bytes = self.bytes.clone();
+        for &(offset, buffer) in &self.pointers {
+            bytes[offset..][..POINTER_SIZE as usize].copy_from_slice(&addresses[buffer].to_le_bytes());
+        }
+        bytes
+    }
+}
+
+pub(super) struct Arguments {
+    pub params: Vec<Packed>,
+    /// The launch's own `shared` bytes, then each `local` argument.
+    pub dynamic_shared: u64,
+}
+
+pub(super) fn pack(
+    plan: &Plan,
+    launch: &Launch,
+    signature: &Signature,
+) -> Result<Arguments, Vec<Diagnostic>> {
+    if launch.args.len() != signature.params.len() {
+        return Err(vec![wrong_count(launch, signature)]);
+    }
+    let mut arguments = Arguments { params: Vec::new(), dynamic_shared: launch.shared.into() };
+    let mut errors = Vec::new();
+    for (index, (param, argument)) in signature.params.iter().zip(&launch.args).enumerate() {
+        let mut packer = Packer {
+            packed: Packed { bytes: vec![0; param.layout.size as usize], pointers: Vec::new() },
+            dynamic_shared: &mut arguments.dynamic_shared,
+        };
+        match packer.put(0, &param.layout, &argument.value) {
+            Ok(()) => arguments.params.push(packer.packed),
+            Err(Mismatch { path, wants, value }) => {
+                let part =
+                    if path.is_empty() { String::new() } else { format!(" at `{}{path}`", param.name) };
+                let message = format!(
+                    "argument {} of kernel `{}`, `{}`, takes {wants}{part}, but got {}",
+                    index + 1,
+                    launch.kernel,
+                    declaration(param),
+                    describe(plan, value),
+                );
+                errors.push(Diagnostic::error("argument-type", message).at(argument.location.clone()));
+            }
+        }
+    }
+    if errors.is_empty() { Ok(arguments) } else { Err(errors) }
+}
+
+fn wrong_count(launch: &Launch, signature: &Signature) -> Diagnostic {
+    let params: Vec<_> = signature.params.iter().map(declaration).collect();
+    let message = format!(
+        "kernel `{}` takes {} ({}), but the launch gives {}",
+        launch.kernel,
+        counted(params.len(), "argument"),
+        params.join(", "),
+        launch.args.len(),
+    );
+    let location = launch.args.get(params.len()).map_or(&launch.location, |extra| &extra.location);
+    Diagnostic::error("argument-count", message).at(location.clone())
+}
+
+fn declaration(param: &Param) -> String {
+    let gap = if param.name.is_empty() || param.spelling.ends_with('*') { "" } else { " " };
+    format!("{}{gap}{}", param.spelling, param.name)
+}
+
+/// A value as the pipeline file spells it.
+fn describe(plan: &Plan, value: &Value) -> String {
+    match value {
+        Value::Bool(value) => value.to_string(),
+        Value::Int(value) => value.to_string(),
+        Value::Float(value) => format!("{value:?}"),
+        Value::List(values) => {
+            format!("[{}]", values.iter().map(|value| describe(plan, value)).collect::<Vec<_>>().join(", "))
+        }
+        Value::Buffer(index) => format!("the buffer \"{}\"", plan.buffers[*index].name),
+        Value::Local { bytes } => format!("{{ local = {bytes} }}"),
+        Value::Null => "{ null = true }".to_owned(),
+    }
+}
+
+struct Mismatch<'v> {
+    /// From the parameter down to the part at fault, such as `.corner[1]`.
+    path: String,
+    wants: String,
+    value: &'v Value,
+}
+
+impl Mismatch<'_> {
+    fn within(mut self, step: &str) -> Self {
+        self.path.insert_str(0, step);
+        self
+    }
+}
+
+struct Packer<'a> {
+    packed: Packed,
+    dynamic_shared: &'a mut u64,
+}
+
+impl Packer<'_> {
+    /// Writes a value `bit` bits into the parameter.
+    fn put<'v>(&mut self, bit: u64, layout: &Layout, value: &'v Value) -> Result<(), Mismatch<'v>> {
+        match (&layout.kind, value) {
+            (Kind::Array { element, len }, Value::List(values)) if values.len() == *len as usize => {
+                values.iter().zip(0..).try_for_each(|(value, index)| {
+                    self.put(bit + index * u64::from(element.size) * 8, element, value)
+                        .map_err(|mismatch| mismatch.within(&format!("[{index}]")))
+                })
+            }
+            (Kind::Struct { fields }, Value::List(values)) if values.len() == fields.len() => {
+                fields.iter().zip(values).try_for_each(|(field, value)| {
+                    self.put(bit + u64::from(field.bit_offset), &field.layout, value)
+                        .map_err(|mismatch| mismatch.within(&format!(".{}", field.name)))
+                })
+            }
+            (Kind::Untyped, Value::List(values)) if values.len() == layout.size as usize => {
+                let element = Box::new(Layout { size: 1, kind: Kind::Int { bits: 8 } });
+                self.put(
+                    bit,
+                    &Layout { size: layout.size, kind: Kind::Array { element, len: layout.size } },
+                    value,
+                )
+            }
+            _ => self.put_scalar(bit, layout, value).ok_or_else(|| Mismatch {
+                path: String::new(),
+                wants: wants(layout),
+                value,
+            }),
+        }
+    }
+
+    fn put_scalar(&mut self, bit: u64, layout: &Layout, value: &Value) -> Option<()> {
+        let width = layout.size.checked_mul(8)?;
+        match (&layout.kind, value) {
+            (Kind::Bool | Kind::Int { .. } | Kind::Untyped, Value::Bool(flag)) => {
+                self.put_bits(bit, 1, i128::from(*flag))
+            }
+            (Kind::Bool, Value::Int(flag @ (0 | 1))) => self.put_bits(bit, 1, *flag),
+            (Kind::Int { bits }, Value::Int(int)) if fits(*int, *bits) => self.put_bits(bit, *bits, *int),
+            (Kind::Untyped, Value::Int(int)) if fits(*int, width) => self.put_bits(bit, width, *int),
+            (Kind::Float { format }, Value::Int(int)) => {
+                self.put_bits(bit, width, encode(*int as f64, *format)?)
+            }
+            (Kind::Float { format }, Value::Float(float)) => {
+                self.put_bits(bit, width, encode(*float, *format)?)
+            }
+            (Kind::Untyped, Value::Float(float)) => {
+                let format = match layout.size {
+                    2 => FloatFormat::F16,
+                    4 => FloatFormat::F32,
+                    8 => FloatFormat::F64,
+                    _ => return None,
+                };
+                self.put_bits(bit, width, encode(*float, format)?)
+            }
+            (Kind::Pointer, Value::Null) => Some(()),
+            (Kind::Untyped, Value::Null) if layout.size == POINTER_SIZE => Some(()),
+            (Kind::Pointer | Kind::Untyped, Value::Buffer(buffer)) if layout.size == POINTER_SIZE => {
+                self.put_bits(bit, width, 0)?;
+                self.packed.pointers.push(((bit / 8) as usize, *buffer));
+                Some(())
+            }
+            (Kind::Local { align }, Value::Local { bytes }) => {
+                let offset = self.dynamic_shared.next_multiple_of(u64::from(*align).max(1));
+                *self.dynamic_shared = offset + u64::from(*bytes);
+                self.put_bits(bit, u32::BITS, offset.into())
+            }
+            _ => None,
+        }
+    }
+
+    /// Writes the low bits of a two's complement number, unless they would fall outside the parameter.
+    fn put_bits(&mut self, start: u64, count: u32, value: i128) -> Option<()> {
+        for index in 0..count {
+            let at = start + u64::from(index);
+            let set = (value >> index.min(i128::BITS - 1)) & 1;
+            *self.packed.bytes.get_mut((at / 8) as usize)? |= (set as u8) << (at % 8);
+        }
+        Some(())
+    }
+}
+
+/// From the least signed value to the greatest unsigned one; `None` where every `i128` is among them.
+fn int_range(bits: u32) -> Option<(i128, i128)> {
+    (bits < i128::BITS).then(|| {
+        let greatest = ((1_u128 << bits) - 1) as i128;
+        (-(greatest - greatest / 2), greatest)
+    })
+}
+
+fn fits(value: i128, bits: u32) -> bool {
+    int_range(bits).is_none_or(|(least, greatest)| (least..=greatest).contains(&value))
+}
+
+/// The nearest value of the format, as bits; `None` where a finite value would become infinite.
+fn encode(value: f64, format: FloatFormat) -> Option<i128> {
+    let (bits, infinite) = match format {
+        FloatFormat::F16 => (f16::from_f64(value).to_bits().into(), f16::from_f64(value).is_infinite()),
+        FloatFormat::Bf16 => (bf16::from_f64(value).to_bits().into(), bf16::from_f64(value).is_infinite()),
+        FloatFormat::F32 => ((value as f32).to_bits().into(), (value as f32).is_infinite()),
+        FloatFormat::F64 => (value.to_bits().into(), value.is_infinite()),
+    };
+    (infinite == value.is_infinite()).then_some(bits)
+}
+
+fn wants(layout: &Layout) -> String {
+    match &layout.kind {
+        Kind::Bool => "true or false".to_owned(),
+        Kind::Int { bits } => match int_range(*bits) {
+            Some((least, greatest)) => format!("an integer from {least} to {greatest}"),
+            None => "an integer".to_owned(),
+        },
+        Kind::Float { format } => {
+            let name = match format {
+                FloatFormat::F16 => "f16",
+                FloatFormat::Bf16 => "bf16",
+                FloatFormat::F32 => "f32",
+                FloatFormat::F64 => "f64",
+            };
+            format!("a number in the range of {name}")
+        }
+        Kind::Pointer => "a buffer's name or { null = true }".to_owned(),
+        Kind::Local { .. } => "{ local = BYTES }".to_owned(),
+        Kind::Array { len, .. } => format!("a list of {}", counted(*len as usize, "element")),
+        Kind::Struct { fields } => {
+            let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
+            format!("a list of {} ({})", counted(names.len(), "field"), names.join(", "))
+        }
+        Kind::Untyped if layout.size == POINTER_SIZE => "a buffer's name or a number of 8 bytes".to_owned(),
+        Kind::Untyped => {
+            format!("a number of {}, or a list of those bytes", counted(layout.size as usize, "byte"))
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! Finds the kernel that a launch names.
+
+use std::collections::HashMap;
+use std::path::{Component, Path};
+
+use kpipe_formats::diagnostic::Diagnostic;
+use kpipe_formats::plan::Launch;
+use kpipe_formats::unit::{Kernel, Unit};
+
+use super::Built;
+
+/// How many kernels a message lists.
+const LISTED: usize = 12;
+
+/// Every kernel that the build met, whether or not it was built.
+pub(super) struct Catalog<'a> {
+    entries: Vec<Entry<'a>>,
+    /// Sources that failed as a whole, so that any name may be theirs.
+    broken_sources: Vec<&'a str>,
+}
+
+struct Entry<'a> {
+    name: &'a str,
+    overload: Option<&'a str>,
+    /// Unknown for a kernel that was left out.
+    source: Option<&'a str>,
+    /// The spellings that name it in full.
+    exact: Vec<String>,
+    /// Those without a namespace or template arguments.
+    short: Vec<String>,
+    builds: Vec<(&'a Unit, &'a Kernel)>,
+    runnable: bool,
+}
+
+impl<'a> Entry<'a> {
+    fn new(name: &'a str, overload: Option<&'a str>, source: Option<&'a str>) -> Self {
+        let exact: Vec<_> = [Some(name), overload].into_iter().flatten().map(squeeze).collect();
+        let short = exact.iter().flat_map(|spelling| shortenings(spelling)).collect();
+        Self { name, overload, source, exact, short, builds: Vec::new(), runnable: false }
+    }
+
+    fn is_called(&self, spellings: &[String], wanted: &str) -> bool {
+        // Of a kernel that wasn't built only the name is known, so any parameter list may be its own.
+        let takes_any_list = self.builds.is_empty();
+        spellings.iter().any(|spelling| match wanted.strip_prefix(spelling.as_str()) {
+            Some(rest) => rest.is_empty() || (takes_any_list && rest.starts_with('(')),
+            None => false,
+        })
+    }
+
+    fn label(&self) -> String {
+        let spelling = self.overload.unwrap_or(self.name);
+        match self.source {
+            Some(source) => format!("`{spelling}` in {source}"),
+            None => format!("`{spelling}`"),
+        }
+    }
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(built: &Built<'a>) -> Self {
+        let mut entries = Vec::new();
+        let mut by_symbol = HashMap::new();
+        for unit in built.units {
+            for kernel in &unit.kernels {
+                let signature = &kernel.signature;
+                let index = *by_symbol.entry((&unit.source, &signature.entry)).or_insert_with(|| {
+                    let mut entry =
+                        Entry::new(&signature.name, signature.overload.as_deref(), Some(&unit.source));
+                    entry.exact.push(signature.entry.clone());
+                    entry.runnable = true;
+                    entries.push(entry);
+                    entries.len() - 1
+                });
+                entries[index].builds.push((unit, kernel));
+            }
+        }
+
+        // A kernel that failed for one architecture runs on none: another architecture's module would
+        // not share its variables with the kernels around it.
+        let mut broken_sources = Vec::new();
+        for failed in built.failed {
+            let mut known = false;
+            for entry in &mut entries {
+                let same = entry.source == Some(&failed.source)
+                    && failed.name.as_deref().is_none_or(|name| name == entry.name);
+                if same && entry.builds.iter().all(|(unit, _)| unit.arch != failed.arch) {
+                    entry.runnable = false;
+                    known = true;
+                }
+            }
+            match &failed.name {
+                None => broken_sources.push(failed.source.as_str()),
+                Some(name) if !known => entries.push(Entry::new(name, None, Some(&failed.source))),
+                Some(_) => {}
+            }
+        }
+        entries.extend(built.left_out.iter().map(|name| Entry::new(name, None, None)));
+        Self { entries, broken_sources }
+    }
+
+    /// The kernel's build for each architecture, or none if the launch is to be skipped.
+    pub fn find(&self, launch: &Launch) -> Result<&[(&'a Unit, &'a Kernel)], Diagnostic> {
+        let in_scope = self.scope(launch);
+        let entries: Vec<_> =
+            self.entries.iter().filter(|entry| entry.source.is_none_or(&in_scope)).collect();
+        let wanted = squeeze(&launch.kernel);
+        let wanted = wanted.strip_prefix("::").unwrap_or(&wanted);
+
+        let matching = |test: &dyn Fn(&Entry) -> bool| -> Vec<&Entry<'a>> {
+            entries.iter().copied().filter(|entry| test(entry)).collect()
+        };
+        let found = [
+            matching(&|entry| entry.exact.iter().any(|spelling| spelling == wanted)),
+            matching(&|entry| entry.short.iter().any(|spelling| spelling == wanted)),
+            matching(&|entry| entry.is_called(&entry.short, wanted)),
+        ]
+        .into_iter()
+        .find(|found| !found.is_empty());
+
+        match found.as_deref() {
+            Some(found) if found.iter().all(|entry| !entry.runnable) => Ok(&[]),
+            Some([entry]) => Ok(&entry.builds),
+            Some(found) => Err(ambiguous(launch, found)),
+            None if self.broken_sources.iter().copied().any(&in_scope) => Ok(&[]),
+            None => Err(self.unknown(launch, &entries)),
+        }
+    }
+
+    fn sources(&self) -> Vec<&'a str> {
+        let mut sources: Vec<_> = self.entries.iter().filter_map(|entry| entry.source).collect();
+        sources.extend(&self.broken_sources);
+        sources.sort_unstable();
+        sources.dedup();
+        sources
+    }
+
+    /// Whether the launch's `source` admits a source: by its whole path or, failing that, by its end.
+    fn scope<'l>(&self, launch: &'l Launch) -> impl Fn(&str) -> bool + 'l {
+        fn parts(path: &str) -> Vec<Component<'_>> {
+            Path::new(path).components().filter(|part| *part != Component::CurDir).collect()
+        }
+        let wanted = launch.source.as_deref().map(parts);
+        let whole =
+            wanted.as_ref().is_some_and(|wanted| self.sources().iter().any(|name| parts(name) == *wanted));
+        move |source| match &wanted {
+            None => true,
+            Some(wanted) if whole => parts(source) == *wanted,
+            Some(wanted) => parts(source).ends_with(wanted),
+        }
+    }
+
+    fn unknown(&self, launch: &Launch, entries: &[&Entry]) -> Diagnostic {
+        let name = &launch.kernel;
+        let message = match &launch.source {
+            Some(source) => format!("there is no kernel `{name}` in a source `{source}`"),
+            None => format!("no source defines a kernel `{name}`"),
+        };
+        let error = Diagnostic::error("unknown-kernel", message).at(launch.location.clone());
+        if entries.is_empty() {
+            return match self.sources().as_slice() {
+                [] => error.help("the sources define no kernels: mark one `kernel` or `__global__`"),
+                sources => {
+                    error.help(format!("the sources with kernels are {}", list(sources.iter().copied())))
+                }
+            };
+        }
+        let wanted = squeeze(name).to_lowercase();
+        let distance = |spelling: &String| strsim::damerau_levenshtein(&wanted, &spelling.to_lowercase());
+        let nearest = entries
+            .iter()
+            .filter_map(|entry| Some((entry.short.iter().map(distance).min()?, entry.name)))
+            .min_by_key(|&(distance, _)| distance)
+            .filter(|&(distance, _)| distance <= wanted.len().div_ceil(3));
+        match nearest {
+            Some((_, nearest)) => error.help(format!("did you mean `{nearest}`?")),
+            None => error.help(format!("the kernels are {}", list(entries.iter().map(|entry| entry.name)))),
+        }
+    }
+}
+
+fn ambiguous(launch: &Launch, found: &[&Entry]) -> Diagnostic {
+    let labels: Vec<_> = found.iter().map(|entry| entry.label()).collect();
+    let message =
+        format!("the kernel name `{}` is ambiguous: it may be {}", launch.kernel, labels.join(" or "));
+    let help = if found.iter().all(|entry| entry.source == found[0].source) {
+        "write the kernel as it is listed here"
+    } else {
+        "name the kernel's file with `source = \"...\"`"
+    };
+    Diagnostic::error("ambiguous-kernel", message).at(launch.location.clone()).help(help)
+}
+
+fn list<'n>(names: impl ExactSizeIterator<Item = &'n str>) -> String {
+    let more = names.len().saturating_sub(LISTED);
+    let listed = names.take(LISTED).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+    if more == 0 { listed } else { format!("{listed} and {more} more") }
+}
+
+fn squeeze(spelling: &str) -> String {
+    spelling.split_whitespace().collect()
+}
+
+/// `a::f<int>(T)` gives itself, `a::f(T)`, `f<int>(T)` and `f(T)`.
+fn shortenings(spelling: &str) -> Vec<String> {
+    let mut starts = vec![0];
+    let mut template = None;
+    let mut opened = 0;
+    let mut depth = 0_usize;
+    for (at, character) in spelling.char_indices() {
+        match character {
+            '<' | '(' => {
+                if depth == 0 {
+                    opened = at;
+                }
+                depth += 1;
+            }
+            '>' | ')' => {
+                depth = depth.saturating_sub(1);
+                if depth == 0 && character == '>' {
+                    template = Some(opened..at + 1);
+                }
+            }
+            ':' if depth == 0 && spelling[..at].ends_with(':') => {
+                starts.push(at + 1);
+                template = None;
+            }
+            _ => {}
+        }
+    }
+    let mut spellings = Vec::new();
+    for start in starts {
+        spellings.push(spelling[start..].to_owned());
+        if let Some(template) = template.as_ref().filter(|template| template.start > start) {
+            spellings.push([&spelling[start..template.start], &spelling[template.end..]].concat());
+        }
+    }
+    spellings
+}

@@ -1,0 +1,119 @@
+//! Runs a plan on two devices in step, and reports where they differ.
+
+use kpipe_formats::diagnostic::{Blame, Diagnostic, Location};
+use kpipe_formats::plan::{ElementType, Launch, Plan, Save, Tolerance};
+use kpipe_formats::report::{LaunchReport, LaunchStatus};
+use kpipe_formats::unit::Unit;
+
+use crate::bind::BoundPlan;
+use crate::compare::compare;
+use crate::device::{Device, Fault};
+use crate::execute::{Execution, Observer, Runner, title};
+
+/// Reports each launch twice, the simulator's first. Only the GPU's buffers are saved.
+///
+/// After each launch the GPU takes over the simulator's buffers, so that a difference, even one
+/// within tolerance, is charged to the launch that made it and to no later one.
+pub fn cross_check(
+    simulator: &mut dyn Device,
+    gpu: &mut dyn Device,
+    bound: &BoundPlan,
+    observer: &mut dyn Observer,
+) -> Execution {
+    let mut execution = Execution::default();
+    let mut simulator = Runner::new(simulator, bound.plan);
+    let mut gpu = Runner::new(gpu, bound.plan);
+    for bound_launch in &bound.launches {
+        let launch = bound_launch.launch;
+        let start = execution.diagnostics.len();
+        let simulated = simulator.run(bound_launch, &mut WithoutSaves(observer), &mut execution);
+        observer.finished(&simulated, &execution.diagnostics[start..]);
+
+        let start = execution.diagnostics.len();
+        let real = gpu.run(bound_launch, observer, &mut execution);
+        let mut differences = Vec::new();
+        if real.status != simulated.status {
+            differences.push(format!(
+                "it {} on the GPU but {} on the simulator",
+                ended(&real),
+                ended(&simulated)
+            ));
+        }
+        let skipped = [&real, &simulated].iter().any(|report| report.status == LaunchStatus::Skipped);
+        if !(skipped || gpu.stopped || simulator.stopped) {
+            differences.extend(printed_difference(&real.stdout, &simulated.stdout));
+            if let Err(fault) =
+                compare_buffers(bound.plan, launch, &mut simulator, &mut gpu, &mut differences)
+            {
+                execution.error(Blame::Kernel, Diagnostic::error(&fault.code, fault.message));
+                gpu.stopped = true;
+            }
+        }
+        for difference in differences {
+            let message = format!("{}: {difference}", title(launch));
+            let error = Diagnostic::error("device-difference", message).at(launch.location.clone());
+            execution.error(Blame::Kernel, error);
+        }
+        observer.finished(&real, &execution.diagnostics[start..]);
+        execution.launches.extend([simulated, real]);
+
+        let stopped = gpu.stopped || simulator.stopped;
+        (gpu.stopped, simulator.stopped) = (stopped, stopped);
+    }
+    execution
+}
+
+fn ended(report: &LaunchReport) -> &'static str {
+    match report.status {
+        LaunchStatus::Passed => "passed",
+        LaunchStatus::Unchecked => "ran",
+        LaunchStatus::Failed => "failed",
+        LaunchStatus::Skipped => "was skipped",
+    }
+}
+
+/// Threads print in no fixed order, so only which lines there are counts.
+fn printed_difference(real: &str, simulated: &str) -> Option<String> {
+    let [real, simulated] = [real, simulated].map(|text| {
+        let mut lines: Vec<_> = text.split_inclusive('\n').collect();
+        lines.sort_unstable();
+        lines
+    });
+    let at = (0..real.len().max(simulated.len())).find(|&at| real.get(at) != simulated.get(at))?;
+    let show = |lines: &[&str]| lines.get(at).map_or("nothing more".to_owned(), |line| format!("{line:?}"));
+    Some(format!("the GPU printed {} where the simulator printed {}", show(&real), show(&simulated)))
+}
+
+fn compare_buffers(
+    plan: &Plan,
+    launch: &Launch,
+    simulator: &mut Runner,
+    gpu: &mut Runner,
+    differences: &mut Vec<String>,
+) -> Result<(), Fault> {
+    for (index, buffer) in plan.buffers.iter().enumerate() {
+        let (real, simulated) = (gpu.session.read(index)?, simulator.session.read(index)?);
+        if real == simulated {
+            continue;
+        }
+        let stated = launch.expectations.iter().find(|expectation| expectation.buffer == index);
+        let tolerance = stated.map_or(Tolerance::Exact, |expectation| expectation.tolerance);
+        if let Some(found) = compare(buffer.element, &real, &simulated, tolerance) {
+            differences.push(format!("in buffer `{}`, {}", buffer.name, found.describe("GPU", "simulator")));
+        }
+        gpu.session.write(index, &simulated)?;
+    }
+    Ok(())
+}
+
+struct WithoutSaves<'a>(&'a mut dyn Observer);
+
+impl Observer for WithoutSaves<'_> {
+    fn save(&mut self, _: &Save, _: ElementType, _: &[u8]) -> Result<(), Diagnostic> {
+        Ok(())
+    }
+
+    fn source_line(&mut self, unit: &Unit, function: &str, instruction: usize) -> Option<Location> {
+        self.0.source_line(unit, function, instruction)
+    }
+}

@@ -1,0 +1,112 @@
+//! What a GPU and the simulator have in common.
+
+use kpipe_formats::arch::Arch;
+use kpipe_formats::diagnostic::Location;
+use kpipe_formats::report::DeviceKind;
+use kpipe_formats::unit::Unit;
+
+/// Modules and memory live as long as the device.
+pub trait Device {
+    fn kind(&self) -> DeviceKind;
+
+    /// For people, such as `NVIDIA H100 (sm_90, CUDA 13.0)`.
+    fn description(&self) -> String;
+
+    /// What to build for. The simulator has no architecture of its own.
+    fn arch(&self) -> Option<Arch>;
+
+    /// Which to run of one kernel's builds, given in the order that the user listed them.
+    fn choose(&self, builds: &[Arch]) -> Option<usize>;
+
+    fn load(&mut self, unit: &Unit) -> Result<(ModuleId, Form), Fault>;
+
+    /// Returns the address. `name` is for messages.
+    fn alloc(&mut self, name: &str, bytes: usize) -> Result<u64, Fault>;
+
+    fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault>;
+
+    fn read(&mut self, address: u64, into: &mut [u8]) -> Result<(), Fault>;
+
+    /// The address and size of a module's variable.
+    fn variable(&mut self, module: ModuleId, symbol: &str) -> Result<(u64, u64), Fault>;
+
+    /// Runs an entry to its end. `params` holds the bytes of each parameter.
+    fn launch(&mut self, module: ModuleId, entry: &str, geometry: &Geometry, params: &[Vec<u8>]) -> Outcome;
+}
+
+/// Counts a device's modules in the order that they were loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ModuleId(pub usize);
+
+/// Which of a unit's files a device loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Cubin,
+    Ptx,
+}
+
+impl Form {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cubin => "cubin",
+            Self::Ptx => "ptx",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Geometry {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub dynamic_shared: u32,
+}
+
+impl Geometry {
+    pub const ONE_THREAD: Self = Self { grid: [1; 3], block: [1; 3], dynamic_shared: 0 };
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outcome {
+    /// What the kernel printed.
+    pub stdout: String,
+    pub faults: Vec<Fault>,
+}
+
+/// Something that went wrong on a device, after which its state can't be trusted.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Fault {
+    /// The code of the diagnostic that it becomes.
+    pub code: String,
+    pub message: String,
+    pub notes: Vec<String>,
+    pub help: Option<String>,
+    pub site: Option<Box<Site>>,
+}
+
+impl Fault {
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.to_owned(), message: message.into(), ..Self::default() }
+    }
+
+    #[must_use]
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    pub(crate) fn not_built(unit: &Unit) -> Self {
+        Self::new("no-code", format!("`{}` was not built as far as PTX", unit.source))
+            .help("build it again without `--stop-after ir`")
+    }
+}
+
+/// The instruction at fault.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Site {
+    pub function: String,
+    /// Counts the function's instructions from 0.
+    pub instruction: usize,
+    pub ptx_line: u32,
+    /// Known where the PTX has line tables.
+    pub source: Option<Location>,
+}
