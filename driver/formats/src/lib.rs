@@ -1,9 +1,14 @@
 //! What kpipe reads and writes: pipeline files, manifests, reports and diagnostics.
 
 pub mod arch;
+pub mod built;
 pub mod diagnostic;
+mod element;
+pub mod npy;
+pub mod pipeline;
 pub mod plan;
 pub mod report;
 pub mod signature;
 pub mod source;
+pub mod text;
 pub mod unit;

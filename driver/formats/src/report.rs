@@ -2,6 +2,136 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::arch::Arch;
+use crate::diagnostic::Diagnostic;
+use crate::unit::{FailedKernel, Kernel, Resources, Unit};
+
+/// Fields may be added under the same number, but none is removed or changed.
+pub const SCHEMA: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub schema: u32,
+    /// Whether the exit status is 0.
+    pub ok: bool,
+    pub kernels: Vec<KernelReport>,
+    pub launches: Vec<LaunchReport>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// What the launches ran on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<DeviceReport>,
+    /// What `kpipe doctor` and `kpipe setup` found.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<ToolReport>,
+    /// The text that `kpipe opt`, `--help` or `--version` prints without `--json`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        Self {
+            schema: SCHEMA,
+            ok: true,
+            kernels: Vec::new(),
+            launches: Vec::new(),
+            diagnostics: Vec::new(),
+            device: None,
+            tools: Vec::new(),
+            output: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum KernelStatus {
+    Ok,
+    Failed,
+}
+
+/// One kernel, for one architecture.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KernelReport {
+    pub name: String,
+    pub source: String,
+    pub arch: Arch,
+    pub status: KernelStatus,
+    pub cached: bool,
+    /// Its `.entry` in the PTX.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entry: Option<String>,
+    #[serde(flatten)]
+    pub files: CodeFiles,
+    #[serde(flatten)]
+    pub resources: Option<Resources>,
+}
+
+impl KernelReport {
+    pub fn built(unit: &Unit, kernel: &Kernel, files: CodeFiles) -> Self {
+        Self {
+            name: kernel.signature.name.clone(),
+            source: unit.source.clone(),
+            arch: unit.arch,
+            status: KernelStatus::Ok,
+            cached: unit.cached,
+            entry: Some(kernel.signature.entry.clone()),
+            files,
+            resources: kernel.resources,
+        }
+    }
+
+    /// `None` for a source that failed before its kernels were known.
+    pub fn failed(kernel: &FailedKernel) -> Option<Self> {
+        Some(Self {
+            name: kernel.name.clone()?,
+            source: kernel.source.clone(),
+            arch: kernel.arch,
+            status: KernelStatus::Failed,
+            cached: false,
+            entry: None,
+            files: CodeFiles::default(),
+            resources: None,
+        })
+    }
+}
+
+/// Where a unit's code lies: relative to the built folder in what that folder holds, else absolute.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CodeFiles {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ir: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ptx: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cubin: Option<String>,
+}
+
+impl CodeFiles {
+    pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        [&mut self.ir, &mut self.ptx, &mut self.cubin].into_iter().flatten()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DeviceReport {
+    pub kind: DeviceKind,
+    pub description: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ToolReport {
+    pub name: String,
+    pub found: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// How it was found or, for what kpipe can do without, why it wasn't.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum DeviceKind {

@@ -1,6 +1,7 @@
 //! What a build starts from.
 
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,23 @@ pub enum Language {
     Ptx,
 }
 
+impl Language {
+    /// As `language` and `-x` spell them.
+    pub const NAMES: [(&str, Self); 4] =
+        [("opencl", Self::OpenCl), ("cuda", Self::Cuda), ("llvm", Self::Llvm), ("ptx", Self::Ptx)];
+
+    /// By the file's extension, in any case.
+    pub fn of_path(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "cl" => Some(Self::OpenCl),
+            "cu" => Some(Self::Cuda),
+            "ll" | "bc" => Some(Self::Llvm),
+            "ptx" => Some(Self::Ptx),
+            _ => None,
+        }
+    }
+}
+
 /// One program.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Source {
@@ -23,6 +41,25 @@ pub struct Source {
     pub language: Language,
     /// clang-style flags, with `define` and `include` folded in as `-DNAME=VALUE` and `-IDIR`.
     pub flags: Vec<String>,
+}
+
+impl Source {
+    /// Drops exact repeats, as overlapping globs make them, and renames other namesakes `NAME#2`, `NAME#3`.
+    pub fn distinct(sources: Vec<Self>) -> Vec<Self> {
+        let mut namesakes: HashMap<String, Vec<Self>> = HashMap::new();
+        let mut distinct = Vec::new();
+        for mut source in sources {
+            let earlier = namesakes.entry(source.name.clone()).or_default();
+            if !earlier.contains(&source) {
+                earlier.push(source.clone());
+                if earlier.len() > 1 {
+                    source.name = format!("{}#{}", source.name, earlier.len());
+                }
+                distinct.push(source);
+            }
+        }
+        distinct
+    }
 }
 
 /// The `[passes]` table.

@@ -25,6 +25,9 @@ pub struct Unit {
     pub initializer: Option<String>,
     #[serde(skip)]
     pub code: Code,
+    /// Whether this build took it from the cache.
+    #[serde(skip)]
+    pub cached: bool,
 }
 
 /// A unit's files. Stages after `--stop-after` leave theirs empty.

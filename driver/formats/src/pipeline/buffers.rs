@@ -1,0 +1,122 @@
+//! The `[buffer.NAME]` tables.
+
+use std::collections::HashMap;
+
+use super::Errors;
+use super::data::{self, DataReader};
+use super::document::{Checked, Node, Table};
+use super::generate::Blank;
+use crate::diagnostic::{Diagnostic, Location};
+use crate::plan::{Buffer, ElementType};
+use crate::text::{count, suggest};
+
+const CONTENTS: &[&str] = &["data", "file", "fill", "ramp", "random"];
+
+/// A buffer with an error keeps its name, so that launches which use it get no error of their own.
+pub(super) struct Buffers<'a> {
+    names: Vec<&'a str>,
+    indices: HashMap<&'a str, usize>,
+    buffers: Vec<Option<Buffer>>,
+}
+
+impl<'a> Buffers<'a> {
+    /// `None` if not even the names can be read.
+    pub(super) fn read(top: &Table<'a>, data: &mut DataReader, errors: &mut Errors) -> Option<Self> {
+        let entries = errors.keep(top.optional("buffer", named_tables))?.unwrap_or_default();
+        let names: Vec<_> = entries.iter().map(|(name, _)| *name).collect();
+        Some(Self {
+            indices: names.iter().copied().zip(0..).collect(),
+            buffers: entries.iter().map(|(name, node)| errors.keep(read_buffer(name, node, data))).collect(),
+            names,
+        })
+    }
+
+    /// The index of a buffer that `user` names at `location`.
+    pub(super) fn index(&self, name: &str, user: &str, location: Location) -> Checked<usize> {
+        self.indices.get(name).copied().ok_or_else(|| {
+            Diagnostic::error("unknown-buffer", format!("{user} names `{name}`, which is not a buffer"))
+                .at(location)
+                .help(suggest(name, "buffers", &self.names))
+        })
+    }
+
+    pub(super) fn get(&self, index: usize) -> Option<&Buffer> {
+        self.buffers[index].as_ref()
+    }
+
+    pub(super) fn into_vec(self) -> Vec<Buffer> {
+        self.buffers.into_iter().flatten().collect()
+    }
+}
+
+fn named_tables<'a>(node: &Node<'a>) -> Checked<Vec<(&'a str, Node<'a>)>> {
+    let help = "give each buffer a table named after it, such as `[buffer.x]`";
+    let entries = node.called("`buffer`").entries().map_err(|error| error.help(help))?;
+    match entries.iter().find(|(_, node)| !node.value().is_table()) {
+        Some((name, node)) => Err(node.called(format!("buffer `{name}`")).must_be("a table").help(help)),
+        None => Ok(entries),
+    }
+}
+
+fn read_buffer(name: &str, node: &Node, data: &mut DataReader) -> Checked<Buffer> {
+    let table = node.called(format!("buffer `{name}`")).table(&[&["type", "len"], CONTENTS].concat())?;
+    let declared = || element_type(table.required("type", "\"f32\"")?);
+    let (element, bytes, origin) = match table.one_of(CONTENTS)? {
+        Some(("data", list)) => (declared()?, data::listed(list, declared()?)?, list),
+        Some(("file", path)) => {
+            let (element, bytes) = data.file(path, table.optional("type", element_type)?)?;
+            (element, bytes, path)
+        }
+        rule => {
+            let element = declared()?;
+            let len_node = table.required("len", "1024")?;
+            let len = length(len_node)?;
+            let room = data.reserve(len_node, len as u128 * element.size() as u128)?;
+            let blank = Blank { element, len, room };
+            let bytes = match rule {
+                None => blank.zeros(),
+                Some(("fill", node)) => blank.fill(node)?,
+                Some(("ramp", node)) => blank.ramp(node)?,
+                Some((_, node)) => blank.random(node)?,
+            };
+            (element, bytes, len_node)
+        }
+    };
+    let found = bytes.len() / element.size();
+    let holds = || format!("{}, {}, has {}", origin.label, origin.spelling(), count(found, "element"));
+    match table.optional("len", length)? {
+        Some(len) if len != found => Err(origin
+            .error("wrong-length", format!("{}, but its `len` is {len}", holds()))
+            .help("correct one of them, or leave `len` out")),
+        _ if found == 0 => Err(origin.error("wrong-length", holds()).help(NOT_EMPTY)),
+        _ => Ok(Buffer { name: name.to_owned(), element, bytes }),
+    }
+}
+
+const NOT_EMPTY: &str = "a buffer has at least one element; `{ null = true }` passes a kernel no buffer";
+
+fn length(node: &Node) -> Checked<usize> {
+    node.whole(1..=usize::MAX).map_err(|_| node.must_be("a positive whole number"))
+}
+
+fn element_type(node: &Node) -> Checked<ElementType> {
+    use ElementType::*;
+    node.choice("type", &ElementType::ALL.map(|element| (element.name(), element))).map_err(|error| {
+        let meant = match node.value().as_str().unwrap_or_default().trim_end_matches("_t") {
+            "char" | "int8" => I8,
+            "short" | "int16" => I16,
+            "int" | "int32" => I32,
+            "long" | "int64" => I64,
+            "uchar" | "uint8" | "bool" => U8,
+            "ushort" | "uint16" => U16,
+            "uint" | "uint32" | "unsigned" => U32,
+            "ulong" | "uint64" | "size" => U64,
+            "half" | "float16" => F16,
+            "bfloat16" => Bf16,
+            "float" | "float32" => F32,
+            "double" | "float64" => F64,
+            _ => return error,
+        };
+        error.help(format!("did you mean `{meant}`?"))
+    })
+}

@@ -1,0 +1,172 @@
+//! Elements that are listed in the pipeline file or kept in a data file, and the limit on their size.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use toml::de::DeValue;
+
+use super::document::{Checked, Node};
+use super::sources::existing_file;
+use crate::element::Number;
+use crate::npy::{self, NpyError};
+use crate::plan::ElementType;
+
+/// For all buffers and expected values together.
+const BYTES_LIMIT: u128 = 32 << 30;
+
+pub(super) struct DataReader<'a> {
+    folder: &'a Path,
+    /// In a built folder, where the copy of each file lies.
+    copies: Option<&'a BTreeMap<String, String>>,
+    files: BTreeMap<String, PathBuf>,
+    expected: Vec<PathBuf>,
+    bytes_taken: u128,
+}
+
+impl<'a> DataReader<'a> {
+    pub(super) fn in_folder(folder: &'a Path) -> Self {
+        Self { folder, copies: None, files: BTreeMap::new(), expected: Vec::new(), bytes_taken: 0 }
+    }
+
+    pub(super) fn of_copies(folder: &'a Path, copies: &'a BTreeMap<String, String>) -> Self {
+        Self { copies: Some(copies), ..Self::in_folder(folder) }
+    }
+
+    pub(super) fn expected_files(&self) -> Vec<PathBuf> {
+        self.expected.clone()
+    }
+
+    pub(super) fn into_files(self) -> BTreeMap<String, PathBuf> {
+        self.files
+    }
+
+    /// An empty vector with room for `bytes`, which `node` asks for.
+    pub(super) fn reserve(&mut self, node: &Node, bytes: u128) -> Checked<Vec<u8>> {
+        let refuse = |why: String| {
+            node.error(
+                "over-limit",
+                format!("{} is {}, which takes {bytes} bytes: {why}", node.label, node.spelling()),
+            )
+        };
+        if self.bytes_taken + bytes > BYTES_LIMIT {
+            let limit = BYTES_LIMIT >> 30;
+            return Err(refuse(format!(
+                "a pipeline's buffers and expected values may take {limit} GiB in all"
+            )));
+        }
+        let mut room = Vec::new();
+        room.try_reserve_exact(bytes as usize)
+            .map_err(|_| refuse("there is not that much memory".to_owned()))?;
+        self.bytes_taken += bytes;
+        Ok(room)
+    }
+
+    pub(super) fn expected_file(&mut self, node: &Node, element: ElementType) -> Checked<Vec<u8>> {
+        self.expected.push(self.locate(node)?);
+        Ok(self.file(node, Some(element))?.1)
+    }
+
+    /// Only a .npy file can do without `element`.
+    pub(super) fn file(
+        &mut self,
+        node: &Node,
+        element: Option<ElementType>,
+    ) -> Checked<(ElementType, Vec<u8>)> {
+        let (written, path) = (node.string()?, self.locate(node)?);
+        let problem =
+            |code, problem: String| node.error(code, format!("`{written}`, the {}, {problem}", node.label));
+        let unreadable = |error: io::Error| problem("missing-file", format!("can't be read: {error}"));
+        let file = File::open(&path).map_err(unreadable)?;
+        let size = file.metadata().map_err(unreadable)?.len();
+        let mut bytes = self.reserve(node, size.into())?;
+        file.take(size).read_to_end(&mut bytes).map_err(unreadable)?;
+        self.files.insert(written.to_owned(), path);
+
+        match element {
+            _ if npy::is_npy(written.as_ref()) => npy::decode(bytes, element).map_err(|error| {
+                let diagnostic = problem("bad-data-file", error.to_string());
+                match error {
+                    NpyError::OtherType { found, .. } => diagnostic.help(format!(
+                        "convert the array with NumPy's `astype`, or make the buffer's type `{found}`"
+                    )),
+                    _ => diagnostic,
+                }
+            }),
+            _ if bytes.starts_with(b"\x93NUMPY") => {
+                Err(problem("bad-data-file", "is a NumPy file, but would be read as raw bytes".to_owned())
+                    .help("give it the extension .npy"))
+            }
+            Some(element) if bytes.len() % element.size() == 0 => Ok((element, bytes)),
+            Some(element) => {
+                let wrong = format!("has {size} bytes, which is no whole number of `{element}` elements");
+                Err(problem("wrong-length", wrong)
+                    .note("any file but a .npy is read as raw little-endian bytes"))
+            }
+            None => Err(problem("missing-key", "is raw bytes, so the buffer needs a `type`".to_owned())),
+        }
+    }
+
+    fn locate(&self, node: &Node) -> Checked<PathBuf> {
+        let written = node.string()?;
+        match self.copies.and_then(|copies| copies.get(written)) {
+            Some(copy) => Ok(self.folder.join(copy)),
+            None => Ok(self.folder.join(existing_file(node, self.folder)?)),
+        }
+    }
+}
+
+/// The elements of a list, with nested lists flattened in order.
+pub(super) fn listed(list: &Node, element: ElementType) -> Checked<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut open = vec![list.list()?];
+    let label = format!("an element of {}", list.label);
+    while let Some(innermost) = open.last_mut() {
+        match innermost.next() {
+            None => drop(open.pop()),
+            Some(item) if item.value().is_array() => open.push(item.list()?),
+            // Relabelling each element would double the time that a long list takes.
+            Some(item) => push(
+                &mut bytes,
+                element,
+                bits(&item, element).or_else(|_| bits(&item.called(&*label), element))?,
+            ),
+        }
+    }
+    Ok(bytes)
+}
+
+pub(super) fn push(bytes: &mut Vec<u8>, element: ElementType, bits: u64) {
+    bytes.extend_from_slice(&bits.to_le_bytes()[..element.size()]);
+}
+
+pub(super) fn bits(node: &Node, element: ElementType) -> Checked<u64> {
+    element.encode(number(node)?).ok_or_else(|| {
+        let error = node.error(
+            "bad-value",
+            format!("{} is {}, which `{element}` can't hold", node.label, node.spelling()),
+        );
+        match element.integer_range() {
+            Some(range) => error.note(format!(
+                "`{element}` holds whole numbers from {} to {}",
+                range.start(),
+                range.end()
+            )),
+            None => error.help("write `inf` or `-inf` if infinity is meant"),
+        }
+    })
+}
+
+/// An integer may be in quotes, since many TOML writers stop at 63 bits.
+pub(super) fn number(node: &Node) -> Checked<Number> {
+    let integer = |text| {
+        let value = DeValue::parse(text).ok()?;
+        value.get_ref().as_integer().and_then(|int| i128::from_str_radix(int.as_str(), int.radix()).ok())
+    };
+    match node.value() {
+        DeValue::Boolean(value) => Ok(Number::Int((*value).into())),
+        DeValue::String(text) => integer(text).map(Number::Int).ok_or_else(|| node.must_be("a number")),
+        _ => node.number(),
+    }
+}

@@ -1,0 +1,108 @@
+//! The `[[launch]]` tables: which kernel, in what shape, with what arguments.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use toml::de::DeValue;
+
+use super::buffers::Buffers;
+use super::data::DataReader;
+use super::document::{Checked, Node, Table};
+use super::expect;
+use crate::element::Number;
+use crate::plan::{Argument, Launch, Shape, Value};
+use crate::text::count;
+
+const KEYS: &[&str] = &[
+    "name", "kernel", "source", "grid", "block", "global", "local", "offset", "shared", "args", "expect",
+    "save",
+];
+
+pub(super) fn read(node: &Node, index: usize, buffers: &Buffers, data: &mut DataReader) -> Checked<Launch> {
+    let title = ["name", "kernel"].into_iter().find_map(|key| node.value().get(key)?.get_ref().as_str());
+    let label = title.map_or_else(|| format!("launch {}", index + 1), |title| format!("launch `{title}`"));
+    let table = node.called(label).table(KEYS)?;
+    let kernel = table.required("kernel", "\"saxpy\"")?;
+    Ok(Launch {
+        name: table.get("name").unwrap_or(kernel).string()?.to_owned(),
+        kernel: kernel.string()?.to_owned(),
+        source: table.optional("source", Node::string)?.map(str::to_owned),
+        shape: shape(&table)?,
+        shared: table.optional("shared", |node| node.whole(0..=u32::MAX))?.unwrap_or(0),
+        args: table.optional("args", |node| arguments(node, &table.node.label, buffers))?.unwrap_or_default(),
+        expectations: expect::expectations(&table, buffers, data)?,
+        saves: expect::saves(&table, buffers)?,
+        location: kernel.location(),
+    })
+}
+
+fn shape(table: &Table) -> Checked<Shape> {
+    const EITHER: &str = "give `grid` and `block`, or `global` with an optional `local` and `offset`";
+    for cuda in ["grid", "block"] {
+        for opencl in ["global", "local", "offset"] {
+            table.one_of(&[cuda, opencl]).map_err(|error| error.help(EITHER))?;
+        }
+    }
+    if table.get("grid").or(table.get("block")).is_some() {
+        return Ok(Shape::Grid {
+            grid: sizes(table.required("grid", "1")?, 1..=u32::MAX)?,
+            block: sizes(table.required("block", "256")?, 1..=u32::MAX)?,
+        });
+    }
+    let global = table.get("global").ok_or_else(|| table.lacks("`grid` or `global`").help(EITHER))?;
+    let global = sizes(global, 1..=u64::MAX)?;
+    for node in ["local", "offset"].into_iter().filter_map(|key| table.get(key)) {
+        if node.one_or_list().len() != global.len() {
+            return Err(node.must_be(format_args!("{}, like `global`", count(global.len(), "number"))));
+        }
+    }
+    Ok(Shape::Range {
+        global,
+        local: table.optional("local", |node| sizes(node, 1..=u32::MAX))?,
+        offset: table.optional("offset", |node| sizes(node, 0..=u64::MAX))?,
+    })
+}
+
+fn sizes<T>(node: &Node, range: RangeInclusive<T>) -> Checked<Vec<T>>
+where
+    T: TryFrom<i128> + PartialOrd + Display + Clone,
+{
+    let items = node.one_or_list();
+    if !(1..=3).contains(&items.len()) {
+        return Err(node.must_be("a number, or a list of up to three"));
+    }
+    items.iter().map(|item| item.whole(range.clone())).collect()
+}
+
+fn arguments(list: &Node, launch: &str, buffers: &Buffers) -> Checked<Vec<Argument>> {
+    let argument = |(index, node): (usize, Node)| {
+        let node = node.called(format!("argument {} of {launch}", index + 1));
+        Ok(Argument { value: value(&node, buffers)?, location: node.location() })
+    };
+    list.list()?.enumerate().map(argument).collect()
+}
+
+fn value(node: &Node, buffers: &Buffers) -> Checked<Value> {
+    match node.value() {
+        DeValue::Boolean(value) => Ok(Value::Bool(*value)),
+        DeValue::Integer(_) | DeValue::Float(_) => Ok(match node.number()? {
+            Number::Int(value) => Value::Int(value),
+            Number::Float(value) => Value::Float(value),
+        }),
+        DeValue::String(name) => {
+            buffers.index(name, &node.label, node.location()).map(Value::Buffer).map_err(|error| {
+                let is_number = name.starts_with(|c: char| c.is_ascii_digit() || c == '-');
+                if is_number { error.help("write a number without quotes") } else { error }
+            })
+        }
+        DeValue::Array(_) => {
+            node.list()?.map(|item| value(&item, buffers)).collect::<Checked<_>>().map(Value::List)
+        }
+        DeValue::Table(_) => match node.table(&["local", "null"])?.one_of(&["local", "null"])? {
+            Some(("local", bytes)) => Ok(Value::Local { bytes: bytes.whole(0..=u32::MAX)? }),
+            Some((_, null)) if null.value().as_bool() == Some(true) => Ok(Value::Null),
+            _ => Err(node.must_be("`{ local = BYTES }` or `{ null = true }`")),
+        },
+        DeValue::Datetime(_) => Err(node.must_be("a number, a list or a buffer's name")),
+    }
+}
