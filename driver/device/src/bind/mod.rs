@@ -3,6 +3,8 @@
 mod arguments;
 mod lookup;
 mod shape;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use arguments::Packed;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
