@@ -4,8 +4,7 @@ use half::{bf16, f16};
 use kpipe_formats::diagnostic::Diagnostic;
 use kpipe_formats::plan::{Launch, Plan, Value};
 use kpipe_formats::signature::{FloatFormat, Kind, Layout, Param, Signature};
-
-use super::counted;
+use kpipe_formats::text::count;
 
 const POINTER_SIZE: u32 = 8;
 
@@ -72,7 +71,7 @@ fn wrong_count(launch: &Launch, signature: &Signature) -> Diagnostic {
     let message = format!(
         "kernel `{}` takes {} ({}), but the launch gives {}",
         launch.kernel,
-        counted(params.len(), "argument"),
+        count(params.len(), "argument"),
         params.join(", "),
         launch.args.len(),
     );
@@ -192,8 +191,8 @@ impl Packer<'_> {
     }
 
     /// Writes the low bits of a two's complement number, unless they would fall outside the parameter.
-    fn put_bits(&mut self, start: u64, count: u32, value: i128) -> Option<()> {
-        for index in 0..count {
+    fn put_bits(&mut self, start: u64, width: u32, value: i128) -> Option<()> {
+        for index in 0..width {
             let at = start + u64::from(index);
             let set = (value >> index.min(i128::BITS - 1)) & 1;
             *self.packed.bytes.get_mut((at / 8) as usize)? |= (set as u8) << (at % 8);
@@ -243,14 +242,14 @@ fn wants(layout: &Layout) -> String {
         }
         Kind::Pointer => "a buffer's name or { null = true }".to_owned(),
         Kind::Local { .. } => "{ local = BYTES }".to_owned(),
-        Kind::Array { len, .. } => format!("a list of {}", counted(*len as usize, "element")),
+        Kind::Array { len, .. } => format!("a list of {}", count(*len as usize, "element")),
         Kind::Struct { fields } => {
             let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
-            format!("a list of {} ({})", counted(names.len(), "field"), names.join(", "))
+            format!("a list of {} ({})", count(names.len(), "field"), names.join(", "))
         }
         Kind::Untyped if layout.size == POINTER_SIZE => "a buffer's name or a number of 8 bytes".to_owned(),
         Kind::Untyped => {
-            format!("a number of {}, or a list of those bytes", counted(layout.size as usize, "byte"))
+            format!("a number of {}, or a list of those bytes", count(layout.size as usize, "byte"))
         }
     }
 }

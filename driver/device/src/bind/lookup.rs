@@ -5,12 +5,10 @@ use std::path::{Component, Path};
 
 use kpipe_formats::diagnostic::Diagnostic;
 use kpipe_formats::plan::Launch;
+use kpipe_formats::text::{nearest, suggest};
 use kpipe_formats::unit::{Kernel, Unit};
 
 use super::Built;
-
-/// How many kernels a message lists.
-const LISTED: usize = 12;
 
 /// Every kernel that the build met, whether or not it was built.
 pub(super) struct Catalog<'a> {
@@ -157,25 +155,16 @@ impl<'a> Catalog<'a> {
             None => format!("no source defines a kernel `{name}`"),
         };
         let error = Diagnostic::error("unknown-kernel", message).at(launch.location.clone());
-        if entries.is_empty() {
-            return match self.sources().as_slice() {
-                [] => error.help("the sources define no kernels: mark one `kernel` or `__global__`"),
-                sources => {
-                    error.help(format!("the sources with kernels are {}", list(sources.iter().copied())))
-                }
-            };
+        if let (Some(source), []) = (&launch.source, entries) {
+            return error.help(suggest(source, "sources with kernels", &self.sources()));
         }
-        let wanted = squeeze(name).to_lowercase();
-        let distance = |spelling: &String| strsim::damerau_levenshtein(&wanted, &spelling.to_lowercase());
-        let nearest = entries
-            .iter()
-            .filter_map(|entry| Some((entry.short.iter().map(distance).min()?, entry.name)))
-            .min_by_key(|&(distance, _)| distance)
-            .filter(|&(distance, _)| distance <= wanted.len().div_ceil(3));
-        match nearest {
-            Some((_, nearest)) => error.help(format!("did you mean `{nearest}`?")),
-            None => error.help(format!("the kernels are {}", list(entries.iter().map(|entry| entry.name)))),
-        }
+        // A slip in `sum` should still lead to `ns::sum<float>`.
+        let spellings = entries.iter().flat_map(|entry| &entry.short).map(String::as_str);
+        let meant = nearest(&squeeze(name), spellings).and_then(|near| {
+            entries.iter().find(|entry| entry.short.iter().any(|spelling| spelling == near))
+        });
+        let names: Vec<_> = entries.iter().map(|entry| entry.name).collect();
+        error.help(suggest(meant.map_or(name, |entry| entry.name), "kernels", &names))
     }
 }
 
@@ -189,12 +178,6 @@ fn ambiguous(launch: &Launch, found: &[&Entry]) -> Diagnostic {
         "name the kernel's file with `source = \"...\"`"
     };
     Diagnostic::error("ambiguous-kernel", message).at(launch.location.clone()).help(help)
-}
-
-fn list<'n>(names: impl ExactSizeIterator<Item = &'n str>) -> String {
-    let more = names.len().saturating_sub(LISTED);
-    let listed = names.take(LISTED).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
-    if more == 0 { listed } else { format!("{listed} and {more} more") }
 }
 
 fn squeeze(spelling: &str) -> String {

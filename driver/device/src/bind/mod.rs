@@ -79,8 +79,3 @@ fn bind_launch<'a>(
         })
         .collect()
 }
-
-/// `1 byte`, `2 bytes`.
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

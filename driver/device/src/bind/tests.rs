@@ -26,6 +26,7 @@ fn unit(source: &str, name: &str, parameter_list: &str) -> Unit {
         variables: Vec::new(),
         initializer: None,
         code: Code::default(),
+        cached: false,
     }
 }
 
@@ -112,14 +113,15 @@ mod lookup {
         assert_refused(find(&only(&units), "k", None), "source = ");
         assert_eq!(find(&only(&units), "k", Some("./a.cl")).unwrap(), "a.cl:k");
         assert_eq!(find(&only(&units), "k", Some("b.cl")).unwrap(), "new/b.cl:k");
-        assert_refused(find(&only(&units), "k", Some("c.cl")), "`a.cl`, `new/b.cl`, `old/a.cl`");
+        assert_refused(find(&only(&units), "k", Some("new/c.cl")), "did you mean `new/b.cl`?");
     }
 
     #[test]
     fn an_unknown_name_suggests_the_nearest() {
-        let units = [unit("a", "saxpy", ""), unit("a", "reduce", "")];
+        let units = [unit("a", "saxpy", ""), unit("a", "ns::reduce<8>", "")];
         assert_refused(find(&only(&units), "sapxy", None), "did you mean `saxpy`?");
-        assert_refused(find(&only(&units), "transpose", None), "the kernels are `saxpy`, `reduce`");
+        assert_refused(find(&only(&units), "transpose", None), "the kernels are `saxpy`, `ns::reduce<8>`");
+        assert_refused(find(&only(&units), "redcue", None), "did you mean `ns::reduce<8>`?");
     }
 
     #[test]

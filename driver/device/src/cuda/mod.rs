@@ -187,9 +187,13 @@ fn remedy(status: CUresult) -> Option<String> {
     Some(help.to_owned())
 }
 
-/// Only a module with functions of its own can recurse, and only `alloca` sizes a frame at run time.
+/// Recursion needs a called function that itself calls, and only `alloca` sizes a frame at run time.
 fn may_outgrow_its_stack(ptx: &str) -> bool {
-    ptx.lines().any(|line| (line.contains(".func") && !line.contains(".extern")) || line.contains("alloca."))
+    let Ok(module) = kpipe_ptx::parse(ptx) else { return true };
+    module.functions.iter().any(|function| {
+        let mut opcodes = function.instructions().iter().map(|instruction| instruction.opcode.as_str());
+        opcodes.any(|opcode| opcode == "alloca" || (opcode == "call" && !function.is_entry))
+    })
 }
 
 /// The driver is told no length and trusts a cubin's header, so a file cut short must not reach it.
