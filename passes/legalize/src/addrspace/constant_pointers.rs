@@ -1,0 +1,94 @@
+//! Lets constant pointers reach global memory, where a module needs that.
+//!
+//! The CUDA driver binds no buffer to the constant bank, and the bank holds only 64 KiB. So where a kernel
+//! takes a constant pointer, where one is cast to or from a global one, or where the variables don't fit,
+//! constant pointers become generic ones. The back end still finds `ld.const` for what stays in the bank.
+//!
+//! ```text
+//! define ptx_kernel void @k(ptr addrspace(4) %table)   =>   define ptx_kernel void @k(ptr %table)
+//! ```
+
+use std::collections::HashSet;
+
+use kpipe_llvm::ir::{Attribute, Attributed, Function, Module, Slot, Space, Type, Variable};
+
+use super::casts::crossing;
+use crate::support::origin::variable_of;
+
+/// The constant bank, less room for the tables of builtins and of the compiler.
+const BANK_BYTES: u64 = 60 * 1024;
+const WHOLE_BANK_BYTES: u64 = 64 * 1024;
+
+pub fn run(module: Module<'_>) -> bool {
+    let mut evicted = overflow(module);
+    let mut needed = !evicted.is_empty() || module.kernels().into_iter().any(takes_constant_pointer);
+    for cast in module.instructions() {
+        match crossing(cast.value()) {
+            Some((Space::Global, Space::Constant)) => needed = true,
+            Some((Space::Constant, Space::Global)) => {
+                evicted.extend(
+                    variable_of(cast.value()).map_or_else(|| in_bank(module), |variable| vec![variable]),
+                );
+                needed = true;
+            }
+            _ => {}
+        }
+    }
+    if needed {
+        module.kernels().into_iter().for_each(keep_read_only);
+        evict(module, &evicted);
+    }
+    needed
+}
+
+/// Makes every constant pointer generic, and moves no variable.
+pub fn make_generic(module: Module<'_>) {
+    evict(module, &[]);
+}
+
+/// Moves `variables` from the constant bank to global memory. All handles to values are void afterwards.
+pub fn evict<'m>(module: Module<'m>, variables: &[Variable<'m>]) {
+    let variables: HashSet<_> = variables.iter().copied().collect();
+    module.map_spaces(&|space| if space == Space::Constant { Space::Generic } else { space }, &|variable| {
+        if variables.contains(&variable) { Space::Global } else { variable.space() }
+    });
+}
+
+fn in_bank(module: Module<'_>) -> Vec<Variable<'_>> {
+    module.variables().into_iter().filter(|variable| variable.space() == Space::Constant).collect()
+}
+
+/// The largest variables, as many as have to go for the rest to fit.
+fn overflow(module: Module<'_>) -> Vec<Variable<'_>> {
+    let mut variables = in_bank(module);
+    variables.sort_by_key(|variable| variable.size());
+    let mut total = 0_u64;
+    let ends: Vec<_> = (variables.iter())
+        .map(|variable| {
+            total = total.next_multiple_of(variable.alignment().into()).saturating_add(variable.size());
+            total
+        })
+        .collect();
+    let fitting =
+        if total <= WHOLE_BANK_BYTES { ends.len() } else { ends.partition_point(|&end| end <= BANK_BYTES) };
+    variables.split_off(fitting)
+}
+
+fn takes_constant_pointer(kernel: Function<'_>) -> bool {
+    let is_constant_pointer = |ty: Type<'_>| ty.space() == Some(Space::Constant);
+    kernel.params().iter().enumerate().any(|(index, param)| {
+        kernel
+            .attribute_type(Slot::Param(index), "byval")
+            .unwrap_or(param.ty())
+            .contains(&is_constant_pointer)
+    })
+}
+
+/// Keeps what the space said: nothing writes this memory while the kernel runs.
+fn keep_read_only(kernel: Function<'_>) {
+    for (index, param) in kernel.params().into_iter().enumerate() {
+        if param.ty() == kernel.module().pointer(Space::Constant) {
+            kernel.add_attribute(Slot::Param(index), Attribute::flag(kernel.module(), "noalias"));
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Gives each parameter a type that PTX has.
+//!
+//! A kernel's integers must be 8, 16, 32, 64 or 128 bits wide, and no parameter may be empty.
+//!
+//! ```text
+//! define ptx_kernel void @k(i4 %n, {} %tag)   =>   define ptx_kernel void @k(i8 %n, i8 %tag)
+//! ```
+
+use kpipe_llvm::ir::{Attributed, Builder, Call, Module, Slot, Type, Value};
+
+use crate::support::signature::{ParamChange, change_params};
+
+pub fn run(module: Module<'_>) -> bool {
+    let mut changed = false;
+    for call in module.instructions().filter_map(|instruction| instruction.as_call()) {
+        changed |= fill_arguments(call);
+    }
+    for function in module.functions().into_iter().filter(|function| !function.is_intrinsic()) {
+        let is_kernel = function.is_kernel();
+        let plan = |index, ty| {
+            if is_empty(module, function, index, ty) {
+                return Some((module.int(8), ParamChange::Filler));
+            }
+            let bits = ty.scalar().int_bits().filter(|_| is_kernel)?;
+            let width = if bits > 128 { bits.next_multiple_of(64) } else { bits.next_power_of_two().max(8) };
+            (width != bits).then(|| (ty.with_scalar(module.int(width)), ParamChange::Widened { bits }))
+        };
+        changed |= change_params(function, plan, restore);
+    }
+    changed
+}
+
+fn is_empty<'m>(module: Module<'m>, side: impl Attributed<'m>, index: usize, ty: Type<'m>) -> bool {
+    let passed = side.attribute_type(Slot::Param(index), "byval").unwrap_or(ty);
+    passed.is_aggregate() && module.size_of(passed) == 0
+}
+
+fn restore<'m>(builder: &Builder<'m>, param: Value<'m>, old: Type<'m>, change: ParamChange) -> Value<'m> {
+    match (change, old.space()) {
+        (ParamChange::Filler, Some(space)) => builder.to_space(builder.slot(param.ty(), 1), space),
+        (ParamChange::Filler, None) => old.zero().value(),
+        _ => builder.resize_int(param, old, false),
+    }
+}
+
+/// Goes by the call's own types, so that it serves indirect calls too.
+fn fill_arguments(call: Call<'_>) -> bool {
+    let (module, ty, mut args) = (call.module(), call.function_type(), call.args());
+    let mut params = ty.params();
+    let empty: Vec<_> =
+        (0..params.len()).filter(|&index| is_empty(module, call, index, params[index])).collect();
+    if empty.is_empty()
+        || call.callee().as_inline_asm().is_some()
+        || call.called_function().is_some_and(|f| f.is_intrinsic())
+    {
+        return false;
+    }
+    for &index in &empty {
+        params[index] = module.int(8);
+        args[index] = module.int(8).zero().value();
+    }
+    let new = Builder::before(call.instruction()).call_as(
+        ty.result().function(&params, ty.is_variadic()),
+        call.callee(),
+        &args,
+    );
+    new.set_convention(call.convention());
+    for slot in (0..args.len())
+        .filter(|index| !empty.contains(index))
+        .map(Slot::Param)
+        .chain([Slot::Result, Slot::Function])
+    {
+        call.attributes(slot).into_iter().for_each(|attribute| new.add_attribute(slot, attribute));
+    }
+    call.replace(new.value());
+    true
+}

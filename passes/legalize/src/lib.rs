@@ -1,0 +1,18 @@
+//! kpipe's passes: one file each, grouped by the kind of fault that they mend.
+//!
+//! A pass leaves valid IR, changes nothing on a second run, and leaves alone what needs no repair. What it
+//! can't mend it reports as an error about one function or variable, which fails the kernels that reach it.
+
+#![forbid(unsafe_code)]
+
+mod addrspace;
+mod args;
+mod asm;
+mod registry;
+mod support;
+
+pub use addrspace::constant_pointers::make_generic as make_constant_pointers_generic;
+pub use registry::REGISTRY;
+pub use support::finding::{Code, SYSTEM_FILE_PREFIX, source_name, user_place};
+pub use support::reach::References;
+pub use support::signature::ParamChange;

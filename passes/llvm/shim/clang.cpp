@@ -1,0 +1,155 @@
+// Runs clang's front end in this process.
+#include "clang_signature.h"
+#include "shim.h"
+
+#include "clang/AST/Decl.h"
+#include "clang/CodeGen/ModuleBuilder.h"
+#include "clang/Driver/CreateInvocationFromArgs.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendActions.h"
+#include "clang/Frontend/Utils.h"
+#include "clang/Lex/HeaderSearchOptions.h"
+#include "clang/Lex/Preprocessor.h"
+#include "llvm/IR/Module.h"
+
+using namespace clang;
+
+struct VirtualFile {
+  Text Path, Contents;
+};
+
+struct ClangJob {
+  const char *const *Arguments;
+  size_t ArgumentCount;
+  const VirtualFile *Files;
+  size_t FileCount;
+  // Offered each string literal of an asm template; it puts a new spelling, or nothing.
+  const void *RespellState;
+  void (*RespellAsm)(const void *, Text, const TextSink &);
+  MessageSink Messages;
+  TextSink Inputs;
+};
+
+namespace {
+struct Forwarder final : DiagnosticConsumer {
+  MessageSink Sink;
+
+  explicit Forwarder(MessageSink Sink) : Sink(Sink) {}
+  void HandleDiagnostic(DiagnosticsEngine::Level Given, const Diagnostic &Info) override {
+    DiagnosticConsumer::HandleDiagnostic(Given, Info);
+    SmallString<128> Body;
+    Info.FormatDiagnostic(Body);
+    Level Severity = Given >= DiagnosticsEngine::Error     ? Level::Error
+                     : Given == DiagnosticsEngine::Warning ? Level::Warning
+                                                           : Level::Note;
+    StringRef Category = DiagnosticIDs::getCategoryNameFromID(DiagnosticIDs::getCategoryNumberForDiag(Info.getID()));
+    Message M{Severity, text(Category), text(Body), {}, {}, {}, 0, 0};
+    if (Info.getLocation().isValid() && Info.hasSourceManager()) {
+      const SourceManager &Sources = Info.getSourceManager();
+      if (PresumedLoc Place = Sources.getPresumedLoc(Sources.getFileLoc(Info.getLocation())); Place.isValid()) {
+        M.File = text(Place.getFilename());
+        M.Line = Place.getLine();
+        M.Column = Place.getColumn();
+      }
+    }
+    Sink(M);
+  }
+};
+
+// Sees tokens after macro expansion and before the parser, which is the one place to mend a template.
+struct AsmWatcher {
+  Preprocessor &PP;
+  const ClangJob &Job;
+  bool InTemplate = false;
+
+  void operator()(const Token &Seen) {
+    if (!Seen.is(tok::string_literal)) {
+      InTemplate = Seen.is(tok::kw_asm) ||
+                   (InTemplate && Seen.isOneOf(tok::kw_volatile, tok::kw_inline, tok::l_paren));
+      return;
+    }
+    std::string Spelling;
+    if (InTemplate)
+      Job.RespellAsm(Job.RespellState, text(PP.getSpelling(Seen)),
+                     {&Spelling, [](void *Into, Text New) { *static_cast<std::string *>(Into) = New.ref(); }});
+    if (Spelling.empty())
+      return;
+    // The watcher is handed the very token that the parser gets next.
+    Token &Literal = const_cast<Token &>(Seen);
+    Literal.clearFlag(Token::NeedsCleaning);
+    PP.CreateString(Spelling, Literal, Seen.getLocation(), Seen.getLocation());
+  }
+};
+
+// Generates IR and nothing more: no pass runs before kpipe's.
+struct GenerateIR final : ASTFrontendAction {
+  llvm::LLVMContext &Context;
+  const ClangJob &Job;
+  CodeGenerator *Generator = nullptr;
+  std::unique_ptr<llvm::Module> Result;
+
+  GenerateIR(llvm::LLVMContext &Context, const ClangJob &Job) : Context(Context), Job(Job) {}
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef File) override {
+    Compiler.getPreprocessor().setTokenWatcher(AsmWatcher{Compiler.getPreprocessor(), Job});
+    auto Consumer = CreateLLVMCodeGen(Compiler, File, Context);
+    Generator = Consumer.get();
+    return Consumer;
+  }
+  void EndSourceFileAction() override {
+    if (!Generator || !Generator->GetModule() || getCompilerInstance().getDiagnostics().hasErrorOccurred())
+      return;
+    for (llvm::Function &F : *Generator->GetModule()) {
+      if (F.getCallingConv() != llvm::CallingConv::PTX_Kernel || F.isDeclaration())
+        continue;
+      auto *Kernel = dyn_cast_or_null<FunctionDecl>(Generator->GetDeclForMangledName(F.getName()));
+      if (Kernel && Kernel->getDefinition())
+        F.setMetadata("kpipe.declared",
+                      llvm::MDNode::get(Context, llvm::MDString::get(Context, describeParameters(*Kernel->getDefinition()))));
+    }
+    Result = std::unique_ptr<llvm::Module>(Generator->ReleaseModule());
+  }
+};
+
+bool execute(const ClangJob &Job, FrontendAction &Action) {
+  Forwarder Messages(Job.Messages);
+  auto Invocation = std::make_shared<CompilerInvocation>();
+  DiagnosticOptions Options;
+  DiagnosticsEngine ArgumentErrors(DiagnosticIDs::create(), Options, &Messages, /*ShouldOwnClient=*/false);
+  if (!CompilerInvocation::CreateFromArgs(*Invocation, ArrayRef(Job.Arguments, Job.ArgumentCount), ArgumentErrors))
+    return false;
+
+  auto Embedded = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  for (const VirtualFile &File : ArrayRef(Job.Files, Job.FileCount))
+    Embedded->addFile(File.Path.ref(), 0, llvm::MemoryBuffer::getMemBufferCopy(File.Contents.ref()));
+  auto Files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::getRealFileSystem());
+  Files->pushOverlay(Embedded);
+
+  CompilerInstance Compiler(Invocation);
+  Compiler.createVirtualFileSystem(Files, &Messages);
+  Compiler.createDiagnostics(&Messages, /*ShouldOwnClient=*/false);
+  Compiler.setVerboseOutputStream(llvm::nulls());
+  auto Dependencies = std::make_shared<DependencyCollector>();
+  Compiler.addDependencyCollector(Dependencies);
+  bool Succeeded = Compiler.ExecuteAction(Action);
+  for (const std::string &Path : Dependencies->getDependencies())
+    Job.Inputs(Path);
+  return Succeeded;
+}
+} // namespace
+
+extern "C" LLVMModuleRef kpipe_clang_compile(LLVMContextRef Context, const ClangJob *Job) {
+  GenerateIR Action(*llvm::unwrap(Context), *Job);
+  return execute(*Job, Action) ? llvm::wrap(Action.Result.release()) : nullptr;
+}
+
+extern "C" bool kpipe_clang_precompile(const ClangJob *Job) {
+  GeneratePCHAction Action;
+  return execute(*Job, Action);
+}
+
+// Asks clang's driver where the host's C++ and C headers are.
+extern "C" void kpipe_clang_host_includes(const char *Program, TextSink Folders) {
+  if (auto Invocation = createInvocation({Program, "-nobuiltininc", "-x", "c++", "-"}))
+    for (const HeaderSearchOptions::Entry &Folder : Invocation->getHeaderSearchOpts().UserEntries)
+      Folders(Folder.Path);
+}

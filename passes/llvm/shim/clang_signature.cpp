@@ -1,0 +1,92 @@
+// Describes a kernel's parameters as JSON. IR types can't: they mix padding with fields, and lose
+// bit-fields, images and the source's spelling.
+#include "clang_signature.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/DeclCXX.h"
+#include "clang/AST/RecordLayout.h"
+#include "llvm/Support/JSON.h"
+
+using namespace clang;
+using llvm::json::Array;
+using llvm::json::Object;
+
+static Object describe(const ASTContext &AST, QualType Type);
+
+static void addFields(const ASTContext &AST, const RecordDecl &Record, uint64_t Start, Array &Fields) {
+  const ASTRecordLayout &Layout = AST.getASTRecordLayout(&Record);
+  if (auto *Class = dyn_cast<CXXRecordDecl>(&Record))
+    for (const CXXBaseSpecifier &Base : Class->bases())
+      if (auto *Parent = Base.getType()->getAsCXXRecordDecl(); !Base.isVirtual())
+        addFields(AST, *Parent, Start + AST.toBits(Layout.getBaseClassOffset(Parent)), Fields);
+  for (const FieldDecl *Field : Record.fields()) {
+    if (Field->isUnnamedBitField())
+      continue;
+    Object Type = describe(AST, Field->getType());
+    if (Field->isBitField()) {
+      Type["kind"] = "int";
+      Type["bits"] = Field->getBitWidthValue();
+    }
+    Fields.push_back(Object{{"name", Field->getNameAsString()},
+                            {"bit_offset", Start + Layout.getFieldOffset(Field->getFieldIndex())},
+                            {"type", std::move(Type)}});
+    if (Record.isUnion())
+      break;
+  }
+}
+
+static const char *floatFormat(QualType Type) {
+  StringRef Class = Type->getAsRecordDecl() ? Type->getAsRecordDecl()->getName() : "";
+  if (Type->isHalfType() || Type->isFloat16Type() || Class == "__half")
+    return "f16";
+  if (Type->isBFloat16Type() || Class == "__nv_bfloat16")
+    return "bf16";
+  return Type->isFloat32Type() ? "f32" : Type->isDoubleType() ? "f64" : nullptr;
+}
+
+static Object describe(const ASTContext &AST, QualType Type) {
+  Type = Type.getCanonicalType();
+  Object Layout{{"size", Type->isReferenceType() ? 8 : AST.getTypeSizeInChars(Type).getQuantity()}};
+  auto Sequence = [&](QualType Element, uint64_t Length) {
+    Layout["kind"] = "array";
+    Layout["element"] = describe(AST, Element);
+    Layout["len"] = Length;
+  };
+  if (Type->isBooleanType()) {
+    Layout["kind"] = "bool";
+  } else if (Type->isIntegralOrEnumerationType()) {
+    Layout["kind"] = "int";
+    Layout["bits"] = AST.getIntWidth(Type);
+  } else if (const char *Format = floatFormat(Type)) {
+    Layout["kind"] = "float";
+    Layout["format"] = Format;
+  } else if (Type->isPointerType() || Type->isReferenceType()) {
+    Layout["kind"] = "pointer";
+  } else if (auto *Vector = Type->getAs<VectorType>()) {
+    Sequence(Vector->getElementType(), Vector->getNumElements());
+  } else if (auto *Fixed = AST.getAsConstantArrayType(Type)) {
+    Sequence(Fixed->getElementType(), Fixed->getZExtSize());
+  } else if (auto *Complex = Type->getAs<ComplexType>()) {
+    Sequence(Complex->getElementType(), 2);
+  } else if (const RecordDecl *Record = Type->getAsRecordDecl()) {
+    Array Fields;
+    addFields(AST, *Record, 0, Fields);
+    Layout["kind"] = "struct";
+    Layout["fields"] = std::move(Fields);
+  } else {
+    Layout["kind"] = "untyped";
+  }
+  return Layout;
+}
+
+std::string describeParameters(const FunctionDecl &Kernel) {
+  const ASTContext &AST = Kernel.getASTContext();
+  Array Parameters;
+  for (const ParmVarDecl *Parameter : Kernel.parameters()) {
+    QualType Written = AST.removeAddrSpaceQualType(Parameter->getType());
+    Parameters.push_back(Object{{"name", Parameter->getNameAsString()},
+                                {"spelling", Written.getAsString(AST.getPrintingPolicy())},
+                                {"type", describe(AST, Written)}});
+  }
+  return llvm::formatv("{0}", llvm::json::Value(std::move(Parameters)));
+}

@@ -1,0 +1,93 @@
+//! clang's front end, in this process.
+
+use std::ffi::{CString, OsString, c_void};
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+
+use crate::ffi::{self, ClangJob, Text, TextSink, VirtualFile};
+use crate::message::{Inbox, Message};
+use crate::{Context, OwnedModule};
+
+/// The metadata on each kernel that holds its declared parameters, as JSON.
+pub const DECLARED_PARAMS: &str = "kpipe.declared";
+
+/// Gives a string literal of an asm template a new spelling, quotes included.
+pub type RespellAsm = fn(&[u8]) -> Option<Vec<u8>>;
+
+pub struct Job<'a> {
+    /// For `clang -cc1`.
+    pub arguments: &'a [CString],
+    /// Paths and contents that clang sees as files.
+    pub files: &'a [(&'a str, &'a str)],
+    pub respell_asm: RespellAsm,
+}
+
+pub struct Outcome<T> {
+    /// `None` after an error.
+    pub result: Option<T>,
+    pub messages: Vec<Message>,
+    /// The files that were read, system headers apart.
+    pub inputs: Vec<PathBuf>,
+}
+
+impl Job<'_> {
+    /// Generates IR, on which no pass has run.
+    pub fn compile<'c>(&self, context: &'c Context) -> Outcome<OwnedModule<'c>> {
+        // SAFETY: the job is whole for the call, and the shim hands over a module of this context or null.
+        self.execute(|job| unsafe { OwnedModule::adopt(ffi::kpipe_clang_compile(context.raw(), job)) })
+    }
+
+    /// Writes a precompiled header to the `-o` among the arguments.
+    pub fn precompile(&self) -> Outcome<()> {
+        // SAFETY: the job is whole for the call.
+        self.execute(|job| unsafe { ffi::kpipe_clang_precompile(job) }.then_some(()))
+    }
+
+    fn execute<T>(&self, action: impl FnOnce(&ClangJob<'_>) -> Option<T>) -> Outcome<T> {
+        unsafe extern "C" fn respell_asm(state: *const c_void, literal: Text<'_>, sink: &TextSink<'_>) {
+            // SAFETY: `state` points to the job's function, which outlives the run.
+            if let Some(spelling) = unsafe { *state.cast::<RespellAsm>() }(literal.bytes()) {
+                sink.put(&spelling);
+            }
+        }
+        let arguments: Vec<_> = self.arguments.iter().map(|argument| argument.as_ptr()).collect();
+        let files: Vec<_> = (self.files.iter())
+            .map(|(path, contents)| VirtualFile { path: Text::new(path), contents: Text::new(contents) })
+            .collect();
+        let (inbox, mut inputs) = (Inbox::default(), Vec::new());
+        let result = action(&ClangJob {
+            arguments: arguments.as_ptr(),
+            argument_count: arguments.len(),
+            files: files.as_ptr(),
+            file_count: files.len(),
+            respell_state: std::ptr::from_ref(&self.respell_asm).cast(),
+            respell_asm,
+            messages: inbox.sink(),
+            inputs: TextSink::new(&mut inputs),
+        });
+        Outcome { result, messages: inbox.take(), inputs: paths(inputs) }
+    }
+}
+
+fn paths(names: Vec<Vec<u8>>) -> Vec<PathBuf> {
+    names.into_iter().map(|name| OsString::from_vec(name).into()).collect()
+}
+
+/// The library folder of the LLVM that kpipe was built against.
+pub fn library_folder() -> &'static Path {
+    Path::new(env!("KPIPE_LLVM_LIBDIR"))
+}
+
+/// The folder of clang's own headers.
+pub fn builtin_includes() -> PathBuf {
+    library_folder().join("clang/22/include")
+}
+
+/// Where the host's C++ and C headers are, in the order of search.
+pub fn host_includes() -> Vec<PathBuf> {
+    let program = concat!(env!("KPIPE_LLVM_LIBDIR"), "/../bin/clang++\0");
+    let mut folders = Vec::new();
+    // SAFETY: `program` ends with a NUL, and the sink outlives the call.
+    unsafe { ffi::kpipe_clang_host_includes(program.as_ptr().cast(), TextSink::new(&mut folders)) };
+    paths(folders)
+}
