@@ -8,11 +8,18 @@
 mod addrspace;
 mod args;
 mod asm;
+mod check;
+mod libcalls;
+mod module;
 mod registry;
 mod support;
 
 pub use addrspace::constant_pointers::make_generic as make_constant_pointers_generic;
+pub use check::undefined::refuse_intrinsic;
+pub use module::names::original_name;
 pub use registry::REGISTRY;
-pub use support::finding::{Code, SYSTEM_FILE_PREFIX, source_name, user_place};
+pub use support::finding::{Code, SYSTEM_FILE_PREFIX, user_place};
+pub use support::initializer::INITIALIZER;
+pub use support::origin::constant_string;
 pub use support::reach::References;
 pub use support::signature::ParamChange;

@@ -3,7 +3,7 @@
 use kpipe_llvm::ir::Module;
 use kpipe_llvm::pass::{Body, Pass, Registry};
 
-use crate::{addrspace, args, asm};
+use crate::{addrspace, args, asm, check, libcalls, module};
 
 const fn pass(name: &'static str, run: fn(Module<'_>) -> bool) -> Pass {
     Pass { name, body: Body::Run(run) }
@@ -15,7 +15,11 @@ const fn group(name: &'static str, members: &'static str) -> Pass {
 
 pub static REGISTRY: Registry = Registry(&[
     // On each source, before any optimization.
-    group("legalize", "legalize-args,legalize-addrspace,legalize-asm"),
+    group("legalize", "legalize-module,legalize-args,legalize-addrspace,legalize-asm"),
+    group("legalize-module", "retarget,mark-kernels,legalize-names"),
+    pass("retarget", module::target::run),
+    pass("mark-kernels", module::kernels::run),
+    pass("legalize-names", module::names::run),
     group("legalize-args", "split-called-kernels,match-calls,widen-params"),
     pass("split-called-kernels", args::called_kernels::run),
     pass("match-calls", args::calls::run),
@@ -31,5 +35,11 @@ pub static REGISTRY: Registry = Registry(&[
     pass("scope-asm", asm::scopes::run),
     pass("fit-asm-operands", asm::operands::run),
     pass("sync-warp-ops", asm::warp::run),
+    // On each unit, around the linking of builtins, before and after optimization.
+    group("legalize-libcalls", "lower-maths"),
+    pass("lower-maths", libcalls::maths::run),
+    // On each unit, after optimization.
+    group("legalize-late", "hoist-asm-declarations,mend-space-casts,check-defined"),
     pass("hoist-asm-declarations", asm::declarations::run),
+    pass("check-defined", check::undefined::run),
 ]);

@@ -31,6 +31,11 @@ codes! {
     AsmRegister "asm-register",
     AsmOperand "asm-operand",
     WarpSync "warp-sync",
+    ForeignTarget "foreign-target",
+    UndefinedFunction "undefined-function",
+    UndefinedVariable "undefined-variable",
+    NeedsNewerGpu "needs-newer-gpu",
+    Unsupported "unsupported",
 }
 
 #[must_use = "a finding does nothing until it is reported"]
@@ -120,7 +125,7 @@ pub fn user_place(instruction: Instruction<'_>) -> Option<Place> {
 }
 
 /// A symbol's name as the source spells it, without parameter types.
-pub fn source_name(symbol: &str) -> String {
+fn source_name(symbol: &str) -> String {
     let symbol = symbol.strip_prefix("__clang_ocl_kern_imp_").unwrap_or(symbol);
     let options = DemangleOptions::new().no_params().no_return_type();
     // A short name such as `f` is also the mangling of a type.
@@ -132,5 +137,5 @@ pub fn source_name(symbol: &str) -> String {
 
 /// For messages: the source's name of a function or variable.
 pub fn named(global: Global<'_>) -> String {
-    source_name(&global.name())
+    source_name(&crate::module::names::original_name(global))
 }

@@ -85,3 +85,20 @@ pub fn compatible(memory: Space, space: Space) -> bool {
             (Generic | Other(_), _) | (_, Generic | Other(_)) | (Global, Constant) | (Constant, Global)
         )
 }
+
+/// The C string that `pointer` points to, if it is the start of a constant.
+pub fn constant_string(mut pointer: Value<'_>) -> Option<Vec<u8>> {
+    loop {
+        pointer = match pointer.opcode() {
+            Some(Opcode::AddrSpaceCast) => pointer.operand(0),
+            Some(Opcode::GetElementPtr) if pointer.operands().skip(1).all(Value::is_zero) => {
+                pointer.operand(0)
+            }
+            _ => break,
+        };
+    }
+    let variable = pointer.as_variable().filter(|variable| variable.is_constant())?;
+    let mut bytes = variable.initializer()?.bytes()?;
+    bytes.truncate(bytes.iter().position(|&byte| byte == 0)?);
+    Some(bytes)
+}

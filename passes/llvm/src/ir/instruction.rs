@@ -107,6 +107,31 @@ impl<'m> Instruction<'m> {
         }
     }
 
+    pub fn allow_approximation(self) {
+        // SAFETY: the flags are set only if the instruction can have any.
+        unsafe {
+            if LLVMCanValueUseFastMathFlags(self.raw()) != 0 {
+                LLVMSetFastMathFlags(
+                    self.raw(),
+                    LLVMGetFastMathFlags(self.raw()) | llvm_sys::LLVMFastMathApproxFunc,
+                );
+            }
+        }
+    }
+
+    /// Where it was inlined from files whose names start with `prefix`, gives it the line of the call.
+    pub fn blame_caller(self, prefix: &str) {
+        let Some(depth) = self.places().iter().position(|place| !place.file.starts_with(prefix)) else {
+            return;
+        };
+        // SAFETY: `places` has just walked that far along the chain of locations.
+        unsafe {
+            let location = (0..depth)
+                .fold(LLVMInstructionGetDebugLoc(self.raw()), |at, _| LLVMDILocationGetInlinedAt(at));
+            LLVMInstructionSetDebugLoc(self.raw(), location);
+        }
+    }
+
     /// Whether it had metadata of that kind.
     pub fn remove_metadata(self, kind: &str) -> bool {
         let kind = self.module().metadata_kind(kind);

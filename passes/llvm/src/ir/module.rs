@@ -3,7 +3,7 @@
 use std::ffi::{CStr, CString, c_void};
 
 use llvm_sys::core::*;
-use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMValueRef};
+use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMTypeRef, LLVMValueRef};
 use llvm_sys::target::*;
 
 use super::handle::{chain, counted_string, raw_list};
@@ -85,9 +85,8 @@ impl<'m> Module<'m> {
     pub fn declare(self, name: &str, ty: FunctionType<'m>) -> Function<'m> {
         let name_for_c = CString::new(name).unwrap_or_default();
         // SAFETY: the name is a C string. An intrinsic gets its attributes only if it is created by name.
-        self.function(name).unwrap_or_else(|| {
-            Function::wrap(unsafe { LLVMAddFunction(self.raw(), name_for_c.as_ptr(), ty.raw()) })
-        })
+        let add = || Function::wrap(unsafe { LLVMAddFunction(self.raw(), name_for_c.as_ptr(), ty.raw()) });
+        self.function(name).unwrap_or_else(add)
     }
 
     pub fn add_variable(self, name: &str, ty: Type<'m>, space: Space) -> Variable<'m> {
@@ -251,33 +250,27 @@ impl<'m> Module<'m> {
         })
     }
 
+    fn measure<N>(
+        self,
+        ty: Type<'m>,
+        get: unsafe extern "C" fn(LLVMTargetDataRef, LLVMTypeRef) -> N,
+    ) -> Option<N> {
+        // SAFETY: only a sized type is measured.
+        ty.is_sized().then(|| unsafe { get(LLVMGetModuleDataLayout(self.raw()), ty.raw()) })
+    }
+
     /// In bytes, padding included; 0 for a type without a size.
     pub fn size_of(self, ty: Type<'m>) -> u64 {
-        // SAFETY: only a sized type is measured.
-        if ty.is_sized() {
-            unsafe { LLVMABISizeOfType(LLVMGetModuleDataLayout(self.raw()), ty.raw()) }
-        } else {
-            0
-        }
+        self.measure(ty, LLVMABISizeOfType).unwrap_or(0)
     }
 
     /// Without padding; 0 for a type without a size.
     pub fn bits_of(self, ty: Type<'m>) -> u64 {
-        // SAFETY: only a sized type is measured.
-        if ty.is_sized() {
-            unsafe { LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(self.raw()), ty.raw()) }
-        } else {
-            0
-        }
+        self.measure(ty, LLVMSizeOfTypeInBits).unwrap_or(0)
     }
 
     pub fn align_of(self, ty: Type<'m>) -> u32 {
-        // SAFETY: only a sized type is measured.
-        if ty.is_sized() {
-            unsafe { LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(self.raw()), ty.raw()) }
-        } else {
-            1
-        }
+        self.measure(ty, LLVMABIAlignmentOfType).unwrap_or(1)
     }
 
     /// The byte offset of an element of a struct, an array or a vector.

@@ -1,0 +1,129 @@
+//! What kpipe and its compile workers say to each other, over a socket that is the worker's standard input.
+
+pub mod names;
+pub mod options;
+
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+
+use kpipe_formats::arch::{Arch, PtxVersion};
+use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_formats::source::{Passes, Source, Stage};
+use kpipe_formats::unit::{Unit, Variable};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub use options::Options;
+
+/// Both programs come from one package, and must be of one version.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Request {
+    /// Answered with [`WorkerInfo`].
+    Identify,
+    /// Comes before any job. Answered with `()`.
+    Configure(Config),
+    /// Answered with a [`Program`].
+    Split(SourceJob),
+    /// Answered with [`Emitted`].
+    Emit(UnitJob),
+    /// Runs the configured passes on a source, and nothing else. Answered with [`Emitted`].
+    Opt(SourceJob),
+}
+
+/// Every request is answered with one.
+pub type Reply<T> = Result<T, Failure>;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WorkerInfo {
+    pub path: PathBuf,
+    pub version: String,
+    pub llvm_version: String,
+    pub libclc: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Config {
+    /// What relative paths start from.
+    pub root: PathBuf,
+    /// `None` only for `kpipe opt`, which can do without.
+    pub toolkit: Option<Toolkit>,
+    pub passes: Passes,
+    pub ptx_version: PtxVersion,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Toolkit {
+    pub libdevice: PathBuf,
+    pub include: Vec<PathBuf>,
+    /// Where precompiled headers are kept.
+    pub header_cache: PathBuf,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SourceJob {
+    pub source: Source,
+    pub options: Options,
+    pub arch: Arch,
+    /// Kernels that match none are left out, unless this is empty.
+    pub kernel_globs: Vec<String>,
+}
+
+/// A source, legalized and split.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Program {
+    /// `None` if the source failed as a whole.
+    pub units: Option<Vec<UnitIr>>,
+    /// Kernels that a pass refused.
+    pub refused: Vec<String>,
+    pub left_out: Vec<String>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub inputs: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UnitIr {
+    /// Without code, resources and variables.
+    pub unit: Unit,
+    /// With line tables.
+    #[serde(with = "serde_bytes")]
+    pub bitcode: Vec<u8>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UnitJob {
+    #[serde(with = "serde_bytes")]
+    pub bitcode: Vec<u8>,
+    /// The kernels to keep.
+    pub entries: Vec<String>,
+    pub arch: Arch,
+    pub options: Options,
+    /// Whether `get_global_id` adds an offset that the launcher sets.
+    pub global_offset: bool,
+    /// `Stage::Ir` or `Stage::Ptx`.
+    pub stop_after: Stage,
+    /// One that the back end is known to abort on; its calls are reported as errors.
+    pub lacking_intrinsic: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Emitted {
+    /// IR or PTX; `None` after an error.
+    pub text: Option<String>,
+    pub variables: Vec<Variable>,
+    pub initializer: Option<String>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub fn send(to: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+    let bytes = rmp_serde::to_vec_named(message).map_err(io::Error::other)?;
+    to.write_all(&[&(bytes.len() as u64).to_le_bytes(), &bytes[..]].concat())
+}
+
+pub fn receive<T: DeserializeOwned>(from: &mut impl Read) -> io::Result<T> {
+    let (mut size, mut bytes) = ([0; 8], Vec::new());
+    from.read_exact(&mut size)?;
+    from.take(u64::from_le_bytes(size)).read_to_end(&mut bytes)?;
+    rmp_serde::from_slice(&bytes).map_err(io::Error::other)
+}

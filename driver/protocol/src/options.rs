@@ -1,0 +1,179 @@
+//! A source's flags, in the spellings of clang, OpenCL hosts and nvcc.
+//!
+//! Only known flags are taken, so a misspelt one is an error and none can make clang run or write anything.
+
+use kpipe_formats::diagnostic::Diagnostic;
+use kpipe_formats::source::{Language, Source};
+use kpipe_formats::text::nearest;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Options {
+    /// Macros, include folders and warnings, for `clang -cc1`.
+    pub preprocessor: Vec<String>,
+    /// What changes the meaning of the language, for `clang -cc1`.
+    pub language: Vec<String>,
+    /// As in `default<O3>`.
+    pub opt_level: char,
+    /// Whether the PTX and the cubin keep their source lines.
+    pub lines: bool,
+    pub flush_denormals: bool,
+    pub precise_division: bool,
+    pub precise_sqrt: bool,
+    pub max_registers: Option<u32>,
+}
+
+const WITH_VALUE: [&str; 5] = ["-D", "-U", "-I", "-isystem", "-include"];
+const LINES: [&str; 6] =
+    ["-g", "-G", "-lineinfo", "--generate-line-info", "-gline-tables-only", "--device-debug"];
+const OPENCL: [&str; 11] = [
+    "-cl-fast-relaxed-math",
+    "-cl-finite-math-only",
+    "-cl-fp32-correctly-rounded-divide-sqrt",
+    "-cl-kernel-arg-info",
+    "-cl-mad-enable",
+    "-cl-no-signed-zeros",
+    "-cl-single-precision-constant",
+    "-cl-unsafe-math-optimizations",
+    "-cl-uniform-work-group-size",
+    "-cl-denorms-are-zero",
+    "-cl-opt-disable",
+];
+/// They ask for what kpipe does anyway, or only allow what it has no use for.
+const WITHOUT_EFFECT: [&str; 9] = [
+    "-cl-strict-aliasing",
+    "-cl-no-subgroup-ifp",
+    "-cl-nv-verbose",
+    "--expt-relaxed-constexpr",
+    "-expt-relaxed-constexpr",
+    "--extended-lambda",
+    "-extended-lambda",
+    "--expt-extended-lambda",
+    "-fasm",
+];
+const OPENCL_VERSIONS: [&str; 5] = ["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"];
+const CPP_VERSIONS: [&str; 5] = ["c++11", "c++14", "c++17", "c++20", "c++23"];
+const SETTINGS: [&str; 9] = [
+    "-cl-std",
+    "-std",
+    "--use_fast_math",
+    "--fmad",
+    "--ftz",
+    "--prec-div",
+    "--prec-sqrt",
+    "--maxrregcount",
+    "-ffp-contract",
+];
+
+impl Options {
+    pub fn of(source: &Source) -> Result<Self, Diagnostic> {
+        let mut options = Self {
+            preprocessor: Vec::new(),
+            language: Vec::new(),
+            opt_level: '3',
+            lines: false,
+            flush_denormals: false,
+            precise_division: true,
+            precise_sqrt: true,
+            max_registers: None,
+        };
+        let mut flags = source.flags.iter().map(String::as_str);
+        while let Some(flag) = flags.next() {
+            options.take(flag, &mut flags, source.language).map_err(|(problem, help)| {
+                let message = format!("flag `{flag}` of `{}` {problem}", source.name);
+                Diagnostic::error("bad-flag", message).help(help)
+            })?;
+        }
+        Ok(options)
+    }
+
+    fn take<'a>(
+        &mut self,
+        flag: &str,
+        rest: &mut impl Iterator<Item = &'a str>,
+        language: Language,
+    ) -> Result<(), (String, String)> {
+        if flag.contains('\0') {
+            return Err(("holds a NUL".to_owned(), "remove it".to_owned()));
+        }
+        if let Some((name, joined)) =
+            WITH_VALUE.iter().find_map(|name| Some((*name, flag.strip_prefix(name)?)))
+        {
+            let value = Some(joined.trim_start()).filter(|value| !value.is_empty()).or_else(|| rest.next());
+            let value = value.ok_or_else(|| ("has no value".to_owned(), format!("write `{name}VALUE`")))?;
+            self.preprocessor.extend([name.to_owned(), value.to_owned()]);
+            return Ok(());
+        }
+        let (name, joined) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+        let mut one_of = |known: &[&str]| {
+            let value =
+                joined.map(str::to_owned).or_else(|| rest.next().map(str::to_owned)).unwrap_or_default();
+            let found = known
+                .iter()
+                .find(|known| known.eq_ignore_ascii_case(&value))
+                .map(|known| (*known).to_owned());
+            found.ok_or_else(|| {
+                ("has no value that kpipe knows".to_owned(), format!("the values are {}", known.join(", ")))
+            })
+        };
+        let mut is_true = || one_of(&["true", "false"]).map(|value| value == "true");
+        // One list of flags may serve files of both languages, so each takes only its own.
+        let (opencl, cuda) = (language == Language::OpenCl, language == Language::Cuda);
+        match name.strip_prefix('-').filter(|name| name.starts_with('-')).unwrap_or(name) {
+            "-O0" | "-O1" | "-O2" | "-O3" | "-Os" | "-Oz" => {
+                self.opt_level = name.chars().last().unwrap_or('3')
+            }
+            "-O" => self.opt_level = '2',
+            "-cl-opt-disable" => self.opt_level = '0',
+            "-cl-denorms-are-zero" => self.flush_denormals = true,
+            "-cl-std" => self.pass_if(opencl, &format!("-cl-std={}", one_of(&OPENCL_VERSIONS)?)),
+            "-std" if joined.is_some_and(|value| value.to_lowercase().starts_with("cl")) => {
+                self.pass_if(opencl, &format!("-cl-std={}", one_of(&OPENCL_VERSIONS)?));
+            }
+            "-std" => self.pass_if(cuda, &format!("-std={}", one_of(&CPP_VERSIONS)?)),
+            "-use_fast_math" | "-ffast-math" => {
+                (self.flush_denormals, self.precise_division, self.precise_sqrt) = (true, false, false);
+                self.pass_if(cuda, "-fgpu-approx-transcendentals");
+                self.pass_if(opencl, "-cl-fast-relaxed-math");
+            }
+            "-fmad" => {
+                self.pass_if(true, if is_true()? { "-ffp-contract=fast" } else { "-ffp-contract=off" })
+            }
+            "-ffp-contract" => {
+                self.pass_if(true, &format!("-ffp-contract={}", one_of(&["on", "off", "fast"])?))
+            }
+            "-ftz" => self.flush_denormals = is_true()?,
+            "-prec-div" => self.precise_division = is_true()?,
+            "-prec-sqrt" => self.precise_sqrt = is_true()?,
+            "-maxrregcount" | "-cl-nv-maxrregcount" => {
+                let count = joined
+                    .or_else(|| rest.next())
+                    .and_then(|count| count.parse().ok())
+                    .filter(|count| (1..=255).contains(count));
+                self.max_registers = Some(
+                    count.ok_or(("has no number from 1 to 255".to_owned(), format!("write `{name}=64`")))?,
+                );
+            }
+            "-fwrapv" => self.pass_if(true, flag),
+            "-fno-strict-aliasing" => self.pass_if(true, "-relaxed-aliasing"),
+            _ if flag == "-w" || flag.starts_with("-W") => self.preprocessor.push(flag.to_owned()),
+            _ if LINES.contains(&flag) => self.lines = true,
+            _ if OPENCL.contains(&flag) => self.pass_if(opencl, flag),
+            _ if WITHOUT_EFFECT.contains(&flag) => {}
+            _ => {
+                let known = [&LINES[..], &OPENCL, &WITHOUT_EFFECT, &SETTINGS].concat();
+                let help = match nearest(name, known) {
+                    _ if flag.trim().contains(' ') => "give each flag a string of its own".to_owned(),
+                    Some(near) => format!("did you mean `{near}`?"),
+                    None => "the manual's page on languages lists the flags".to_owned(),
+                };
+                return Err(("is not one that kpipe knows".to_owned(), help));
+            }
+        }
+        Ok(())
+    }
+
+    fn pass_if(&mut self, applies: bool, flag: &str) {
+        self.language.extend(applies.then(|| flag.to_owned()));
+    }
+}

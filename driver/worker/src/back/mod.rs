@@ -1,0 +1,129 @@
+//! From a unit to PTX: link builtins, optimize, check, emit.
+
+mod settings;
+mod symbols;
+
+use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_formats::source::Stage;
+use kpipe_llvm::{Context, Level, Machine, OwnedModule};
+use kpipe_passes::{Code, INITIALIZER, SYSTEM_FILE_PREFIX};
+use kpipe_protocol::{Emitted, Reply, UnitJob};
+
+use crate::diagnostics;
+use crate::library::Libraries;
+use crate::session::{Session, crash};
+
+/// Tidies builtins that were linked after the optimizer ran.
+const TIDY: &str = "always-inline,function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg),globaldce";
+
+struct Backend<'a, 'l, 'c> {
+    session: &'a Session,
+    libraries: &'a Libraries<'l>,
+    job: &'a UnitJob,
+    context: &'c Context,
+    machine: Machine,
+    module: OwnedModule<'c>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+pub fn emit(session: &Session, libraries: &Libraries<'_>, job: &UnitJob) -> Reply<Emitted> {
+    let context = Context::default();
+    let module = context.parse_bitcode(&job.bitcode).ok_or_else(|| {
+        let reason = context.take_messages().into_iter().map(|message| message.body).collect::<String>();
+        crash(format!("the passes left invalid IR: {reason}"))
+    })?;
+    let machine = session.machine(job.arch, job.options.opt_level != '0')?;
+    let mut backend =
+        Backend { session, libraries, job, context: &context, machine, module, diagnostics: Vec::new() };
+    let text = backend.run()?;
+    let ir = backend.module.ir();
+    Ok(Emitted {
+        text,
+        variables: symbols::host_variables(ir),
+        initializer: ir.function(INITIALIZER).map(|initializer| initializer.name()),
+        diagnostics: backend.diagnostics,
+    })
+}
+
+impl Backend<'_, '_, '_> {
+    fn run(&mut self) -> Reply<Option<String>> {
+        if !self.job.options.lines {
+            self.module.strip_debug_info();
+        }
+        symbols::keep_only(self.module.ir(), &self.job.entries);
+        self.own("globaldce")?;
+        self.link_builtins()?;
+        if self.has_failed() {
+            return Ok(None);
+        }
+
+        let default = format!("default<O{}>", self.job.options.opt_level);
+        self.session.run_users(&default, &mut self.module, &self.machine)?;
+        if self.session.config.passes != Default::default() {
+            self.module.verify().map_err(|complaint| {
+                let message = format!("the passes in `[passes]` left invalid IR: {}", complaint.trim());
+                Failure::kernel(Diagnostic::error("invalid-ir", message))
+            })?;
+        }
+        // The optimizer makes new calls to maths intrinsics.
+        if self.link_builtins()? {
+            self.own(TIDY)?;
+        }
+        self.own("legalize-late")?;
+        if let Some(name) = &self.job.lacking_intrinsic {
+            kpipe_passes::refuse_intrinsic(self.module.ir(), name, self.job.arch.name());
+        }
+        if self.has_failed() {
+            return Ok(None);
+        }
+        if self.job.options.lines {
+            self.module
+                .ir()
+                .instructions()
+                .for_each(|instruction| instruction.blame_caller(SYSTEM_FILE_PREFIX));
+        }
+        if self.job.stop_after == Stage::Ir {
+            return Ok(Some(self.module.to_text()));
+        }
+        let ptx = self.machine.emit_ptx(&self.module).map_err(crash)?;
+        Ok((!self.has_failed()).then_some(ptx))
+    }
+
+    fn own(&mut self, pipeline: &str) -> Reply<()> {
+        self.session.run_own(pipeline, &mut self.module, &self.machine)
+    }
+
+    /// Returns whether anything was linked.
+    fn link_builtins(&mut self) -> Reply<bool> {
+        let mut linked = false;
+        loop {
+            self.own("legalize-libcalls")?;
+            if !self.libraries.link(&mut self.module, self.context)? {
+                break;
+            }
+            linked = true;
+        }
+        self.has_failed();
+        if linked {
+            // A builtin may take a generic pointer where the call has a specific one, which is no fault.
+            self.own("match-calls")?;
+            let mut messages = self.context.take_messages();
+            messages
+                .retain(|message| message.level == Level::Error || message.code != Code::CallMismatch.name());
+            self.diagnostics
+                .extend(messages.iter().map(|message| diagnostics::convert(message, "unsupported", "")));
+        }
+        symbols::define_launch_variables(self.module.ir(), self.job.global_offset);
+        symbols::keep_only(self.module.ir(), &self.job.entries);
+        settings::apply(self.module.ir(), &self.job.options);
+        Ok(linked)
+    }
+
+    /// Collects the messages so far.
+    fn has_failed(&mut self) -> bool {
+        let messages = self.context.take_messages();
+        self.diagnostics
+            .extend(messages.iter().map(|message| diagnostics::convert(message, "unsupported", "")));
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+}

@@ -1,0 +1,43 @@
+//! Gives a unit and its builtins the source's floating-point settings, and one target.
+
+use kpipe_llvm::ir::{Attribute, Attributed, Call, FloatKind, Module, Opcode, Slot};
+use kpipe_passes::constant_string;
+use kpipe_protocol::Options;
+
+pub fn apply(module: Module<'_>, options: &Options) {
+    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+        for attribute in ["target-cpu", "target-features", "frame-pointer"] {
+            function.remove_attribute(Slot::Function, attribute);
+        }
+        if options.flush_denormals {
+            function.add_attribute(
+                Slot::Function,
+                Attribute::text(module, "denormal-fp-math-f32", "preserve-sign,preserve-sign"),
+            );
+        }
+    }
+    if !options.precise_division {
+        let single = module.float(FloatKind::Single);
+        let divisions =
+            module.instructions().filter(|at| at.op() == Opcode::FDiv && at.ty().scalar() == single);
+        divisions.for_each(|division| division.allow_approximation());
+    }
+    for reflect in
+        ["__nvvm_reflect", "llvm.nvvm.reflect"].into_iter().filter_map(|name| module.function(name))
+    {
+        reflect.calls().into_iter().for_each(|call| answer(call, options));
+    }
+}
+
+/// libdevice asks for these settings at compile time. Left to LLVM, `sqrtf` would be approximate.
+fn answer(call: Call<'_>, options: &Options) {
+    let setting = match call.args().first().and_then(|&name| constant_string(name)).as_deref() {
+        Some(b"__CUDA_FTZ") => options.flush_denormals,
+        Some(b"__CUDA_PREC_DIV") => options.precise_division,
+        Some(b"__CUDA_PREC_SQRT") => options.precise_sqrt,
+        _ => return,
+    };
+    if call.ty().int_bits().is_some() {
+        call.replace(call.ty().int(setting.into()).value());
+    }
+}

@@ -1,0 +1,65 @@
+//! Answers kpipe's requests until it hangs up.
+
+use std::io::{self, IsTerminal};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::process::ExitCode;
+use std::sync::mpsc;
+
+use kpipe_protocol::{Reply, Request, WorkerInfo, receive, send};
+
+use crate::library::{self, Libraries};
+use crate::session::Session;
+use crate::{back, front};
+
+/// clang and LLVM recurse as deeply as their input nests.
+const STACK_BYTES: usize = 256 << 20;
+
+pub fn serve() -> io::Result<ExitCode> {
+    if io::stdin().is_terminal() {
+        return Err(io::Error::other("kpipe starts this program; run `kpipe` instead"));
+    }
+    let mut socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let (replies, (sender, requests)) = (socket.try_clone()?, mpsc::channel());
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        // kpipe must see the socket close, whatever ends this thread.
+        let outcome = std::panic::catch_unwind(|| answer(requests.into_iter(), replies));
+        std::process::exit(if matches!(outcome, Ok(Ok(()))) { 0 } else { 1 })
+    })?;
+    // Listening here, beside the work, ends the process as soon as kpipe is gone.
+    while receive(&mut socket).is_ok_and(|request| sender.send(request).is_ok()) {}
+    Ok(ExitCode::SUCCESS)
+}
+
+fn answer(mut requests: impl Iterator<Item = Request>, mut socket: UnixStream) -> io::Result<()> {
+    let config = loop {
+        match requests.next() {
+            Some(Request::Identify) => send(&mut socket, &Reply::Ok(identify()?))?,
+            Some(Request::Configure(config)) => break config,
+            _ => return Ok(()),
+        }
+    };
+    let session = Session::start(config);
+    send(&mut socket, &session.as_ref().map(drop))?;
+    let Ok(session) = session else { return Ok(()) };
+    let shelf = library::Shelf::default();
+    let libraries = Libraries::new(&shelf, &session);
+    for request in requests {
+        match request {
+            Request::Split(job) => send(&mut socket, &front::split(&session, &job))?,
+            Request::Opt(job) => send(&mut socket, &front::opt(&session, &job))?,
+            Request::Emit(job) => send(&mut socket, &back::emit(&session, &libraries, &job))?,
+            Request::Identify | Request::Configure(_) => break,
+        }
+    }
+    Ok(())
+}
+
+fn identify() -> io::Result<WorkerInfo> {
+    Ok(WorkerInfo {
+        path: std::env::current_exe()?,
+        version: kpipe_protocol::VERSION.to_owned(),
+        llvm_version: kpipe_llvm::version(),
+        libclc: library::find_libclc(),
+    })
+}

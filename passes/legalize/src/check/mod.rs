@@ -1,0 +1,3 @@
+//! The checks before emission: what the back end or ptxas would abort on becomes a located error.
+
+pub mod undefined;
