@@ -1,0 +1,101 @@
+//! `atom` and `red`.
+
+use kpipe_ptx::Type::{self, *};
+
+use super::emit::value_of;
+use super::floating::{each_element, extreme};
+use super::{Decoded, Decoder, wrong_type};
+use crate::float::{Format, Rounding, sum_to_odd};
+use crate::observe::{Access, AccessKind};
+use crate::registers::Bank;
+use crate::run::{Address, Atomic, Change};
+
+impl Decoder<'_, '_> {
+    pub(super) fn atomic(&mut self, has_result: bool) -> Decoded {
+        let (space, order) = (self.take_space(), self.take_order());
+        let operation =
+            self.require(&["add", "and", "or", "xor", "exch", "cas", "inc", "dec", "min", "max"])?;
+        self.ignore(&["noftz"]);
+        let (ty, vector) = (self.take_type()?, self.take_vector_length());
+        let (register_type, halves) = if ty == B128 { (B64, 2) } else { (ty, 1) };
+        let (first, count) = (usize::from(has_result), vector * halves);
+
+        let address = self.address(first, space)?;
+        let operand = self.sources(first + 1, count, register_type)?;
+        let swap =
+            if operation == "cas" { self.sources(first + 2, count, register_type)? } else { Vec::new() };
+        let (mut results, mut polls) = (Vec::new(), false);
+        if has_result {
+            let registers = self.elements(0, count)?;
+            polls = registers
+                .iter()
+                .filter_map(|result| self.register(result))
+                .any(|(result, _)| self.slots.is_read(result));
+            results = self.destinations(0, count, register_type)?;
+        }
+
+        self.fence_if(order.releases);
+        // Each element of a vector is atomic by itself.
+        for element in 0..vector {
+            let part = element * halves..(element + 1) * halves;
+            let atomic = Atomic {
+                access: Access { kind: AccessKind::Atomic, space, bytes: ty.bytes(), strong: true },
+                address: Address {
+                    offset: address.offset.wrapping_add(element as i64 * i64::from(ty.bytes())),
+                    ..address
+                },
+                bank: Bank::of(ty),
+                operands: [&operand, &swap]
+                    .map(|sources| sources.get(part.clone()).unwrap_or_default().to_vec()),
+                results: results.get(part).unwrap_or_default().to_vec(),
+                polls,
+                change: change(operation, ty)?,
+            };
+            self.emit_effect(move |context, mask| atomic.run(context, mask));
+        }
+        self.fence_if(order.acquires);
+        Ok(())
+    }
+}
+
+fn change(operation: &str, ty: Type) -> Decoded<Change> {
+    let value = move |bits: u128| value_of(bits as u64, ty);
+    let is_max = operation == "max";
+    Ok(match (operation, Format::of(ty)) {
+        _ if ty.bits() < 16 => return wrong_type(ty),
+        ("exch", _) => Box::new(|_, [new, _], _| new),
+        ("cas", _) => {
+            let own_bits = u128::MAX >> (128 - ty.bits());
+            Box::new(move |old, [expected, new], _| if old == expected & own_bits { new } else { old })
+        }
+        _ if ty == B128 => return wrong_type(ty),
+        // Only in global memory does an `f32` addition flush subnormals.
+        ("add", Some((Format::F32, _))) => Box::new(|old, [b, _], is_global| {
+            let flush = |bits: u64| if is_global { Format::F32.flush(bits) } else { bits };
+            let sum = Format::F32.widen(flush(old as u64)) + Format::F32.widen(flush(b as u64));
+            flush(Format::F32.round(sum, Rounding::Nearest)).into()
+        }),
+        ("add", Some(packing @ (Format::F64, _))) => on_floats(packing, |a, b| a + b),
+        ("add", Some(packing)) => on_floats(packing, |a, b| sum_to_odd(a, b, Rounding::Nearest)),
+        ("min" | "max", Some(packing)) => on_floats(packing, move |a, b| extreme(is_max, a, b)),
+        (_, Some(_)) => return wrong_type(ty),
+        ("add", _) => Box::new(|old, [b, _], _| old + b),
+        ("and", _) => Box::new(|old, [b, _], _| old & b),
+        ("or", _) => Box::new(|old, [b, _], _| old | b),
+        ("xor", _) => Box::new(|old, [b, _], _| old ^ b),
+        ("inc", _) => Box::new(|old, [limit, _], _| if old >= limit { 0 } else { old + 1 }),
+        ("dec", _) => Box::new(|old, [limit, _], _| if old == 0 || old > limit { limit } else { old - 1 }),
+        _ => Box::new(move |old, [b, _], _| if (value(b) > value(old)) == is_max { b } else { old }),
+    })
+}
+
+fn on_floats(
+    (format, count): (Format, u32),
+    operation: impl Fn(f64, f64) -> f64 + Send + Sync + 'static,
+) -> Change {
+    Box::new(move |old, [b, _], _| {
+        let element =
+            |shift| operation(format.widen((old >> shift) as u64), format.widen((b >> shift) as u64));
+        each_element(count, |shift| format.round(element(shift), Rounding::Nearest)) as u128
+    })
+}

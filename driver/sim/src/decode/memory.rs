@@ -1,0 +1,213 @@
+//! Loads, stores, fences and asynchronous copies.
+
+use std::sync::atomic::{Ordering, fence};
+
+use kpipe_ptx::Type::{self, *};
+use kpipe_ptx::{Operand, Space};
+
+use super::{Decoded, Decoder, invalid, wrong_type};
+use crate::fault::{Trap, code};
+use crate::observe::{Access, AccessKind, Event};
+use crate::registers::{LANES, Slot, Source, lanes, lanes_where, row};
+use crate::run::{self, Address};
+
+const SCOPES: [&str; 4] = ["cta", "cluster", "gpu", "sys"];
+
+/// How an access is ordered against those around it.
+pub struct Order {
+    pub strong: bool,
+    pub acquires: bool,
+    pub releases: bool,
+}
+
+impl Decoder<'_, '_> {
+    /// A block is a cluster of its own, so `shared::cluster` is its own shared memory.
+    pub(super) fn take_space(&mut self) -> Option<Space> {
+        let names = [
+            "global",
+            "const",
+            "local",
+            "shared",
+            "shared::cta",
+            "shared::cluster",
+            "param",
+            "param::entry",
+            "param::func",
+        ];
+        Space::from_name(self.take_one(&names)?.split("::").next()?)
+    }
+
+    /// Takes the ordering and cache qualifiers. The cache policy, if any, is the last operand.
+    pub(super) fn take_order(&mut self) -> Order {
+        let order = self
+            .take_one(&["weak", "volatile", "relaxed", "acquire", "release", "acq_rel"])
+            .unwrap_or("weak");
+        // Older code reads what other blocks write by going round the L1 cache.
+        let uncached = self.take_one(&["cg", "cv", "wt"]).is_some();
+        if self.take("L2::cache_hint") {
+            self.operands = self.operands.split_last().map_or(&[], |(_, others)| others);
+        }
+        self.ignore(&SCOPES);
+        self.ignore(&["ca", "cs", "lu", "nc", "wb", "mmio"]);
+        self.modifiers.retain(|name| !name.starts_with("L1::") && !name.starts_with("L2::"));
+        Order {
+            strong: order != "weak" || uncached,
+            acquires: matches!(order, "acquire" | "acq_rel"),
+            releases: matches!(order, "release" | "acq_rel"),
+        }
+    }
+
+    pub(super) fn fence_if(&mut self, needed: bool) {
+        if needed {
+            self.emit_effect(|context, lanes| {
+                context.observe(Event::Fence { lanes });
+                fence(Ordering::SeqCst);
+                Ok(())
+            });
+        }
+    }
+
+    pub(super) fn fence(&mut self) -> Decoded {
+        self.ignore(&SCOPES);
+        self.ignore(&[
+            "sc",
+            "acq_rel",
+            "acquire",
+            "release",
+            "gl",
+            "proxy",
+            "alias",
+            "async",
+            "global",
+            "shared::cta",
+        ]);
+        self.fence_if(true);
+        Ok(())
+    }
+
+    pub(super) fn ld(&mut self) -> Decoded {
+        let (space, order, (ty, count)) = (self.take_space(), self.take_order(), self.take_shape()?);
+        let access =
+            Access { kind: AccessKind::Read, space, bytes: ty.bytes() * count as u32, strong: order.strong };
+        let (address, results) = (self.address(1, space)?, self.destinations(0, count, ty)?);
+        self.load(ty, access, address, results)?;
+        self.fence_if(order.acquires);
+        Ok(())
+    }
+
+    pub(super) fn load(&mut self, ty: Type, access: Access, address: Address, results: Vec<Slot>) -> Decoded {
+        let load = match (ty, ty.bits()) {
+            (S8, _) => run::load::<i8>,
+            (S16, _) => run::load::<i16>,
+            (_, 8) => run::load::<u8>,
+            (_, 16) => run::load::<u16>,
+            (_, 32) => run::load::<u32>,
+            (_, 64) => run::load::<u64>,
+            _ => return wrong_type(ty),
+        };
+        self.emit_effect(move |context, mask| load(context, mask, access, &address, &results));
+        Ok(())
+    }
+
+    pub(super) fn st(&mut self) -> Decoded {
+        let (space, order, (ty, count)) = (self.take_space(), self.take_order(), self.take_shape()?);
+        let access =
+            Access { kind: AccessKind::Write, space, bytes: ty.bytes() * count as u32, strong: order.strong };
+        let (address, values) = (self.address(0, space)?, self.sources(1, count, ty)?);
+        self.fence_if(order.releases);
+        self.store(ty, access, address, values)
+    }
+
+    pub(super) fn store(
+        &mut self,
+        ty: Type,
+        access: Access,
+        address: Address,
+        values: Vec<Source>,
+    ) -> Decoded {
+        let store = match ty.bits() {
+            8 => run::store::<u8>,
+            16 => run::store::<u16>,
+            32 => run::store::<u32>,
+            64 => run::store::<u64>,
+            _ => return wrong_type(ty),
+        };
+        self.emit_effect(move |context, mask| store(context, mask, access, &address, &values));
+        Ok(())
+    }
+
+    /// Instructions that only advise caches, counters or the launch of the next kernel.
+    pub(super) fn hint(&mut self, opcode: &str) -> Decoded {
+        (self.modifiers, self.operands_used) = (Vec::new(), self.operands.len());
+        if opcode == "createpolicy" {
+            return self.map_rare(B64, &[], |_| 0);
+        }
+        self.emit_compute(|_, _| {});
+        Ok(())
+    }
+
+    /// The copy is done at once, which leaves nothing to wait for.
+    pub(super) fn cp_async(&mut self) -> Decoded {
+        if let Some(wait) = self.take_one(&["commit_group", "wait_group", "wait_all"]) {
+            if wait == "wait_group" {
+                self.immediate(0)?;
+            }
+            self.emit_compute(|_, _| {});
+            return Ok(());
+        }
+        self.require(&["ca", "cg"])?;
+        let (to_space, from_space) = (self.take_space(), self.take_space());
+        self.take_order();
+        let (to, from) = (self.address(0, to_space)?, self.address(1, from_space)?);
+        let Some(bytes) =
+            [4u32, 8, 16].into_iter().find(|&bytes| self.immediate(2).is_ok_and(|size| size == bytes.into()))
+        else {
+            return invalid("the size must be 4, 8 or 16");
+        };
+        let source_bytes = match self.operands.get(3) {
+            None => Source::Constant(bytes.into()),
+            Some(operand)
+                if matches!(operand, Operand::Not(_))
+                    || self.register(operand).is_some_and(|(_, ty)| ty == Pred) =>
+            {
+                let ignores_source = self.source(3, Pred)?;
+                self.value(&[ignores_source], move |ignores: bool| if ignores { 0 } else { bytes })
+            }
+            Some(_) => self.source(3, U32)?,
+        };
+        let read = Access { kind: AccessKind::Read, space: from_space, bytes, strong: false };
+        let write = Access { kind: AccessKind::Write, space: to_space, ..read };
+        self.emit_effect(move |context, mask| {
+            let (sizes, sources) =
+                (context.registers.read::<u32>(source_bytes), from.resolve(context.registers));
+            if let Some(lane) = lanes(mask).find(|&lane| sizes[lane] > bytes) {
+                return Err(Trap::new(
+                    code::OUT_OF_BOUNDS,
+                    lane,
+                    format!("`cp.async` of {} bytes into {bytes}", sizes[lane]),
+                ));
+            }
+            let (mut data, whole) = ([[0; 16]; LANES], mask & lanes_where(|lane| sizes[lane] == bytes));
+            context.access_each(whole, read, &sources, |view, offset, lane| {
+                view.read_bytes(offset, lane, &mut data[lane][..bytes as usize]);
+            })?;
+            // A short source is read only as far as it goes.
+            for index in 0..lanes(mask & !whole).map(|lane| sizes[lane]).max().unwrap_or(0) {
+                let short = mask & !whole & lanes_where(|lane| index < sizes[lane]);
+                let addresses = row(|lane| sources[lane].wrapping_add(index.into()));
+                context.access_each(
+                    short,
+                    Access { bytes: 1, ..read },
+                    &addresses,
+                    |view, offset, lane| {
+                        data[lane][index as usize] = view.load(offset, lane);
+                    },
+                )?;
+            }
+            context.access_each(mask, write, &to.resolve(context.registers), |view, offset, lane| {
+                view.write_bytes(offset, lane, &data[lane][..bytes as usize]);
+            })
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,125 @@
+//! Reads and writes within one buffer or variable. Callers have checked bounds and alignment.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+
+use super::Sharing;
+use crate::registers::{ALL_LANES, LANES, Lane, lanes, row};
+
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    /// A phrase such as "buffer `x`".
+    pub name: &'a str,
+    /// A generic address.
+    pub start: u64,
+    pub size: u64,
+    pub words: &'a [AtomicU32],
+    pub sharing: Sharing,
+}
+
+impl View<'_> {
+    #[inline(always)]
+    pub fn holds(&self, address: u64, bytes: u64) -> bool {
+        self.size.checked_sub(bytes).is_some_and(|last| address.wrapping_sub(self.start) <= last)
+    }
+
+    pub fn describe(&self, address: u64) -> String {
+        let offset = address.wrapping_sub(self.start) as i64;
+        format!("offset {offset} of {}, which has {} bytes", self.name, self.size)
+    }
+
+    #[inline(always)]
+    fn word(&self, offset: u64, lane: usize) -> &AtomicU32 {
+        let index = (offset / 4) as usize;
+        &self.words[if self.sharing == Sharing::Thread { index * LANES + lane } else { index }]
+    }
+
+    #[inline(always)]
+    pub fn load<T: Lane>(&self, offset: u64, lane: usize) -> T {
+        let low = self.word(offset, lane).load(Relaxed);
+        T::of_bits(match size_of::<T>() {
+            8 => u64::from(low) | u64::from(self.word(offset + 4, lane).load(Relaxed)) << 32,
+            4 => low.into(),
+            _ => (low >> (offset % 4 * 8)).into(),
+        })
+    }
+
+    #[inline(always)]
+    pub fn store<T: Lane>(&self, offset: u64, lane: usize, value: T) {
+        let (word, bits) = (self.word(offset, lane), value.bits());
+        if size_of::<T>() < 4 {
+            self.update(offset, lane, size_of::<T>() as u32, |_| bits as u32);
+            return;
+        }
+        word.store(bits as u32, Relaxed);
+        if size_of::<T>() == 8 {
+            self.word(offset + 4, lane).store((bits >> 32) as u32, Relaxed);
+        }
+    }
+
+    /// Atomically changes up to four bytes, and gives what they were.
+    #[inline(always)]
+    pub fn update(&self, offset: u64, lane: usize, bytes: u32, change: impl Fn(u32) -> u32) -> u32 {
+        let (word, shift, field) = (self.word(offset, lane), offset % 4 * 8, u32::MAX >> (32 - bytes * 8));
+        let changed = |old: u32| old & !(field << shift) | (change(old >> shift & field) & field) << shift;
+        let old = if self.sharing == Sharing::Grid {
+            let (Ok(old) | Err(old)) =
+                word.fetch_update(SeqCst, SeqCst, |old| Some(changed(old)).filter(|&new| new != old));
+            old
+        } else {
+            let old = word.load(Relaxed);
+            word.store(changed(old), Relaxed);
+            old
+        };
+        old >> shift & field
+    }
+
+    /// The value at each lane's offset plus `skip`.
+    #[inline(always)]
+    pub fn gather<T: Lane>(&self, offsets: &[u64; LANES], skip: u64) -> [T; LANES] {
+        // Each arm is compiled knowing its layout.
+        match self.sharing {
+            Sharing::Thread => row(|lane| self.load(offsets[lane] + skip, lane)),
+            _ => {
+                let flat = View { sharing: Sharing::Block, ..*self };
+                row(|lane| flat.load(offsets[lane] + skip, 0))
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn scatter<T: Lane>(&self, offsets: &[u64; LANES], skip: u64, mask: u32, values: &[T; LANES]) {
+        let view = *self;
+        if mask == ALL_LANES && view.sharing != Sharing::Thread {
+            for lane in 0..LANES {
+                view.store(offsets[lane] + skip, 0, values[lane]);
+            }
+        } else {
+            for lane in lanes(mask) {
+                view.store(offsets[lane] + skip, lane, values[lane]);
+            }
+        }
+    }
+
+    pub fn read_bytes(&self, offset: u64, lane: usize, into: &mut [u8]) {
+        let whole = if offset.is_multiple_of(4) { into.len() / 4 * 4 } else { 0 };
+        let (words, rest) = into.split_at_mut(whole);
+        for (at, word) in (offset..).step_by(4).zip(words.as_chunks_mut().0) {
+            *word = self.load::<u32>(at, lane).to_le_bytes();
+        }
+        for (at, byte) in (offset + whole as u64..).zip(rest) {
+            *byte = self.load(at, lane);
+        }
+    }
+
+    pub fn write_bytes(&self, offset: u64, lane: usize, bytes: &[u8]) {
+        let whole = if offset.is_multiple_of(4) { bytes.len() / 4 * 4 } else { 0 };
+        let (words, rest) = bytes.split_at(whole);
+        for (at, word) in (offset..).step_by(4).zip(words.as_chunks().0) {
+            self.store(at, lane, u32::from_le_bytes(*word));
+        }
+        for (at, byte) in (offset + whole as u64..).zip(rest) {
+            self.store(at, lane, *byte);
+        }
+    }
+}

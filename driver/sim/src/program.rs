@@ -1,0 +1,187 @@
+//! A decoded module.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::atomic::AtomicU32;
+
+use kpipe_ptx::Space;
+
+use crate::fault::{Fault, Site, Trapped};
+use crate::memory::Segment;
+use crate::observe::Origin;
+use crate::registers::{Bank, LANES, PerBank, Registers, Slot, Source};
+use crate::run::{Builtin, Context};
+
+/// An index into [`Program::ops`]. Within a function, lanes at a lower one run first.
+pub type Pc = usize;
+
+pub struct Program {
+    /// Which of its simulator's modules this is.
+    pub id: usize,
+    pub syntax: kpipe_ptx::Module,
+    pub variables: HashMap<String, Placed>,
+    pub constants: Segment,
+    pub constant_words: Vec<AtomicU32>,
+    /// Parallel to the syntax tree's functions.
+    pub functions: Vec<Function>,
+    /// The functions that an indirect call may reach.
+    pub address_taken: BTreeSet<usize>,
+    pub ops: Vec<Op>,
+    /// Parallel to `ops`.
+    pub origins: Vec<Origin>,
+}
+
+impl Program {
+    pub fn site(&self, origin: Origin) -> Site {
+        site(&self.syntax, origin)
+    }
+}
+
+pub fn site(syntax: &kpipe_ptx::Module, origin: Origin) -> Site {
+    let function = &syntax.functions[origin.function];
+    let instruction = function.instructions().get(origin.instruction);
+    let source = instruction.and_then(|instruction| syntax.source_line(instruction));
+    Site {
+        function: function.name.clone(),
+        instruction: origin.instruction,
+        ptx_line: instruction.map_or(function.line, |instruction| instruction.line),
+        source: source.map(|at| (at.file.to_owned(), at.line, at.column)),
+    }
+}
+
+/// A variable with a fixed address.
+#[derive(Debug, Clone, Copy)]
+pub struct Placed {
+    pub space: Space,
+    pub generic: u64,
+    pub size: u64,
+}
+
+#[derive(Default)]
+pub struct Function {
+    /// Where it starts, if it has a body.
+    pub start: Option<Pc>,
+    pub builtin: Option<Builtin>,
+    /// Why no kernel that reaches it can be launched.
+    pub refusal: Option<Fault>,
+    pub slots: SlotRange,
+    /// What a call puts on the stack: first the area for all `.param` variables, then each `.local` one.
+    pub frame: Vec<FrameVariable>,
+    pub params: Vec<Span>,
+    pub returns: Vec<Span>,
+    pub uses: Uses,
+}
+
+/// What a function refers to.
+#[derive(Default)]
+pub struct Uses {
+    pub callees: BTreeSet<usize>,
+    pub calls_indirectly: bool,
+    pub function_addresses: BTreeSet<usize>,
+    /// Each as its generic address, size and name.
+    pub shared: BTreeSet<(u64, u64, String)>,
+}
+
+/// A function's registers. Those before `zeroed_end` may be read before they are written.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct SlotRange {
+    pub start: PerBank<Slot>,
+    pub zeroed_end: PerBank<Slot>,
+    pub end: PerBank<Slot>,
+}
+
+pub struct FrameVariable {
+    pub name: String,
+    pub size: u64,
+}
+
+/// Bytes of a frame's parameter area.
+#[derive(Debug, Clone, Copy)]
+pub struct Span {
+    pub offset: u64,
+    pub size: u64,
+}
+
+/// One step of a warp. Most instructions are one; operands and modifiers may add more.
+pub struct Op {
+    pub guard: Guard,
+    /// Whether this is the first op of its instruction.
+    pub leads: bool,
+    pub action: Action,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Guard {
+    pub predicate: Slot,
+    /// All ones for `@!p`.
+    pub invert: u32,
+}
+
+pub type Compute = Box<dyn Fn(&mut Registers, u32) + Send + Sync>;
+pub type Effect = Box<dyn Fn(&mut Context, u32) -> Trapped + Send + Sync>;
+
+pub enum Action {
+    /// Changes only the registers of the lanes that it is given.
+    Compute(Compute),
+    /// May also touch memory, and fault.
+    Effect(Effect),
+    /// Always forwards.
+    Branch(Pc),
+    /// The one jump back to the head of a loop.
+    Repeat(Pc),
+    Control(Box<Control>),
+}
+
+/// What needs the warp's scheduler or its stack.
+pub enum Control {
+    Switch { index: Source, targets: Vec<Pc> },
+    Call(Call),
+    Return,
+    Exit,
+    Sync(WarpSync),
+    Barrier(Barrier),
+    Alloca { address: Slot, size: Source },
+    StackSave(Slot),
+    StackRestore(Source),
+}
+
+pub struct Call {
+    /// The callee's address.
+    pub target: Source,
+    pub arguments: Vec<Span>,
+    pub results: Vec<Span>,
+}
+
+pub type Finish = Box<dyn Fn(&mut Registers, u32, &Exchange) + Send + Sync>;
+
+/// An instruction at which lanes wait for the others of their member mask.
+pub struct WarpSync {
+    /// Lanes meet those at any instruction that has the same mnemonic.
+    pub mnemonic: String,
+    pub members: Source,
+    /// What each lane shows the others.
+    pub offer: (Bank, Source),
+    /// Writes the results of the given lanes, once all have met.
+    pub finish: Finish,
+}
+
+pub struct Exchange {
+    /// Zero for the lanes that take no part.
+    pub offers: [u64; LANES],
+    /// Each lane's member mask, less the lanes that have exited.
+    pub members: [u32; LANES],
+}
+
+pub struct Barrier {
+    pub id: Source,
+    /// `None` for the whole block.
+    pub threads: Option<Source>,
+    pub waits: bool,
+    pub reduction: Option<Reduction>,
+}
+
+pub struct Reduction {
+    pub vote: Source,
+    pub result: (Bank, Slot),
+    /// The result, from how many threads voted true and how many voted.
+    pub tally: fn(u32, u32) -> u32,
+}

@@ -1,0 +1,166 @@
+//! What an instruction can reach while it runs, and the check on every memory access.
+
+use std::sync::atomic::AtomicU32;
+
+use kpipe_ptx::Space;
+
+use super::launch::Launch;
+use super::paths::Polls;
+use crate::fault::{Trap, Trapped, code};
+use crate::memory::{Stack, View, address};
+use crate::observe::{Access, AccessKind, BlockObserver, Event};
+use crate::program::{Pc, Program};
+use crate::registers::Registers;
+
+/// What a block has done so far.
+#[derive(Default)]
+pub struct Journal<'l> {
+    pub steps: u64,
+    pub output: Vec<u8>,
+    pub observer: Option<Box<dyn BlockObserver + 'l>>,
+}
+
+impl Journal<'_> {
+    #[inline(always)]
+    pub fn observe(&mut self, program: &Program, pc: Pc, warp: usize, event: Event) {
+        if let Some(observer) = &mut self.observer {
+            observer.event(program.origins[pc], warp, event);
+        }
+    }
+}
+
+pub struct Context<'a, 'l> {
+    pub registers: &'a mut Registers,
+    pub memory: Memory<'a, 'l>,
+    pub journal: &'a mut Journal<'l>,
+    pub polls: &'a mut Polls,
+    pub warp: usize,
+    pub pc: Pc,
+}
+
+impl Context<'_, '_> {
+    #[inline(always)]
+    pub fn observe(&mut self, event: Event) {
+        self.journal.observe(self.memory.launch.program, self.pc, self.warp, event);
+    }
+}
+
+/// All the memory that some lanes of one warp can address.
+#[derive(Clone, Copy)]
+pub struct Memory<'a, 'l> {
+    pub launch: &'l Launch<'l>,
+    pub shared: &'a [AtomicU32],
+    pub local: &'a [AtomicU32],
+    pub stack: &'a Stack<'l>,
+}
+
+impl<'a, 'l: 'a> Memory<'a, 'l> {
+    #[inline]
+    fn nearest(&self, generic: u64) -> Option<(Space, View<'a>)> {
+        let (launch, space) = (self.launch, address::space_of(generic)?);
+        let view = match space {
+            Space::Global => launch.globals.nearest(generic),
+            Space::Shared => launch.shared.nearest(generic, self.shared),
+            Space::Local => self.stack.nearest(generic, self.local),
+            Space::Const => launch.program.constants.nearest(generic, &launch.program.constant_words),
+            Space::Param => launch.params.nearest(generic, &launch.param_words),
+            Space::Reg => None,
+        };
+        Some((space, view?))
+    }
+
+    /// The buffer or variable that wholly holds `lane`'s access at `generic`, if the access is allowed.
+    #[inline]
+    pub fn view(&self, access: Access, generic: u64, lane: usize) -> Trapped<View<'a>> {
+        match self.nearest(generic) {
+            Some((space, view))
+                if reaches(access, space)
+                    && allows(access, space)
+                    && view.holds(generic, access.bytes.into())
+                    && generic & u64::from(access.bytes - 1) == 0 =>
+            {
+                Ok(view)
+            }
+            _ => Err(self.explain(access, generic, lane)),
+        }
+    }
+
+    #[cold]
+    fn explain(&self, access: Access, generic: u64, lane: usize) -> Box<Trap> {
+        let verb = match access.kind {
+            AccessKind::Read => "read",
+            AccessKind::Write => "write",
+            AccessKind::Atomic => "atomic operation",
+        };
+        let (bytes, module) = (access.bytes, self.launch.program.id);
+        let what = format!("{verb} of {bytes} byte{}", if bytes == 1 { "" } else { "s" });
+        if let Some((space, view)) = self.nearest(generic).filter(|(space, _)| reaches(access, *space)) {
+            let place = view.describe(generic);
+            return if !allows(access, space) {
+                Trap::new(
+                    code::WRONG_SPACE,
+                    lane,
+                    format!("{what} at {place}: {space} memory allows no {verb}"),
+                )
+            } else if !view.holds(generic, bytes.into()) {
+                Trap::new(code::OUT_OF_BOUNDS, lane, format!("out-of-bounds {what} at {place}"))
+            } else {
+                Trap::new(code::MISALIGNED, lane, format!("misaligned {what} at {place}"))
+                    .help(format!("the address must be a multiple of {bytes}"))
+            };
+        }
+
+        // The address may be good in another space, with a `cvta` too many or too few.
+        let written = generic.wrapping_sub(access.space.map_or(0, |space| address::window(space, module)));
+        let unconverted =
+            address::small_space_of(written).map(|space| written + address::window(space, module));
+        let meant = [Some(written), unconverted, Some(generic)].into_iter().flatten().find_map(|candidate| {
+            self.nearest(candidate)
+                .filter(|(_, view)| view.holds(candidate, 1))
+                .map(|found| (candidate, found))
+        });
+        let through = access.space.map_or("generic", Space::name);
+        match meant {
+            Some((candidate, (space, view))) => {
+                let form = if Some(candidate) == unconverted || space == Space::Global {
+                    space.name()
+                } else {
+                    "generic"
+                };
+                let message =
+                    format!("{through} {what} through a {form} address, at {}", view.describe(candidate));
+                Trap::new(code::WRONG_SPACE, lane, message)
+                    .help("a pointer can be used only in the state space that it points into")
+            }
+            None if written < address::GAP => Trap::new(
+                code::OUT_OF_BOUNDS,
+                lane,
+                format!("{what} at offset {written} from a null pointer"),
+            ),
+            None => {
+                let message = format!(
+                    "out-of-bounds {what} at {through} address {written:#x}, in no live buffer or variable"
+                );
+                Trap::new(code::OUT_OF_BOUNDS, lane, message)
+            }
+        }
+    }
+}
+
+/// Whether the instruction's state space covers `space`. The global window contains the parameters'.
+#[inline]
+fn reaches(access: Access, space: Space) -> bool {
+    match (access.space, space) {
+        (None, _) | (Some(Space::Global), Space::Param) | (Some(Space::Param), Space::Local) => true,
+        (Some(named), _) => named == space,
+    }
+}
+
+#[inline]
+fn allows(access: Access, space: Space) -> bool {
+    match access.kind {
+        AccessKind::Read => true,
+        AccessKind::Write => matches!(space, Space::Global | Space::Shared | Space::Local),
+        AccessKind::Atomic => matches!(space, Space::Global | Space::Shared),
+    }
+}

@@ -1,0 +1,242 @@
+//! A warp, and the interpreter's inner loop.
+
+use std::rc::Rc;
+use std::sync::atomic::AtomicU32;
+
+use super::context::{Context, Journal, Memory};
+use super::launch::{Launch, coordinates, volume};
+use super::paths::{Path, Paths, Polls, State};
+use super::sync;
+use crate::fault::{Trap, Trapped, code};
+use crate::memory::{Stack, zeroed_words};
+use crate::observe::Event;
+use crate::program::{Action, Control, Pc};
+use crate::registers::{LANES, Registers, Slot, Source, first_lane, fixed, lanes, lanes_where};
+
+/// How many steps a warp may take before the others get a turn.
+const TURN_STEPS: u64 = 1 << 16;
+
+pub struct Warp<'l> {
+    pub launch: &'l Launch<'l>,
+    pub index: usize,
+    /// The lanes that exist: a block's last warp may be partial.
+    present: u32,
+    /// The lanes that have not exited.
+    pub live: u32,
+    pub registers: Registers,
+    pub local: Vec<AtomicU32>,
+    pub paths: Paths<'l>,
+    polls: Polls,
+    /// Where a fault is reported.
+    pub pc: Pc,
+}
+
+/// Why a path stopped running straight on.
+enum Stop<'l> {
+    /// It met another path, or the turn is over.
+    Pause,
+    Spin,
+    Diverge {
+        taken: u32,
+        target: Pc,
+    },
+    Control(&'l Control, u32),
+}
+
+impl<'l> Warp<'l> {
+    pub fn new(launch: &'l Launch<'l>, index: usize) -> Self {
+        let (shape, thread) = (launch.shape, |lane| (index * LANES + lane) as u64);
+        let mut registers = Registers::new(launch.program.functions[launch.kernel].slots.end);
+        let mut set =
+            |slot: Slot, value: &dyn Fn(usize) -> u32| registers.write(slot, !0, &std::array::from_fn(value));
+        for axis in 0..3 {
+            set(fixed::TID + axis as Slot, &|lane| coordinates(thread(lane), shape.block)[axis]);
+            set(fixed::NTID + axis as Slot, &|_| shape.block[axis]);
+            set(fixed::NCTAID + axis as Slot, &|_| shape.grid[axis]);
+        }
+        set(fixed::LANEID, &|lane| lane as u32);
+        set(fixed::WARPID, &|_| index as u32);
+        set(fixed::DYNAMIC_SHARED, &|_| shape.dynamic_shared);
+        set(fixed::TOTAL_SHARED, &|_| launch.shared.bytes() as u32);
+        let present = lanes_where(|lane| thread(lane) < volume(shape.block));
+        let (paths, polls) = Default::default();
+        Self { launch, index, present, live: 0, registers, local: Vec::new(), paths, polls, pc: 0 }
+    }
+
+    /// Forgets the block before, so that what a kernel reads uninitialized is the same on every run.
+    pub fn start(&mut self, block: [u32; 3], stack: Rc<Stack<'l>>) {
+        let functions = &self.launch.program.functions;
+        for slots in self.launch.reachable.iter().map(|&function| functions[function].slots) {
+            self.registers.clear(slots.start, slots.zeroed_end);
+        }
+        for (slot, coordinate) in (fixed::CTAID..).zip(block) {
+            self.registers.write(slot, !0, &[coordinate; LANES]);
+        }
+        self.registers.set_predicate(fixed::CARRY, !0, 0);
+        self.local.clear();
+        self.local.extend(zeroed_words(stack.warp_words()));
+        self.live = self.present;
+        self.polls = Polls::default();
+        self.paths.clear();
+        let pc = functions[self.launch.kernel].start.unwrap_or_default();
+        self.paths.insert(Path { mask: self.live, pc, state: State::Ready, stack });
+    }
+
+    /// Points `self.pc` at the path that would run next, or else at one that waits, and names a lane of it.
+    pub fn point_at_next(&mut self) -> usize {
+        let next = self.paths.iter().min_by_key(|path| (path.state != State::Ready, path.pc));
+        self.pc = next.map_or(self.pc, |path| path.pc);
+        next.map_or(0, |path| first_lane(path.mask))
+    }
+
+    /// Runs until no lane can go on, or the turn is over.
+    pub fn take_turn(&mut self, shared: &[AtomicU32], journal: &mut Journal<'l>, step_limit: u64) -> Trapped {
+        let deadline = step_limit.min(journal.steps + TURN_STEPS);
+        while journal.steps < deadline
+            && let Some((mut path, meeting)) = self.paths.take_hindmost()
+        {
+            let live = self.live;
+            let mut context = self.context(&path, shared, journal);
+            let stop = match context.journal.observer {
+                Some(_) => run_straight::<true>(&mut context, path.mask, live, meeting, deadline),
+                None => run_straight::<false>(&mut context, path.mask, live, meeting, deadline),
+            };
+            let pc = context.pc;
+            (path.pc, self.pc) = (pc, pc);
+            match stop? {
+                Stop::Pause => self.paths.insert(path),
+                Stop::Spin => {
+                    self.polls.forget();
+                    self.paths.insert(Path { state: State::Yielded, ..path });
+                }
+                Stop::Diverge { taken, target } => {
+                    if self.paths.is_empty() {
+                        self.polls.forget();
+                    }
+                    self.paths.insert(path.fork(taken, target));
+                    self.paths.insert(Path { mask: path.mask & !taken, pc: pc + 1, ..path });
+                }
+                Stop::Control(control, enabled) => {
+                    if enabled != path.mask {
+                        self.paths.insert(path.fork(path.mask & !enabled, pc + 1));
+                    }
+                    self.control(control, Path { mask: enabled, ..path }, shared, journal)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn context<'a>(
+        &'a mut self,
+        path: &'a Path<'l>,
+        shared: &'a [AtomicU32],
+        journal: &'a mut Journal<'l>,
+    ) -> Context<'a, 'l> {
+        let memory = Memory { launch: self.launch, shared, local: &self.local, stack: &path.stack };
+        Context {
+            registers: &mut self.registers,
+            memory,
+            journal,
+            polls: &mut self.polls,
+            warp: self.index,
+            pc: path.pc,
+        }
+    }
+
+    fn control(
+        &mut self,
+        control: &'l Control,
+        path: Path<'l>,
+        shared: &[AtomicU32],
+        journal: &mut Journal<'l>,
+    ) -> Trapped {
+        match control {
+            Control::Switch { index, targets } => {
+                let indices = self.registers.read::<u32>(*index);
+                for lane in lanes(path.mask) {
+                    let (index, count) = (indices[lane], targets.len());
+                    let missing = || {
+                        Trap::new(
+                            code::BAD_BRANCH,
+                            lane,
+                            format!("`brx.idx` takes target {index} of {count}"),
+                        )
+                    };
+                    self.paths
+                        .insert(path.fork(1 << lane, *targets.get(index as usize).ok_or_else(missing)?));
+                }
+            }
+            Control::Call(call) => self.call(call, path, shared, journal)?,
+            Control::Return => self.return_from_call(path),
+            Control::Exit => {
+                self.live &= !path.mask;
+                self.release_syncs(journal);
+            }
+            Control::Sync(sync) => self.wait_at_sync(sync, path, journal)?,
+            Control::Barrier(_) => self.paths.insert(Path { state: State::AtBarrier, ..path }),
+            Control::Alloca { address, size } => self.alloca(*address, *size, path)?,
+            Control::StackSave(slot) => self.save_stack(*slot, path),
+            Control::StackRestore(mark) => self.restore_stack(*mark, path)?,
+        }
+        Ok(())
+    }
+}
+
+/// Runs the `active` lanes for as long as they stay together and need no scheduler.
+fn run_straight<'l, const OBSERVED: bool>(
+    context: &mut Context<'_, 'l>,
+    active: u32,
+    live: u32,
+    meeting: Pc,
+    deadline: u64,
+) -> Trapped<Stop<'l>> {
+    let ops = context.memory.launch.program.ops.as_slice();
+    let (mut pc, mut steps) = (context.pc, context.journal.steps);
+    let stop = loop {
+        let op = &ops[pc];
+        let enabled =
+            active & (context.registers.predicate(Source::Slot(op.guard.predicate)) ^ op.guard.invert);
+        steps += 1;
+        if OBSERVED && op.leads {
+            context.pc = pc;
+            context.observe(Event::Instruction { active, enabled });
+        }
+        match &op.action {
+            _ if enabled == 0 => pc += 1,
+            Action::Compute(compute) => {
+                compute(context.registers, enabled);
+                pc += 1;
+            }
+            Action::Effect(effect) => {
+                (context.pc, context.journal.steps) = (pc, steps);
+                effect(context, enabled)?;
+                pc += 1;
+            }
+            Action::Branch(target) if enabled == active => pc = *target,
+            Action::Branch(target) => break Stop::Diverge { taken: enabled, target: *target },
+            Action::Repeat(head) => {
+                pc = *head;
+                if context.polls.spinning() {
+                    break Stop::Spin;
+                }
+                if steps >= deadline {
+                    break Stop::Pause;
+                }
+            }
+            Action::Control(control) => match &**control {
+                Control::Sync(sync)
+                    if !OBSERVED && sync::finish_if_converged(sync, context.registers, enabled, live) =>
+                {
+                    pc += 1;
+                }
+                control => break Stop::Control(control, enabled),
+            },
+        }
+        if pc >= meeting {
+            break Stop::Pause;
+        }
+    };
+    (context.pc, context.journal.steps) = (pc, steps);
+    Ok(stop)
+}

@@ -1,0 +1,93 @@
+//! Runs the kernels in `testdata/sim`, whose comments say how to launch them and what to expect.
+
+use std::fs;
+use std::path::Path;
+
+use kpipe_sim::{LaunchShape, Options, Simulator};
+
+const OUT_WORDS: usize = 1024;
+
+/// The rest of each line that starts `// key`.
+fn lines<'t>(text: &'t str, key: &'t str) -> impl Iterator<Item = &'t str> {
+    text.lines().filter_map(move |line| Some(line.trim().strip_prefix("// ")?.strip_prefix(key)?.trim()))
+}
+
+fn word(text: &str) -> u32 {
+    let value = text.strip_prefix("0x").map_or_else(|| text.parse(), |hex| i64::from_str_radix(hex, 16));
+    value.unwrap_or_else(|_| panic!("`{text}` is not a number")) as u32
+}
+
+fn shape(text: &str) -> LaunchShape {
+    let launch = lines(text, "launch:").next().expect("a `launch:` line");
+    let setting = |key: &str| launch.split_whitespace().find_map(|pair| pair.strip_prefix(key)).map(word);
+    let extents = |key| [setting(key).unwrap_or(1), 1, 1];
+    LaunchShape {
+        grid: extents("grid="),
+        block: extents("block="),
+        dynamic_shared: setting("shared=").unwrap_or(0),
+    }
+}
+
+fn check(text: &str) -> Result<(), String> {
+    let mut simulator = Simulator::new(Options { step_limit: 5_000_000 });
+    let module = simulator.load(text).map_err(|fault| fault.message)?;
+    let out = simulator.alloc("out", &[0; OUT_WORDS * 4]).unwrap();
+    let outcome = simulator.launch(module, "k", &shape(text), &[out.to_le_bytes().into()]);
+
+    if let Some(expected) = lines(text, "expect: fault").next() {
+        let (code, phrase) = expected.split_once(" mentioning ").expect("`CODE mentioning \"x\"`");
+        let line =
+            text.lines().position(|line| line.ends_with("// here")).expect("a line marked `// here`") + 1;
+        return match outcome.faults.as_slice() {
+            [fault]
+                if fault.code == code
+                    && fault.message.contains(phrase.trim_matches('"'))
+                    && fault.site.as_ref().is_some_and(|site| site.ptx_line as usize == line) =>
+            {
+                Ok(())
+            }
+            faults => Err(format!("wanted {expected} on line {line}, got {faults:?}")),
+        };
+    }
+    if !outcome.faults.is_empty() {
+        return Err(format!("{:?}", outcome.faults));
+    }
+    let stdout: String =
+        lines(text, "expect: stdout =").map(|line| format!("{}\n", line.trim_matches('"'))).collect();
+    if outcome.stdout != stdout {
+        return Err(format!("printed {:?}, wanted {stdout:?}", outcome.stdout));
+    }
+    let lists = lines(text, "expect: out =").flat_map(|list| list.trim_matches(['[', ']']).split(','));
+    let wanted: Vec<u32> = lists.map(|text| word(text.trim())).collect();
+    assert!(!wanted.is_empty(), "a kernel must expect something");
+    let mut bytes = [0; OUT_WORDS * 4];
+    simulator.read(out, &mut bytes).unwrap();
+    let got = bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word));
+    let wrong = got.zip(wanted).enumerate().filter(|(_, (got, wanted))| got != wanted);
+    let wrong: Vec<_> =
+        wrong.map(|(at, (got, wanted))| format!("out[{at}] is {got:#x}, wanted {wanted:#x}")).collect();
+    if wrong.is_empty() { Ok(()) } else { Err(wrong.join("; ")) }
+}
+
+fn check_folder(folder: &str) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata").join(folder);
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let paths: Vec<_> =
+        paths.filter(|path| path.extension().is_some_and(|extension| extension == "ptx")).collect();
+    assert!(!paths.is_empty());
+    let failure = |path: &Path| {
+        Some(format!("{}: {}", path.display(), check(&fs::read_to_string(path).unwrap()).err()?))
+    };
+    let failures: Vec<_> = paths.iter().filter_map(|path| failure(path)).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn instructions_follow_the_isa() {
+    check_folder("sim");
+}
+
+#[test]
+fn planted_faults_are_found_and_located() {
+    check_folder("sim/faults");
+}
