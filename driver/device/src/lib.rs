@@ -10,6 +10,7 @@ mod cuda;
 mod device;
 mod execute;
 mod session;
+mod sim;
 
 pub use bind::{BoundPlan, Built, bind};
 pub use cross_check::cross_check;
@@ -39,7 +40,7 @@ pub fn open(choice: DeviceChoice, options: SimOptions) -> Result<Box<dyn Device>
         DeviceChoice::Auto => probe_gpu().ok(),
         DeviceChoice::Cuda => Some(probe_gpu().map_err(|why| no_device(format!("no CUDA GPU: {why}")))?),
     };
-    let Some(gpu) = gpu else { return Err(no_device(format!("no simulator for {options:?}"))) };
+    let Some(gpu) = gpu else { return Ok(Box::new(sim::SimDevice::new(&options))) };
     match cuda::CudaDevice::open(gpu) {
         Ok(device) => Ok(Box::new(device)),
         Err(error) => Err(no_device(format!("the GPU cannot be used: {error}"))),

@@ -59,9 +59,7 @@ impl<'a> Session<'a> {
     /// `initializer` gets the outcome of the unit's initializer, if this call runs it.
     fn prepare(&mut self, variant: &Variant<'a>, initializer: &mut Outcome) -> Result<ModuleId, Fault> {
         for buffer in &self.plan.buffers[self.addresses.len()..] {
-            let address = self.device.alloc(&buffer.name, buffer.bytes.len())?;
-            self.device.write(address, &buffer.bytes)?;
-            self.addresses.push(address);
+            self.addresses.push(self.device.upload(&buffer.name, &buffer.bytes)?);
         }
         let unit = variant.unit;
         let module = match self.loaded(unit) {

@@ -124,13 +124,16 @@ impl Device for CudaDevice {
         Ok((ModuleId(self.modules.len() - 1), form))
     }
 
-    fn alloc(&mut self, name: &str, bytes: usize) -> Result<u64, Fault> {
-        self.context.alloc(bytes).map_err(|error| {
+    fn upload(&mut self, name: &str, contents: &[u8]) -> Result<u64, Fault> {
+        let bytes = contents.len();
+        let address = self.context.alloc(bytes).map_err(|error| {
             Fault::new(
-                "allocation-failed",
-                format!("the GPU has no {bytes} bytes for buffer `{name}`: {error}"),
+                "out-of-memory",
+                format!("the GPU can't spare {bytes} bytes for buffer `{name}`: {error}"),
             )
-        })
+        })?;
+        self.context.write(address, contents)?;
+        Ok(address)
     }
 
     fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault> {

@@ -1,0 +1,88 @@
+//! The simulator as a [`Device`].
+
+use kpipe_formats::arch::Arch;
+use kpipe_formats::diagnostic::Location;
+use kpipe_formats::report::DeviceKind;
+use kpipe_formats::unit::Unit;
+use kpipe_sim::{LaunchShape, Options, Simulator};
+
+use crate::SimOptions;
+use crate::device::{Device, Fault, Form, Geometry, ModuleId, Outcome, Site};
+
+pub(crate) struct SimDevice {
+    simulator: Simulator,
+    modules: Vec<kpipe_sim::ModuleId>,
+}
+
+impl SimDevice {
+    pub fn new(chosen: &SimOptions) -> Self {
+        let mut options = Options::default();
+        options.step_limit = chosen.step_limit.unwrap_or(options.step_limit);
+        Self { simulator: Simulator::new(options), modules: Vec::new() }
+    }
+}
+
+impl Device for SimDevice {
+    fn kind(&self) -> DeviceKind {
+        DeviceKind::Sim
+    }
+
+    fn description(&self) -> String {
+        "kpipe's PTX simulator".to_owned()
+    }
+
+    fn arch(&self) -> Option<Arch> {
+        None
+    }
+
+    fn choose(&self, builds: &[Arch]) -> Option<usize> {
+        (!builds.is_empty()).then_some(0)
+    }
+
+    fn load(&mut self, unit: &Unit) -> Result<(ModuleId, Form), Fault> {
+        let ptx = unit.code.ptx.as_deref().ok_or_else(|| Fault::not_built(unit))?;
+        self.modules.push(self.simulator.load(ptx)?);
+        Ok((ModuleId(self.modules.len() - 1), Form::Ptx))
+    }
+
+    fn upload(&mut self, name: &str, contents: &[u8]) -> Result<u64, Fault> {
+        Ok(self.simulator.alloc(name, contents)?)
+    }
+
+    fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault> {
+        Ok(self.simulator.write(address, bytes)?)
+    }
+
+    fn read(&mut self, address: u64, into: &mut [u8]) -> Result<(), Fault> {
+        Ok(self.simulator.read(address, into)?)
+    }
+
+    fn variable(&mut self, module: ModuleId, symbol: &str) -> Result<(u64, u64), Fault> {
+        let found = self.simulator.variable(self.modules[module.0], symbol);
+        found.ok_or_else(|| {
+            Fault::new("unknown-variable", format!("the variable `{symbol}` is not in its module"))
+        })
+    }
+
+    fn launch(&mut self, module: ModuleId, entry: &str, geometry: &Geometry, params: &[Vec<u8>]) -> Outcome {
+        let Geometry { grid, block, dynamic_shared } = *geometry;
+        let shape = LaunchShape { grid, block, dynamic_shared };
+        let outcome = self.simulator.launch(self.modules[module.0], entry, &shape, params);
+        Outcome { stdout: outcome.stdout, faults: outcome.faults.into_iter().map(Fault::from).collect() }
+    }
+}
+
+impl From<kpipe_sim::Fault> for Fault {
+    fn from(fault: kpipe_sim::Fault) -> Self {
+        let site = fault.site.map(|site| {
+            let source = site.source.map(|(file, line, column)| Location::new(file, line, column));
+            Box::new(Site {
+                function: site.function,
+                instruction: site.instruction,
+                ptx_line: site.ptx_line,
+                source,
+            })
+        });
+        Self { help: fault.help, site, ..Self::new(fault.code, fault.message) }
+    }
+}
