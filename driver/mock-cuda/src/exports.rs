@@ -260,12 +260,11 @@ unsafe extern "C" fn cuLaunchKernel(
         let layout = context.function(function)?.params();
         require(stream.is_null(), Status::InvalidHandle)?;
         require(extra.is_null() && (layout.is_empty() || !pointers.is_null()), Status::InvalidValue)?;
-        let params: Vec<_> = (layout.iter().enumerate())
+        let mut params = Vec::new();
+        for (index, param) in layout.iter().enumerate() {
             // SAFETY: there is a pointer for each parameter, to as many bytes as the kernel declares.
-            .map(|(index, param)| {
-                unsafe { slice::from_raw_parts(*pointers.add(index), param.len()) }.to_vec()
-            })
-            .collect();
+            params.push(unsafe { slice::from_raw_parts(*pointers.add(index), param.len()) }.to_vec());
+        }
         let shape = LaunchShape {
             grid: [grid_x, grid_y, grid_z],
             block: [block_x, block_y, block_z],
