@@ -51,7 +51,8 @@ impl fmt::Display for Origin {
 }
 
 impl Toolkit {
-    /// The first complete installed toolkit, else the wheels. Starts no process.
+    /// The first complete installed toolkit, else the wheels; `KPIPE_TOOLKIT=wheels` passes over the former.
+    /// Starts no process.
     pub fn find() -> Result<Self, Failure> {
         let mut toolkit = Self::find_unchanged()?;
         if let Some(ptxas) = ptxas_override()? {
@@ -113,12 +114,13 @@ fn candidates() -> impl Iterator<Item = (PathBuf, Origin)> {
     let on_path = on_search_path("ptxas".as_ref())
         .and_then(|ptxas| Some(ptxas.canonicalize().ok()?.parent()?.parent()?.to_owned()));
     let wheels = data_dir().ok().map(|data| data.join(WHEELS_FOLDER).join(ROOT_IN_WHEELS));
-    let others = [
+    let usual = [
         on_path.map(|root| (root, Origin::SearchPath)),
         Some((PathBuf::from("/usr/local/cuda"), Origin::DefaultFolder)),
-        wheels.map(|root| (root, Origin::Wheels)),
     ];
-    named.into_iter().chain(others).flatten()
+    let only_wheels = env::var_os("KPIPE_TOOLKIT").is_some_and(|choice| choice == "wheels");
+    let installed = named.into_iter().chain(usual).flatten().filter(move |_| !only_wheels);
+    installed.chain(wheels.map(|root| (root, Origin::Wheels)))
 }
 
 fn on_search_path(program: &Path) -> Option<PathBuf> {
