@@ -157,6 +157,7 @@ pub(super) fn existing_file<'a>(node: &Node<'a>, root: &Path) -> Checked<&'a str
     neighbours.sort();
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let help = match nearest(&name, neighbours.iter().map(String::as_str)) {
+        _ if path.exists() => "name a file".to_owned(),
         _ if written.contains('\\') => "separate folders with `/`".to_owned(),
         Some(near) => format!("did you mean `{}`?", Path::new(written).with_file_name(near).display()),
         None => "paths are relative to the pipeline file's folder".to_owned(),

@@ -1,0 +1,105 @@
+//! `kpipe launch`: runs the launches of a built folder.
+
+use std::path::PathBuf;
+
+use glob::Pattern;
+use kpipe_device::{Built, DeviceChoice};
+use kpipe_formats::arch::Arch;
+use kpipe_formats::built::BuiltFolder;
+use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
+use kpipe_formats::text::suggest;
+use kpipe_formats::unit::FailedKernel;
+
+use crate::flags::WorkFlags;
+use crate::launching::{Launcher, open_device};
+use crate::output::Console;
+use crate::save::Destination;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A folder that `kpipe build` or `kpipe run` wrote
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Use only the folder's code for this architecture
+    #[arg(long)]
+    arch: Option<Arch>,
+    #[command(flatten)]
+    work: WorkFlags,
+    /// Run each launch on the simulator and on the GPU, and report where they differ
+    #[arg(long, conflicts_with = "device")]
+    compare_devices: bool,
+}
+
+pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
+    console.locate_files_in(&args.folder);
+    let mut built = BuiltFolder::read(&args.folder)?;
+    if let Some(arch) = args.arch {
+        keep_arch(&mut built, arch)?;
+    }
+    keep_kernels(&mut built, &args.work.kernels)?;
+    let BuiltFolder { units, failed, left_out, plan, kernels, warnings } = built;
+    console.list_kernels(kernels, &args.folder);
+    console.diagnose(Blame::Kernel, warnings.into_iter().chain(failed.iter().map(never_built)));
+
+    let refuse = |problem: &str, help: &str| {
+        let message = format!("`{}` {problem}", args.folder.display());
+        Failure::usage(Diagnostic::error("built-folder", message).help(help))
+    };
+    let plan = plan.ok_or_else(|| {
+        refuse("was built without a pipeline file, so it has no launches", "write one, and use `kpipe build`")
+    })?;
+    if units.iter().any(|unit| unit.code.ptx.is_none()) {
+        return Err(refuse("holds only IR", "build it again without `--stop-after ir`"));
+    }
+    let saves = Destination::CurrentFolder;
+    saves.check(&plan)?;
+    let plan = kpipe_device::bind(&plan, &Built { units: &units, failed: &failed, left_out: &left_out })?;
+
+    let launcher = Launcher { console, saves, request: None };
+    if args.compare_devices {
+        let mut gpu = open_device(DeviceChoice::Cuda, &args.work)?;
+        launcher.run_on_both(&mut *open_device(DeviceChoice::Sim, &args.work)?, &mut *gpu, &plan);
+    } else {
+        launcher.run(&mut *open_device(args.work.device(), &args.work)?, &plan);
+    }
+    Ok(())
+}
+
+fn keep_arch(built: &mut BuiltFolder, arch: Arch) -> Result<(), Failure> {
+    let mut archs: Vec<_> = built.kernels.iter().map(|kernel| kernel.arch).collect();
+    if !archs.contains(&arch) {
+        archs.sort();
+        archs.dedup();
+        let names: Vec<_> = archs.iter().map(|arch| arch.name()).collect();
+        let error = Diagnostic::error("usage", format!("the folder holds no kernel for `--arch {arch}`"));
+        return Err(Failure::usage(error.help(format!("it was built for {}", names.join(", ")))));
+    }
+    built.units.retain(|unit| unit.arch == arch);
+    built.failed.retain(|kernel| kernel.arch == arch);
+    built.kernels.retain(|kernel| kernel.arch == arch);
+    Ok(())
+}
+
+/// Leaves the other kernels out, as a build with the same `--kernel` would have.
+fn keep_kernels(built: &mut BuiltFolder, globs: &[Pattern]) -> Result<(), Failure> {
+    let names: Vec<_> = built.kernels.iter().map(|kernel| kernel.name.as_str()).collect();
+    if let Some(glob) = globs.iter().find(|glob| !names.iter().any(|name| glob.matches(name))) {
+        let error = Diagnostic::error("unknown-kernel", format!("`--kernel {glob}` matches no kernel"));
+        return Err(Failure::usage(error.help(suggest(glob.as_str(), "kernels", &names))));
+    }
+    let wanted = |name: &str| globs.is_empty() || globs.iter().any(|glob| glob.matches(name));
+    built
+        .left_out
+        .extend(built.kernels.extract_if(.., |kernel| !wanted(&kernel.name)).map(|kernel| kernel.name));
+    built.failed.retain(|kernel| kernel.name.as_deref().is_none_or(wanted));
+    for unit in &mut built.units {
+        unit.kernels.retain(|kernel| wanted(&kernel.signature.name));
+    }
+    Ok(())
+}
+
+fn never_built(FailedKernel { name, source, arch }: &FailedKernel) -> Diagnostic {
+    let kernel = name.as_ref().map(|name| format!("kernel `{name}` of ")).unwrap_or_default();
+    Diagnostic::error("not-built", format!("{kernel}`{source}` failed to build for {arch}"))
+        .help("the folder's `report.json` has the cause")
+}

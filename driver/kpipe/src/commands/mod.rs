@@ -1,0 +1,46 @@
+//! One file for each command.
+
+mod build;
+mod compile;
+mod doctor;
+mod launch;
+mod opt;
+mod run;
+mod setup;
+
+use clap::Subcommand;
+use kpipe_formats::diagnostic::Failure;
+
+use crate::output::Console;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Build a pipeline's kernels, verify them with ptxas, launch them and check the results
+    Run(run::Args),
+    /// Build and verify a pipeline's kernels, and check its launches without running them
+    Build(build::Args),
+    /// Build source files, with no pipeline file
+    Compile(compile::Args),
+    /// Run the launches of a built folder; needs neither LLVM nor the sources
+    Launch(launch::Args),
+    /// Run passes on IR and print it
+    Opt(opt::Args),
+    /// Fetch NVIDIA's tools, unless they are there
+    Setup,
+    /// Say which tools and devices are found, and how to get what is missing
+    Doctor,
+}
+
+impl Command {
+    pub fn run(self, compiler_flags: Vec<String>, console: &mut Console) -> Result<(), Failure> {
+        match self {
+            Self::Run(args) => run::run(&args, console),
+            Self::Build(args) => build::run(&args, console),
+            Self::Compile(args) => compile::run(&args, &compiler_flags, console),
+            Self::Launch(args) => launch::run(&args, console),
+            Self::Opt(args) => opt::run(&args, console),
+            Self::Setup => setup::run(console),
+            Self::Doctor => doctor::run(console),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Takes clang's and nvcc's flags out of a `kpipe compile` command line.
+//!
+//! clap can't describe them (`-std=c++17`, `-cl-mad-enable`), and their order matters. They are handed on
+//! as a source's `flags`, so the build checks them as it checks a pipeline file's.
+
+use std::ffi::OsString;
+
+/// Their value may be the next argument.
+const WITH_VALUE: &[&str] = &["-D", "-U", "-I", "-include", "-isystem"];
+/// nvcc's, whose value may be the next argument too.
+const WITH_EQUALS: &[&str] = &["--std", "-std", "--fmad", "-fmad", "--maxrregcount", "-maxrregcount"];
+/// Every flag with one dash is the compiler's, but for these.
+const OWN_SHORT: &[&str] = &["-j", "-x", "-h", "-o"];
+const COMPILERS_LONG: &[&str] = &[
+    "--std",
+    "--use_fast_math",
+    "--fmad",
+    "--ftz",
+    "--prec-div",
+    "--prec-sqrt",
+    "--maxrregcount",
+    "--generate-line-info",
+    "--device-debug",
+    "--expt-relaxed-constexpr",
+    "--expt-extended-lambda",
+    "--extended-lambda",
+];
+
+/// The arguments for clap, and the compiler's flags with each value joined to its flag where it can be.
+pub fn split_off(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Vec<String>) {
+    let (mut own, mut flags): (Vec<_>, _) = (args.next().into_iter().collect(), Vec::new());
+    for arg in args.by_ref() {
+        let is_command = !arg.as_encoded_bytes().starts_with(b"-");
+        own.push(arg);
+        if is_command {
+            break;
+        }
+    }
+    let is_compile = own.last().is_some_and(|command| command == "compile");
+    let mut args = args.peekable();
+    while let Some(arg) = args.next_if(|arg| is_compile && arg != "--") {
+        let Some(flag) = arg.to_str().filter(|arg| is_compilers(arg)) else {
+            own.push(arg);
+            continue;
+        };
+        let takes_value = WITH_VALUE.contains(&flag) || WITH_EQUALS.contains(&flag);
+        let value = args.next_if(|next| takes_value && !next.as_encoded_bytes().starts_with(b"-"));
+        match value.map(|value| value.to_string_lossy().into_owned()) {
+            Some(value) if WITH_EQUALS.contains(&flag) => flags.push(format!("{flag}={value}")),
+            Some(value) if flag.len() == 2 => flags.push(format!("{flag}{value}")),
+            Some(value) => flags.extend([flag.to_owned(), value]),
+            None if flag == "-arch" || flag.starts_with("-arch=") => own.push(format!("-{flag}").into()),
+            None => flags.push(flag.to_owned()),
+        }
+    }
+    own.extend(args);
+    (own, flags)
+}
+
+fn is_compilers(arg: &str) -> bool {
+    if arg.starts_with("--") {
+        COMPILERS_LONG.contains(&arg.split_once('=').map_or(arg, |(name, _)| name))
+    } else {
+        arg.starts_with('-') && arg != "-" && !OWN_SHORT.iter().any(|own| arg.starts_with(own))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    fn split(line: &str) -> (String, String) {
+        let (own, flags) = super::split_off(line.split(' ').map(Into::into));
+        (own.join(" ".as_ref()).into_string().unwrap(), flags.join(" "))
+    }
+
+    #[test]
+    fn flags_keep_their_order_and_their_values() {
+        let (own, flags) =
+            split("kpipe --json compile -D A=1 a.cu -UA -j2 --fmad false -arch=sm_90 -O2 -- -b.cu");
+        assert_eq!(own, "kpipe --json compile a.cu -j2 --arch=sm_90 -- -b.cu");
+        assert_eq!(flags, "-DA=1 -UA --fmad=false -O2");
+    }
+
+    #[test]
+    fn other_commands_keep_everything() {
+        assert_eq!(split("kpipe run compile -DX"), ("kpipe run compile -DX".to_owned(), String::new()));
+    }
+}

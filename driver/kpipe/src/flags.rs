@@ -1,0 +1,100 @@
+//! The flags that several commands share.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::thread;
+
+use clap::{Args, ValueEnum};
+use glob::Pattern;
+use kpipe_device::DeviceChoice;
+use kpipe_formats::arch::Arch;
+use kpipe_formats::source::{Language, Stage};
+use kpipe_formats::text::suggest;
+
+#[derive(Args)]
+pub struct BuildFlags {
+    /// The built folder [default: kpipe-out, beside the pipeline file if there is one]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Architectures to build for, such as sm_90 [default: the pipeline file's, else the GPU's, else sm_80]
+    #[arg(long, value_delimiter = ',')]
+    pub arch: Vec<Arch>,
+    /// Stop at optimized IR, or at PTX that ptxas has not seen, and launch nothing
+    #[arg(long, value_name = "STAGE")]
+    stop_after: Option<StopAfter>,
+    /// Neither read nor write the cache of built kernels
+    #[arg(long)]
+    pub no_cache: bool,
+    #[command(flatten)]
+    pub work: WorkFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum StopAfter {
+    Ir,
+    Ptx,
+}
+
+impl BuildFlags {
+    pub fn last_stage(&self) -> Stage {
+        match self.stop_after {
+            Some(StopAfter::Ir) => Stage::Ir,
+            Some(StopAfter::Ptx) => Stage::Ptx,
+            None => Stage::Cubin,
+        }
+    }
+}
+
+/// Which kernels, on how many cores, for which device.
+#[derive(Args)]
+pub struct WorkFlags {
+    /// Only the kernels whose name matches; may be repeated
+    #[arg(long = "kernel", value_name = "GLOB")]
+    pub kernels: Vec<Pattern>,
+    /// Keep at most N cores busy [default: all]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    jobs: Option<u16>,
+    /// What runs the launches; `auto` is the GPU if there is one, else the simulator
+    #[arg(long, default_value = "auto")]
+    device: Device,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Device {
+    Auto,
+    Cuda,
+    Sim,
+}
+
+impl WorkFlags {
+    pub fn jobs(&self) -> usize {
+        self.jobs.map_or_else(cores, usize::from)
+    }
+
+    pub fn device(&self) -> DeviceChoice {
+        match self.device {
+            Device::Auto => DeviceChoice::Auto,
+            Device::Cuda => DeviceChoice::Cuda,
+            Device::Sim => DeviceChoice::Sim,
+        }
+    }
+}
+
+pub fn cores() -> usize {
+    thread::available_parallelism().map_or(1, NonZero::get)
+}
+
+#[derive(Args)]
+pub struct LanguageFlag {
+    /// opencl (or cl), cuda (or cu), llvm (or ir), or ptx [default: by extension]
+    #[arg(short = 'x', value_name = "LANGUAGE", value_parser = language)]
+    pub language: Option<Language>,
+}
+
+fn language(written: &str) -> Result<Language, String> {
+    let compilers_names = [("cl", Language::OpenCl), ("cu", Language::Cuda), ("ir", Language::Llvm)];
+    let found = Language::NAMES.into_iter().chain(compilers_names).find(|(name, _)| *name == written);
+    found
+        .map(|(_, language)| language)
+        .ok_or_else(|| suggest(written, "languages", &Language::NAMES.map(|(name, _)| name)))
+}

@@ -1,0 +1,83 @@
+//! The steps that `run` and `launch` share: from a bound plan to checked and saved results.
+
+use kpipe_build::Request;
+use kpipe_device::{BoundPlan, Device, DeviceChoice, Execution, Observer, SimOptions};
+use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Location};
+use kpipe_formats::plan::{ElementType, Plan, Save};
+use kpipe_formats::report::{DeviceKind, DeviceReport, LaunchReport, LaunchStatus};
+use kpipe_formats::unit::Unit;
+
+use crate::flags::{self, WorkFlags};
+use crate::output::{Console, summary};
+use crate::save::Destination;
+
+pub fn open_device(choice: DeviceChoice, work: &WorkFlags) -> Result<Box<dyn Device>, Failure> {
+    // The simulator runs blocks on rayon's global pool. Sizing it fails only once it is in use, and sized.
+    let _ = rayon::ThreadPoolBuilder::new().num_threads(work.jobs().min(flags::cores())).build_global();
+    kpipe_device::open(choice, SimOptions::default())
+}
+
+/// Reports launches as they finish.
+pub struct Launcher<'a> {
+    pub console: &'a mut Console,
+    pub saves: Destination<'a>,
+    /// The build that made the units, which can find a fault's source line. A built folder has none.
+    pub request: Option<&'a Request>,
+}
+
+impl Launcher<'_> {
+    pub fn run(mut self, device: &mut dyn Device, plan: &BoundPlan) {
+        self.announce(device);
+        let execution = kpipe_device::execute(device, plan, &mut self);
+        self.conclude(&execution);
+    }
+
+    pub fn run_on_both(mut self, simulator: &mut dyn Device, gpu: &mut dyn Device, plan: &BoundPlan) {
+        self.announce(simulator);
+        self.announce(gpu);
+        let execution = kpipe_device::cross_check(simulator, gpu, plan, &mut self);
+        self.conclude(&execution);
+    }
+
+    /// Reports every launch as skipped.
+    pub fn skip(mut self, device: DeviceKind, plan: &Plan) {
+        for launch in &plan.launches {
+            let (name, kernel) = (launch.name.clone(), launch.kernel.clone());
+            let status = LaunchStatus::Skipped;
+            self.finished(
+                &LaunchReport { name, kernel, device, status, loaded: None, stdout: String::new() },
+                &[],
+            );
+        }
+        summary::launches(self.console);
+    }
+
+    fn announce(&mut self, device: &dyn Device) {
+        let device = DeviceReport { kind: device.kind(), description: device.description() };
+        summary::device(self.console, &device);
+        self.console.report.device = Some(device);
+    }
+
+    fn conclude(self, execution: &Execution) {
+        if let Some(blame) = execution.blame {
+            self.console.blame(blame);
+        }
+        summary::launches(self.console);
+    }
+}
+
+impl Observer for Launcher<'_> {
+    fn finished(&mut self, report: &LaunchReport, diagnostics: &[Diagnostic]) {
+        summary::launch(self.console, report);
+        self.console.report.launches.push(report.clone());
+        self.console.diagnose(Blame::Kernel, diagnostics.iter().cloned());
+    }
+
+    fn save(&mut self, save: &Save, element: ElementType, bytes: &[u8]) -> Result<(), Diagnostic> {
+        self.saves.write(save, element, bytes)
+    }
+
+    fn source_line(&mut self, unit: &Unit, function: &str, instruction: usize) -> Option<Location> {
+        kpipe_build::source_line(self.request?, unit, function, instruction)
+    }
+}
