@@ -89,6 +89,11 @@ impl<'a> Build<'a> {
             unit.kernels.iter().map(move |kernel| KernelReport::built(unit, kernel, CodeFiles::default()))
         });
         console.report.kernels = built.chain(output.failed.iter().filter_map(KernelReport::failed)).collect();
+        // A source that failed as a whole may hold any kernel.
+        if output.failed.iter().all(|kernel| kernel.name.is_some()) {
+            let names = console.report.kernels.iter().map(|kernel| &kernel.name).chain(&output.left_out);
+            flags.work.check_kernel_globs(&names.map(String::as_str).collect::<Vec<_>>())?;
+        }
         let folder = flags.out.clone().unwrap_or_else(|| home.join(DEFAULT_FOLDER));
         Ok(Self { request, output, folder, pipeline })
     }
@@ -125,7 +130,7 @@ fn request(root: PathBuf, sources: Vec<Source>, pipeline_archs: &[Arch], flags: 
             first_mentions.map(|(_, &arch)| arch).collect()
         },
         passes: Passes::default(),
-        kernel_globs: flags.work.kernels.iter().map(ToString::to_string).collect(),
+        kernel_globs: flags.work.kernels.clone(),
         launched: Vec::new(),
         stop_after: flags.last_stage(),
         jobs: flags.work.jobs(),

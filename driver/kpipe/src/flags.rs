@@ -2,14 +2,15 @@
 
 use std::num::NonZero;
 use std::path::PathBuf;
-use std::thread;
+use std::{slice, thread};
 
 use clap::{Args, ValueEnum};
-use glob::Pattern;
 use kpipe_device::DeviceChoice;
 use kpipe_formats::arch::Arch;
+use kpipe_formats::diagnostic::{Diagnostic, Failure};
 use kpipe_formats::source::{Language, Stage};
 use kpipe_formats::text::suggest;
+use kpipe_protocol::names::KernelFilter;
 
 #[derive(Args)]
 pub struct BuildFlags {
@@ -50,7 +51,7 @@ impl BuildFlags {
 pub struct WorkFlags {
     /// Only the kernels whose name matches; may be repeated
     #[arg(long = "kernel", value_name = "GLOB")]
-    pub kernels: Vec<Pattern>,
+    pub kernels: Vec<String>,
     /// Keep at most N cores busy [default: all]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     jobs: Option<u16>,
@@ -67,6 +68,19 @@ enum Device {
 }
 
 impl WorkFlags {
+    /// Refuses a `--kernel` that matches none of the kernels, since doing nothing would pass for success.
+    pub fn check_kernel_globs(&self, kernels: &[&str]) -> Result<(), Failure> {
+        for glob in &self.kernels {
+            let filter = KernelFilter::new(slice::from_ref(glob));
+            if !kernels.iter().any(|name| filter.accepts(name)) {
+                let error =
+                    Diagnostic::error("unknown-kernel", format!("`--kernel {glob}` matches no kernel"));
+                return Err(Failure::usage(error.help(suggest(glob, "kernels", kernels))));
+            }
+        }
+        Ok(())
+    }
+
     pub fn jobs(&self) -> usize {
         self.jobs.map_or_else(cores, usize::from)
     }

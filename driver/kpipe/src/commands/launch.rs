@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use glob::Pattern;
 use kpipe_device::{Built, DeviceChoice};
 use kpipe_formats::arch::Arch;
 use kpipe_formats::built::BuiltFolder;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
-use kpipe_formats::text::suggest;
 use kpipe_formats::unit::FailedKernel;
+use kpipe_protocol::names::KernelFilter;
 
 use crate::flags::WorkFlags;
 use crate::launching::{Launcher, open_device};
@@ -36,7 +35,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
     if let Some(arch) = args.arch {
         keep_arch(&mut built, arch)?;
     }
-    keep_kernels(&mut built, &args.work.kernels)?;
+    keep_kernels(&mut built, &args.work)?;
     let BuiltFolder { units, failed, left_out, plan, kernels, warnings } = built;
     console.list_kernels(kernels, &args.folder);
     console.diagnose(Blame::Kernel, warnings.into_iter().chain(failed.iter().map(never_built)));
@@ -81,13 +80,11 @@ fn keep_arch(built: &mut BuiltFolder, arch: Arch) -> Result<(), Failure> {
 }
 
 /// Leaves the other kernels out, as a build with the same `--kernel` would have.
-fn keep_kernels(built: &mut BuiltFolder, globs: &[Pattern]) -> Result<(), Failure> {
+fn keep_kernels(built: &mut BuiltFolder, work: &WorkFlags) -> Result<(), Failure> {
     let names: Vec<_> = built.kernels.iter().map(|kernel| kernel.name.as_str()).collect();
-    if let Some(glob) = globs.iter().find(|glob| !names.iter().any(|name| glob.matches(name))) {
-        let error = Diagnostic::error("unknown-kernel", format!("`--kernel {glob}` matches no kernel"));
-        return Err(Failure::usage(error.help(suggest(glob.as_str(), "kernels", &names))));
-    }
-    let wanted = |name: &str| globs.is_empty() || globs.iter().any(|glob| glob.matches(name));
+    work.check_kernel_globs(&names)?;
+    let filter = KernelFilter::new(&work.kernels);
+    let wanted = |name: &str| filter.accepts(name);
     built
         .left_out
         .extend(built.kernels.extract_if(.., |kernel| !wanted(&kernel.name)).map(|kernel| kernel.name));

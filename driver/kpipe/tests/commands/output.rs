@@ -14,7 +14,6 @@ fn a_wrong_command_line_gets_a_report_too() {
         ("run --bogus", "--bogus"),
         ("run --arch sm_1", "sm_1"),
         ("run -j 0", "0"),
-        ("run --kernel [", "["),
         ("compile", "<FILE>"),
         ("run", "pipeline.toml"),
         ("run k.cl", "k.cl"),
