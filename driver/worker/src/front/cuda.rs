@@ -80,8 +80,10 @@ fn invocation(session: &Session, job: &SourceJob, toolkit: &Toolkit) -> Invocati
 fn precompiled(base: &Invocation, toolkit: &Toolkit) -> Option<PathBuf> {
     let mut key = blake3::Hasher::new();
     key.update(kpipe_llvm::version().as_bytes());
-    base.arguments.iter().for_each(|argument| drop(key.update(argument.as_bytes_with_nul())));
-    base.files.iter().for_each(|(_, contents)| drop(key.update(contents.as_bytes())));
+    let contents = base.files.iter().map(|(_, contents)| contents.as_bytes());
+    for part in base.arguments.iter().map(|argument| argument.as_bytes_with_nul()).chain(contents) {
+        key.update(part);
+    }
     let path = toolkit.header_cache.join(&key.finalize().to_hex()[..32]).with_extension("pch");
     if path.exists() {
         return Some(path);

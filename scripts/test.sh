@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds kpipe, and runs the tests.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scripts/install.sh llvm-22-tools
+scripts/quickstart.sh
+cargo test --release --workspace --locked
+"${CARGO_TARGET_DIR:-target}/release/piglit" --sample
