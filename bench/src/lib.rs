@@ -1,0 +1,4 @@
+//! What the benchmarks, the runners and the tests share.
+
+pub mod case;
+pub mod workload;
