@@ -17,15 +17,20 @@ impl Case {
     pub fn read(path: &Path) -> Result<Self> {
         let bytes = std::fs::read(path).with_context(|| path.display().to_string())?;
         let entry = |line: &str| {
-            let (key, value) = line.strip_prefix("// ").or_else(|| line.strip_prefix("; "))?.split_once(": ")?;
+            let (key, value) =
+                line.strip_prefix("// ").or_else(|| line.strip_prefix("; "))?.split_once(": ")?;
             Some((key.to_owned(), value.trim().to_owned()))
         };
-        Ok(Self { path: path.canonicalize()?, header: String::from_utf8_lossy(&bytes).lines().filter_map(entry).collect() })
+        Ok(Self {
+            path: path.canonicalize()?,
+            header: String::from_utf8_lossy(&bytes).lines().filter_map(entry).collect(),
+        })
     }
 
     /// The cases that lie directly in `folder`, by name.
     pub fn all_in(folder: &Path) -> Result<Vec<Self>> {
-        let mut paths = std::fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+        let mut paths =
+            std::fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
         paths.sort();
         paths.iter().filter(|path| path.is_file()).map(|path| Self::read(path)).collect()
     }
@@ -42,7 +47,8 @@ impl Case {
     /// The start of `out` after the launch; empty for a case that is to be refused.
     pub fn expected_out(&self) -> Result<Vec<i32>> {
         let lists = self.values("expect").filter_map(|value| value.strip_prefix("out = ["));
-        let words = lists.flat_map(|list| list.split(']').next().unwrap_or_default().split(',')).map(str::trim);
+        let words =
+            lists.flat_map(|list| list.split(']').next().unwrap_or_default().split(',')).map(str::trim);
         let number = |word: &str| match word.strip_prefix("0x") {
             Some(hex) => i64::from_str_radix(hex, 16),
             None => word.parse(),
@@ -54,8 +60,13 @@ impl Case {
     pub fn pipeline(&self, extra_flags: &[&str]) -> Result<String> {
         let quoted = |text: &str| serde_json::Value::from(text).to_string();
         let flags = self.values("flags").flat_map(str::split_whitespace).chain(extra_flags.iter().copied());
-        let mut text = format!("[target]\narch = {}\n", quoted(self.values("arch").next().unwrap_or("sm_90")));
-        writeln!(text, "[[source]]\npath = {}", quoted(&glob::Pattern::escape(&self.path.to_string_lossy())))?;
+        let mut text =
+            format!("[target]\narch = {}\n", quoted(self.values("arch").next().unwrap_or("sm_90")));
+        writeln!(
+            text,
+            "[[source]]\npath = {}",
+            quoted(&glob::Pattern::escape(&self.path.to_string_lossy()))
+        )?;
         writeln!(text, "flags = [{}]", flags.map(quoted).collect::<Vec<_>>().join(", "))?;
         if let Some(language) = self.values("language").next() {
             writeln!(text, "language = {}", quoted(language))?;
@@ -67,7 +78,8 @@ impl Case {
         for kernel in self.values("before").flat_map(|names| names.split(", ")).chain([last]) {
             writeln!(text, "[[launch]]\nkernel = {}\nargs = [{}]", quoted(kernel), args.join(", "))?;
             for (key, sizes) in shape.split_whitespace().filter_map(|setting| setting.split_once('=')) {
-                let value = if key == "shared" { sizes.to_owned() } else { format!("[{}]", sizes.replace('x', ",")) };
+                let value =
+                    if key == "shared" { sizes.to_owned() } else { format!("[{}]", sizes.replace('x', ",")) };
                 writeln!(text, "{key} = {value}")?;
             }
         }

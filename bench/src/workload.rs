@@ -44,5 +44,8 @@ define ptx_kernel void @kernel_{index}(ptr %out, ptr addrspace(3) %tile, i32 %i)
 "#
         )
     };
-    ["target triple = \"nvptx64-nvidia-cuda\"\n".to_owned()].into_iter().chain((0..count / 2).map(function)).collect()
+    ["target triple = \"nvptx64-nvidia-cuda\"\n".to_owned()]
+        .into_iter()
+        .chain((0..count / 2).map(function))
+        .collect()
 }
