@@ -9,7 +9,7 @@ use crate::fault::{Fault, code};
 use crate::memory::{Globals, Segment, View, address};
 use crate::program::{Function, Placed, Program};
 use crate::registers::fixed;
-use crate::run::{Builtin, MAX_SHARED_BYTES};
+use crate::run::Builtin;
 
 pub fn load(ptx: &str, id: usize, globals: &mut Globals) -> Result<Program, Fault> {
     let syntax =
@@ -88,7 +88,7 @@ struct Placer<'g> {
 
 impl<'g> Placer<'g> {
     fn new(module: usize, globals: &'g mut Globals) -> Self {
-        let next_shared = address::after(address::dynamic_shared() + MAX_SHARED_BYTES);
+        let next_shared = address::after(address::reserved_shared() + address::RESERVED_SHARED_BYTES);
         Self {
             globals,
             constants: Segment::default(),

@@ -59,6 +59,7 @@ impl Bank {
         match ty {
             Type::Pred => Bank::Predicate,
             Type::B64 | Type::U64 | Type::S64 | Type::F64 | Type::B128 => Bank::Wide,
+            Type::TexRef | Type::SamplerRef | Type::SurfRef => Bank::Wide,
             _ => Bank::Narrow,
         }
     }
@@ -194,6 +195,22 @@ impl Registers {
     }
 
     #[inline(always)]
+    pub fn read_lane(&self, source: Source, lane: usize) -> u32 {
+        match source {
+            Source::Slot(slot) => self.narrow[slot as usize].0[lane],
+            Source::Constant(bits) => bits as u32,
+        }
+    }
+
+    /// Whether all the lanes of `mask` have one 32-bit value.
+    #[inline]
+    pub fn is_uniform(&self, source: Source, mask: u32) -> bool {
+        let Source::Slot(slot) = source else { return true };
+        let values = &self.narrow[slot as usize].0;
+        lanes_where(|lane| values[lane] != values[first_lane(mask)]) & mask == 0
+    }
+
+    #[inline(always)]
     pub fn read<T: Lane>(&self, source: Source) -> [T; LANES] {
         let slot = match source {
             Source::Constant(bits) => return [T::of_bits(bits); LANES],
@@ -201,8 +218,8 @@ impl Registers {
         };
         match T::BANK {
             Bank::Predicate => {
-                let set = self.predicates[slot];
-                row(|lane| T::of_bits(u64::from(set & 1 << lane != 0)))
+                let spread = spread(self.predicates[slot]);
+                row(|lane| T::of_bits(u64::from(spread[lane] != 0)))
             }
             Bank::Narrow => {
                 let bits = &self.narrow[slot].0;
@@ -227,6 +244,7 @@ impl Registers {
     }
 
     /// [`Self::read`] for a bank that is known only at run time.
+    #[inline]
     pub fn read_bits(&self, bank: Bank, source: Source) -> [u64; LANES] {
         match bank {
             Bank::Predicate => self.read::<bool>(source).map(u64::from),
@@ -244,11 +262,32 @@ impl Registers {
     }
 }
 
+/// For each lane, all ones if it is in `mask`. A table gives vector code, where testing bits does not.
 #[inline(always)]
-fn blend<T: Copy + Default>(old: &mut [T; LANES], mask: u32, new: [T; LANES]) {
-    *old = if mask == ALL_LANES {
-        new
-    } else {
-        row(|lane| if mask & 1 << lane != 0 { new[lane] } else { old[lane] })
+fn spread(mask: u32) -> [i32; LANES] {
+    static BY_BYTE: [[i32; 8]; 256] = {
+        let (mut table, mut bit) = ([[0; 8]; 256], 0);
+        while bit < 256 * 8 {
+            table[bit / 8][bit % 8] = -(((bit / 8) >> (bit % 8) & 1) as i32);
+            bit += 1;
+        }
+        table
     };
+    let mut spread = [0; LANES];
+    for (eight, byte) in spread.as_chunks_mut().0.iter_mut().zip(mask.to_le_bytes()) {
+        *eight = BY_BYTE[usize::from(byte)];
+    }
+    spread
+}
+
+#[inline(always)]
+fn blend<T: Lane>(old: &mut [T; LANES], mask: u32, new: [T; LANES]) {
+    if mask == ALL_LANES {
+        *old = new;
+    } else {
+        let spread = spread(mask);
+        *old = row(|lane| {
+            T::of_bits(new[lane].bits() & spread[lane] as u64 | old[lane].bits() & !spread[lane] as u64)
+        });
+    }
 }

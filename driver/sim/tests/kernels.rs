@@ -1,9 +1,12 @@
 //! Runs the kernels in `testdata/sim`, whose comments say how to launch them and what to expect.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use kpipe_sim::{LaunchShape, Options, Simulator};
+use kpipe_sim::{LaunchShape, Options, Simulator, code};
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::RngSeed;
 
 const OUT_WORDS: usize = 1024;
 
@@ -69,16 +72,20 @@ fn check(text: &str) -> Result<(), String> {
     if wrong.is_empty() { Ok(()) } else { Err(wrong.join("; ")) }
 }
 
-fn check_folder(folder: &str) {
+/// The path and text of each kernel in a folder of `testdata`.
+fn kernels(folder: &str) -> Vec<(PathBuf, String)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata").join(folder);
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let paths: Vec<_> =
-        paths.filter(|path| path.extension().is_some_and(|extension| extension == "ptx")).collect();
+    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "ptx"));
+    paths.sort();
     assert!(!paths.is_empty());
-    let failure = |path: &Path| {
-        Some(format!("{}: {}", path.display(), check(&fs::read_to_string(path).unwrap()).err()?))
-    };
-    let failures: Vec<_> = paths.iter().filter_map(|path| failure(path)).collect();
+    paths.into_iter().map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+}
+
+fn check_folder(folder: &str) {
+    let failure =
+        |(path, text): (PathBuf, String)| Some(format!("{}: {}", path.display(), check(&text).err()?));
+    let failures: Vec<_> = kernels(folder).into_iter().filter_map(failure).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
@@ -90,4 +97,34 @@ fn instructions_follow_the_isa() {
 #[test]
 fn planted_faults_are_found_and_located() {
     check_folder("sim/faults");
+}
+
+/// The words of a kernel's code, each with where it starts.
+fn words(text: &str) -> Vec<(usize, &str)> {
+    let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let words = code.flat_map(|line| line.split([' ', '.', ',', ';', '[', ']', '{', '}', '(', ')']));
+    words
+        .filter(|word| !word.is_empty())
+        .map(|word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
+        .collect()
+}
+
+#[test]
+fn a_kernel_with_a_wrong_word_runs_or_gets_a_located_fault() {
+    let kernels = kernels("sim");
+    let config = ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() };
+    proptest!(config, |(kernel: Index, victim: Index, replacement: Index)| {
+        let (_, original) = kernel.get(&kernels);
+        let (words, mut text) = (words(original), original.clone());
+        let (start, word) = victim.get(&words);
+        text.replace_range(*start..start + word.len(), replacement.get(&words).1);
+        let mut simulator = Simulator::new(Options { step_limit: 2000 });
+        if let Ok(module) = simulator.load(&text) {
+            let out = simulator.alloc("out", &[0; OUT_WORDS * 4]).unwrap();
+            let shape = LaunchShape { grid: [1; 3], ..shape(original) };
+            for fault in simulator.launch(module, "k", &shape, &[out.to_le_bytes().into()]).faults {
+                prop_assert!(fault.site.is_some() || fault.code == code::INVALID_LAUNCH, "{fault:?}");
+            }
+        }
+    });
 }

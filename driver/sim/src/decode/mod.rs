@@ -240,6 +240,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
             "min" | "max" => self.integer_extreme(opcode == "max"),
             "mul" | "mad" | "mul24" | "mad24" => self.multiply(opcode),
             "dp4a" | "dp2a" => self.dot_product(opcode),
+            _ if opcode.starts_with('v') && opcode.ends_with(['2', '4']) => self.simd_video(opcode),
             "and" | "or" | "xor" | "not" => self.logic(opcode),
             "shl" | "shr" => self.shift(opcode),
             "shf" => self.funnel_shift(),

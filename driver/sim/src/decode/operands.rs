@@ -231,6 +231,11 @@ impl<'a> Decoder<'_, 'a> {
             "%warpid" => Source::Slot(fixed::WARPID),
             "%dynamic_smem_size" => Source::Slot(fixed::DYNAMIC_SHARED),
             "%total_smem_size" => Source::Slot(fixed::TOTAL_SHARED),
+            "%reserved_smem_offset_1" => {
+                let start = address::reserved_shared();
+                self.uses.shared.insert((start, address::RESERVED_SHARED_BYTES, name.to_owned()));
+                Source::Constant(start - address::window(Space::Shared, 0))
+            }
             "%nwarpid" => Source::Constant(64),
             "%nsmid" | "%cluster_nctarank" | "%gridid" => Source::Constant(1),
             "%smid" | "%cluster_ctarank" | "%is_explicit_cluster" => Source::Constant(0),

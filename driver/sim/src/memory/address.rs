@@ -24,6 +24,10 @@ pub const GLOBAL_STRIDE: u64 = 1 << 36;
 /// Between the variables of a 32-bit space.
 pub const GAP: u64 = 1 << 16;
 
+/// The most that any GPU gives a block, beside what it reserves.
+pub const MAX_SHARED_BYTES: u64 = 227 << 10;
+pub const RESERVED_SHARED_BYTES: u64 = 1 << 10;
+
 pub const MAX_MODULES: usize = ((GLOBAL_START - GLOBAL_STRIDE - CONST_WINDOWS) >> 32) as usize;
 
 const SMALL_SPACES: [Space; 4] = [Space::Shared, Space::Local, Space::Const, Space::Param];
@@ -65,6 +69,11 @@ pub fn dynamic_shared() -> u64 {
     first(Space::Shared, 0)
 }
 
+/// The generic address of the shared memory that the system keeps for cooperative groups.
+pub fn reserved_shared() -> u64 {
+    after(dynamic_shared() + MAX_SHARED_BYTES)
+}
+
 /// The generic address of a kernel's parameter. All of them together are smaller than the gap.
 pub fn kernel_param(index: usize) -> u64 {
     first(Space::Param, 0) + index as u64 * GAP
@@ -73,7 +82,7 @@ pub fn kernel_param(index: usize) -> u64 {
 /// The 32-bit space that has this address, before any `cvta`.
 #[inline]
 pub fn small_space_of(address: u64) -> Option<Space> {
-    SMALL_SPACES.into_iter().find(|&space| range(space).contains(&address))
+    SMALL_SPACES.iter().copied().find(|&space| range(space).contains(&address))
 }
 
 #[inline]

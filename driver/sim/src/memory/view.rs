@@ -77,14 +77,20 @@ impl View<'_> {
     /// The value at each lane's offset plus `skip`.
     #[inline(always)]
     pub fn gather<T: Lane>(&self, offsets: &[u64; LANES], skip: u64) -> [T; LANES] {
-        // Each arm is compiled knowing its layout.
-        match self.sharing {
-            Sharing::Thread => row(|lane| self.load(offsets[lane] + skip, lane)),
-            _ => {
-                let flat = View { sharing: Sharing::Block, ..*self };
-                row(|lane| flat.load(offsets[lane] + skip, 0))
+        if self.sharing == Sharing::Thread {
+            return row(|lane| self.load(offsets[lane] + skip, lane));
+        }
+        // The loop below is compiled knowing the layout, and with `skip` out of the way if it can be.
+        let words = self.words.get(skip as usize / 4..).unwrap_or_default();
+        let (flat, skip) =
+            (View { sharing: Sharing::Block, words, ..*self }, if size_of::<T>() < 4 { skip % 4 } else { 0 });
+        let mut values = [T::default(); LANES];
+        for (values, offsets) in values.as_chunks_mut::<8>().0.iter_mut().zip(offsets.as_chunks::<8>().0) {
+            for (value, offset) in values.iter_mut().zip(offsets) {
+                *value = flat.load(offset + skip, 0);
             }
         }
+        values
     }
 
     #[inline(always)]

@@ -55,7 +55,7 @@ pub struct Memory<'a, 'l> {
 }
 
 impl<'a, 'l: 'a> Memory<'a, 'l> {
-    #[inline]
+    #[inline(always)]
     fn nearest(&self, generic: u64) -> Option<(Space, View<'a>)> {
         let (launch, space) = (self.launch, address::space_of(generic)?);
         let view = match space {
@@ -70,7 +70,7 @@ impl<'a, 'l: 'a> Memory<'a, 'l> {
     }
 
     /// The buffer or variable that wholly holds `lane`'s access at `generic`, if the access is allowed.
-    #[inline]
+    #[inline(always)]
     pub fn view(&self, access: Access, generic: u64, lane: usize) -> Trapped<View<'a>> {
         match self.nearest(generic) {
             Some((space, view))

@@ -5,11 +5,10 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use crate::LaunchShape;
 use crate::fault::{Fault, code};
+use crate::memory::address::MAX_SHARED_BYTES;
 use crate::memory::{Globals, MAX_STACK_BYTES, Segment, Stack, address};
 use crate::program::Program;
 
-/// The most that any GPU gives a block.
-pub const MAX_SHARED_BYTES: u64 = 227 << 10;
 const MAX_PARAM_BYTES: u64 = 32_764;
 const MAX_THREADS: u64 = 1024;
 const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];

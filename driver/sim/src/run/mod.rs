@@ -16,4 +16,4 @@ pub use access::{Address, Atomic, Change, load, store};
 pub use builtin::Builtin;
 pub use context::Context;
 pub use grid::run_grid;
-pub use launch::{Launch, MAX_SHARED_BYTES};
+pub use launch::Launch;

@@ -56,9 +56,8 @@ fn barrier_at<'p>(program: &'p Program, path: &Path) -> Option<&'p Barrier> {
 
 /// The common case: the lanes that are here are just those that they all name.
 pub fn finish_if_converged(sync: &WarpSync, registers: &mut Registers, here: u32, live: u32) -> bool {
-    let members = registers.read::<u32>(sync.members);
-    let agreed = members[first_lane(here)];
-    let converged = agreed & live == here && lanes_where(|lane| members[lane] == agreed) & here == here;
+    let converged = registers.read_lane(sync.members, first_lane(here)) & live == here
+        && registers.is_uniform(sync.members, here);
     if converged {
         let mut offers = registers.read_bits(sync.offer.0, sync.offer.1);
         lanes(!here).for_each(|lane| offers[lane] = 0);
@@ -136,9 +135,10 @@ impl<'l> Warp<'l> {
             let Some(barrier) = barrier_at(program, path) else { return Ok(None) };
             let lane = first_lane(path.mask);
             self.pc = path.pc;
-            let ids = self.registers.read::<u32>(barrier.id);
-            let id = arrival.map_or(ids[lane] as usize, |arrival| arrival.barrier);
-            if lanes_where(|lane| ids[lane] as usize != id) & path.mask != 0 {
+            let id = self.registers.read_lane(barrier.id, lane) as usize;
+            if arrival.is_some_and(|others| others.barrier != id)
+                || !self.registers.is_uniform(barrier.id, path.mask)
+            {
                 return Ok(None);
             }
             if id >= BARRIERS {
@@ -148,7 +148,7 @@ impl<'l> Warp<'l> {
                     format!("there is no barrier {id}; a block has {BARRIERS}"),
                 ));
             }
-            let threads = barrier.threads.map(|threads| self.registers.read::<u32>(threads)[lane]);
+            let threads = barrier.threads.map(|threads| self.registers.read_lane(threads, lane));
             if let Some(count) = threads.filter(|&count| count == 0 || !count.is_multiple_of(LANES as u32)) {
                 let message =
                     format!("barrier {id} is for {count} threads, which is not a positive multiple of 32");
