@@ -31,7 +31,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { step_limit: 250_000_000 }
+        Self { step_limit: 100_000_000 }
     }
 }
 
