@@ -19,7 +19,10 @@ use kpipe_formats::unit::{FailedKernel, Unit};
 use kpipe_protocol::{Config, Emitted, Options, SourceJob};
 use kpipe_tools::Toolkit;
 
+pub use assembler::Assembler;
 pub use kpipe_protocol::WorkerInfo;
+pub use limits::Limits;
+pub use workers::toolkit_paths;
 
 use crate::schedule::Build;
 use crate::workers::Workers;

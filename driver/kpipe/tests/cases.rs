@@ -50,10 +50,10 @@ fn check(case: &Case, optimized: bool) {
 
     // A diagnostic is to be on a line that is marked with its code.
     let source = String::from_utf8_lossy(&fs::read(&case.path).unwrap()).into_owned();
-    let marked: BTreeSet<_> = (1..)
-        .zip(source.lines())
-        .filter_map(|(number, line)| Some((line.split_once("<- ")?.1, number)))
-        .collect();
+    let marks =
+        (1..).zip(source.lines()).filter_map(|(number, line)| Some((line.split_once(" <- ")?.1, number)));
+    let marked: BTreeSet<_> =
+        marks.flat_map(|(codes, number)| codes.split(", ").map(move |code| (code, number))).collect();
     let found = with_severity("warning").into_iter().chain(with_severity("error"));
     let found: BTreeSet<_> =
         found.map(|found| (text(found, "code"), found["line"].as_u64().unwrap_or_default())).collect();

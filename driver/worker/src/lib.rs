@@ -5,11 +5,13 @@
 
 #![forbid(unsafe_code)]
 
-mod back;
+pub mod back;
 mod diagnostics;
-mod front;
+pub mod front;
 mod library;
 mod serve;
 mod session;
 
+pub use library::{Libraries, Shelf};
 pub use serve::serve;
+pub use session::Session;

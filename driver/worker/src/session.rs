@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 use kpipe_formats::arch::Arch;
 use kpipe_formats::diagnostic::{CRASH, Diagnostic, Failure};
@@ -25,7 +26,8 @@ impl Session {
             ))
         })?;
         // As clang sets it for CUDA, where there is no C library for the optimizer to ask about.
-        kpipe_llvm::set_options(&[c"-enable-memcpyopt-without-libcalls"]);
+        static OPTIONS: Once = Once::new();
+        OPTIONS.call_once(|| kpipe_llvm::set_options(&[c"-enable-memcpyopt-without-libcalls"]));
         let plugins = config.passes.plugins.iter().map(|plugin| Path::new(".").join(plugin)).collect();
         let session = Self { config, plugins, host_includes: OnceCell::new() };
         if session.config.passes != Default::default() {

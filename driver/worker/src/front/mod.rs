@@ -16,14 +16,14 @@ use crate::diagnostics;
 use crate::session::{Session, crash};
 
 /// A source as IR on which no pass has run.
-struct Loaded<'c> {
+pub struct Loaded<'c> {
     /// `None` after an error.
-    module: Option<OwnedModule<'c>>,
+    pub module: Option<OwnedModule<'c>>,
     diagnostics: Vec<Diagnostic>,
     inputs: Vec<std::path::PathBuf>,
 }
 
-fn load<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> Reply<Loaded<'c>> {
+pub fn load<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> Reply<Loaded<'c>> {
     match job.source.language {
         Language::OpenCl => Ok(opencl::compile(session, job, context)),
         Language::Cuda => cuda::compile(session, job, context),
