@@ -104,8 +104,8 @@ impl<'a> Build<'a> {
         kpipe_device::bind(plan, &Built { units, failed, left_out })
     }
 
-    /// Writes the built folder. Returns false if it keeps an earlier build, since this one made nothing.
-    pub fn write(&self, console: &mut Console) -> Result<bool, Failure> {
+    /// Writes the built folder.
+    pub fn write(&self, console: &mut Console) -> Result<(), Failure> {
         let Output { units, failed, left_out, .. } = &self.output;
         let draft = Draft::new(&Contents { units, failed, left_out, pipeline: self.pipeline });
         let kernels = draft.kernels().to_vec();
@@ -114,7 +114,7 @@ impl<'a> Build<'a> {
         let written = draft.write(&self.folder, &report)?;
         console.list_kernels(kernels, &self.folder);
         summary::build(console, &self.request.archs, &self.folder, written);
-        Ok(written)
+        Ok(())
     }
 }
 

@@ -82,14 +82,15 @@ impl<'a> Draft<'a> {
         &self.kernels
     }
 
-    /// Returns false, and leaves the folder as it is, where that holds kernels and this build made none.
+    /// Returns false, and replaces only the report, where the folder holds kernels and this build made none.
     pub fn write(mut self, folder: &Path, report: &Report) -> Result<bool, Failure> {
         let locked = lock(folder)?;
         let old = Manifest::read(folder).map_err(Failure::usage)?;
         self.refuse_foreign_files(folder, old.as_ref())?;
         if let Some(old) = old.filter(|_| !self.manifest.failed.is_empty()) {
             if self.manifest.units.is_empty() && !old.units.is_empty() {
-                return Ok(false);
+                drop(locked);
+                return replace_report(folder, report).map(|()| false);
             }
             // The last good files of what failed stay on disk, though no unit refers to them.
             self.manifest.files = old.files;
@@ -130,7 +131,7 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// Replaces the report of a folder that was just written, once its launches have run.
+/// Replaces the report of a built folder, as when its launches have run.
 pub fn replace_report(folder: &Path, report: &Report) -> Result<(), Failure> {
     let locked = lock(folder)?;
     let written =

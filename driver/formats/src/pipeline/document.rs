@@ -50,6 +50,13 @@ impl<'a> Document<'a> {
                 format!("`{}` is not valid TOML{place}: {}", self.name, error.message()),
             )
         };
+        let invisible = |c: &char| !c.is_ascii() && c.is_whitespace();
+        let diagnostic =
+            match self.text.get(span.start..).unwrap_or_default().chars().next().filter(invisible) {
+                Some(space) => diagnostic
+                    .help(format!("replace the character U+{:04X} with a plain space", space as u32)),
+                None => diagnostic,
+            };
         diagnostic.at(self.location(span.start))
     }
 

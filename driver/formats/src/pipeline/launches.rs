@@ -19,7 +19,9 @@ const KEYS: &[&str] = &[
 ];
 
 pub(super) fn read(node: &Node, index: usize, buffers: &Buffers, data: &mut DataReader) -> Checked<Launch> {
-    let title = ["name", "kernel"].into_iter().find_map(|key| node.value().get(key)?.get_ref().as_str());
+    let title = ["name", "kernel"]
+        .into_iter()
+        .find_map(|key| node.value().get(key)?.get_ref().as_str().filter(|title| !title.is_empty()));
     let label = title.map_or_else(|| format!("launch {}", index + 1), |title| format!("launch `{title}`"));
     let table = node.called(label).table(KEYS)?;
     let kernel = table.required("kernel", "\"saxpy\"")?;

@@ -23,5 +23,5 @@ pub fn run(Args { pipeline, flags }: &Args, console: &mut Console) -> Result<(),
     let build = Build::of_pipeline(&pipeline, &home, flags, console)?;
     build.bind(&pipeline.plan)?;
     summary::kernels(console);
-    build.write(console).map(drop)
+    build.write(console)
 }

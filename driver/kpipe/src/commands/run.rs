@@ -27,7 +27,7 @@ pub fn run(Args { pipeline, flags }: &Args, console: &mut Console) -> Result<(),
     let build = Build::of_pipeline(&pipeline, &home, flags, console)?;
     let plan = build.bind(&pipeline.plan)?;
     // Written before the launches, so that the PTX is there to read when a kernel hangs.
-    let written = build.write(console)?;
+    build.write(console)?;
 
     let launcher =
         Launcher { console, saves: Destination::Beside(&pipeline.root), request: Some(&build.request) };
@@ -36,5 +36,5 @@ pub fn run(Args { pipeline, flags }: &Args, console: &mut Console) -> Result<(),
     } else {
         launcher.skip(device.kind(), &pipeline.plan);
     }
-    if written { built::replace_report(&build.folder, &console.report) } else { Ok(()) }
+    built::replace_report(&build.folder, &console.report)
 }

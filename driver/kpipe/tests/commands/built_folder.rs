@@ -114,3 +114,13 @@ fn only_a_whole_built_folder_is_launched() {
         );
     }
 }
+
+#[test]
+fn a_build_that_makes_nothing_keeps_the_old_code_but_not_its_report() {
+    let project = Project::saxpy();
+    project.report("build", 0);
+    project.edit("types.h", "float", "flaot");
+    project.report("build", 1);
+    assert!(text(&project.read("kpipe-out/report.json")).contains("flaot"));
+    assert_eq!(column(&project.report("launch kpipe-out", 0), "launches", "status"), ["passed", "passed"]);
+}
