@@ -68,7 +68,13 @@ impl Device for SimDevice {
         let Geometry { grid, block, dynamic_shared } = *geometry;
         let shape = LaunchShape { grid, block, dynamic_shared };
         let outcome = self.simulator.launch(self.modules[module.0], entry, &shape, params);
-        Outcome { stdout: outcome.stdout, faults: outcome.faults.into_iter().map(Fault::from).collect() }
+        // The simulator knows a kernel only by its mangled entry. The caller puts its source name first.
+        let entry_label = format!("kernel `{entry}`, ");
+        let faults = outcome.faults.into_iter().map(Fault::from).map(|fault| Fault {
+            message: fault.message.trim_start_matches(&entry_label).to_owned(),
+            ..fault
+        });
+        Outcome { stdout: outcome.stdout, faults: faults.collect() }
     }
 }
 

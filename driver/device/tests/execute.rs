@@ -125,5 +125,9 @@ fn a_fault_is_located_and_stops_the_run() {
 
     let unlocated = &run(&launches, &mut Recorder::default()).diagnostics[0];
     assert_eq!(*unlocated.location, Location::new("probe.cl", 3, 0));
+    assert!(
+        unlocated.message.starts_with("kernel `probe`: block (0, 0, 0), thread (0, 0, 0)"),
+        "{unlocated}"
+    );
     assert_eq!(unlocated.notes, ["at line 25 of the kernel's PTX, in `probe`"]);
 }
