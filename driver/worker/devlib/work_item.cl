@@ -1,6 +1,6 @@
 // The work-item functions. libclc's know no global offset and no get_work_dim.
 
-#define BUILTIN __attribute__((overloadable, always_inline))
+#include "builtin.h"
 
 // The worker defines both: as variables that the launcher sets, or the offset as zeros if no launch has one.
 extern constant uint __kpipe_work_dim;

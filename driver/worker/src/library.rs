@@ -3,6 +3,7 @@
 //! A library is opened when a name is first looked up in it, and a body is read when it is first needed.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use kpipe_formats::diagnostic::{Diagnostic, Failure};
@@ -13,7 +14,8 @@ use kpipe_protocol::Reply;
 
 use crate::session::{Session, crash};
 
-const OWN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/kpipe-devlib.bc"));
+// `PARTS` has the bitcode of each file in `devlib/`, and `SYMBOLS` the part that defines each name, sorted.
+include!(concat!(env!("OUT_DIR"), "/devlib.rs"));
 
 pub fn find_libclc() -> Option<PathBuf> {
     const FILE: &str = "nvptx64--nvidiacl.bc";
@@ -25,38 +27,34 @@ pub fn find_libclc() -> Option<PathBuf> {
 #[derive(Default)]
 pub struct Shelf {
     context: Context,
-    files: [OnceCell<Vec<u8>>; 2],
+    libclc: OnceCell<Vec<u8>>,
+    libdevice: OnceCell<Vec<u8>>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Library {
+    Own { part: usize },
     Libclc,
     Libdevice,
-    Own,
-}
-
-impl Library {
-    const IN_ORDER: [Self; 3] = [Self::Own, Self::Libclc, Self::Libdevice];
-
-    /// Spares opening a library that can't have the name.
-    fn may_define(self, name: &str) -> bool {
-        match self {
-            Self::Own => true,
-            Self::Libclc => name.starts_with("_Z"),
-            Self::Libdevice => name.starts_with("__nv_"),
-        }
-    }
 }
 
 pub struct Libraries<'s> {
     shelf: &'s Shelf,
     session: &'s Session,
-    open: [OnceCell<OwnedModule<'s>>; 3],
+    own: [OnceCell<OwnedModule<'s>>; PARTS.len()],
+    libclc: OnceCell<OwnedModule<'s>>,
+    libdevice: OnceCell<OwnedModule<'s>>,
 }
 
 impl<'s> Libraries<'s> {
     pub fn new(shelf: &'s Shelf, session: &'s Session) -> Self {
-        Self { shelf, session, open: Default::default() }
+        Self {
+            shelf,
+            session,
+            own: [const { OnceCell::new() }; PARTS.len()],
+            libclc: OnceCell::new(),
+            libdevice: OnceCell::new(),
+        }
     }
 
     /// Defines what `unit` declares and a library has. Returns whether there was anything.
@@ -75,48 +73,70 @@ impl<'s> Libraries<'s> {
 
     /// From the first library that has any of the missing names: those, and all that they refer to.
     fn next_piece(&self, unit: Module<'_>) -> Reply<Option<Vec<u8>>> {
-        let missing =
-            unit.functions().into_iter().filter(|function| function.is_declaration() && function.is_used());
-        let missing: Vec<_> =
-            missing.map(|function| function.name()).filter(|name| !name.starts_with("llvm.")).collect();
-        for library in Library::IN_ORDER {
-            let names: Vec<_> = missing.iter().filter(|name| library.may_define(name)).collect();
-            if names.is_empty() {
+        let mut wanted = BTreeMap::<_, Vec<_>>::new();
+        for function in unit.functions() {
+            if !function.is_declaration() || !function.is_used() {
                 continue;
             }
-            let module = self.module(library)?;
-            let defined = |global: &Global<'_>| !global.is_declaration() && !global.is_local();
-            let roots: Vec<_> =
-                names.iter().filter_map(|name| module.ir().global(name)).filter(defined).collect();
-            if !roots.is_empty() {
-                return Ok(Some(module.extract(&References::default().closure(&roots)).to_bitcode()));
+            let Some((library, name)) = self.find(&function.name())? else { continue };
+            // The calls keep their types, and `match-calls` casts their pointers.
+            let callee = unit.declare(&name, function.function_type());
+            if callee != function {
+                function.replace_uses(callee.value());
+                function.erase();
+            }
+            if callee.is_declaration() {
+                wanted.entry(library).or_default().push(name);
             }
         }
-        Ok(None)
+        let Some((library, names)) = wanted.pop_first() else { return Ok(None) };
+        let module = self.module(library)?;
+        let roots: Vec<_> = names.iter().filter_map(|name| module.ir().global(name)).collect();
+        Ok(Some(module.extract(&References::default().closure(&roots)).to_bitcode()))
+    }
+
+    /// The library that has the builtin, and its name there.
+    fn find(&self, name: &str) -> Reply<Option<(Library, String)>> {
+        let names = [name.to_owned(), with_generic_pointers(name)];
+        for name in &names {
+            if let Ok(index) = SYMBOLS.binary_search_by_key(&name.as_str(), |(symbol, _)| symbol) {
+                return Ok(Some((Library::Own { part: SYMBOLS[index].1 }, name.clone())));
+            }
+        }
+        let library = match name {
+            _ if name.starts_with("_Z") => Library::Libclc,
+            _ if name.starts_with("__nv_") => Library::Libdevice,
+            _ => return Ok(None),
+        };
+        let module = self.module(library)?.ir();
+        let is_exported = |global: Global<'_>| !global.is_declaration() && !global.is_local();
+        let found = names.into_iter().find(|name| module.global(name).is_some_and(is_exported));
+        Ok(found.map(|name| (library, name)))
     }
 
     fn module(&self, library: Library) -> Reply<&OwnedModule<'s>> {
-        let slot = &self.open[library as usize];
+        let (slot, name, remedy) = match library {
+            Library::Own { part } => (&self.own[part], "kpipe's device library", "build kpipe again"),
+            Library::Libclc => (&self.libclc, "libclc", "install it: `apt-get install libclc-22`"),
+            Library::Libdevice => (&self.libdevice, "libdevice", "run `kpipe setup`"),
+        };
         if let Some(module) = slot.get() {
             return Ok(module);
         }
-        let (name, remedy) = match library {
-            Library::Own => ("kpipe's device library", "build kpipe again"),
-            Library::Libclc => ("libclc", "install it: `apt-get install libclc-22`"),
-            Library::Libdevice => ("libdevice", "run `kpipe setup`"),
-        };
         let missing = |why: &str| {
             Failure::missing(Diagnostic::error("missing-tool", format!("{name} {why}")).help(remedy))
         };
-        let read = |path: &Path| -> Reply<&'s [u8]> {
+        let read = |path: &Path, kept: &'s OnceCell<Vec<u8>>| -> Reply<&'s [u8]> {
             let bytes = std::fs::read(path)
                 .map_err(|error| missing(&format!("at `{}` can't be read: {error}", path.display())))?;
-            Ok(self.shelf.files[library as usize].get_or_init(|| bytes))
+            Ok(kept.get_or_init(|| bytes))
         };
         let bitcode = match library {
-            Library::Own => OWN,
-            Library::Libclc => read(&find_libclc().ok_or_else(|| missing("was not found"))?)?,
-            Library::Libdevice => read(&self.session.toolkit()?.libdevice)?,
+            Library::Own { part } => PARTS[part],
+            Library::Libclc => {
+                read(&find_libclc().ok_or_else(|| missing("was not found"))?, &self.shelf.libclc)?
+            }
+            Library::Libdevice => read(&self.session.toolkit()?.libdevice, &self.shelf.libdevice)?,
         };
         let module = self
             .shelf
@@ -125,6 +145,15 @@ impl<'s> Libraries<'s> {
             .ok_or_else(|| missing("is not bitcode that LLVM 22 reads"))?;
         Ok(slot.get_or_init(|| module))
     }
+}
+
+/// The mangled name of the overload for generic pointers, which serves every space, in SPIR's numbering too.
+///
+/// clang counts a qualifier that it doesn't spell among a name's substitutions, so their numbers stay.
+fn with_generic_pointers(name: &str) -> String {
+    ["PU3AS1", "PU3AS2", "PU3AS3", "PU3AS4"]
+        .iter()
+        .fold(name.to_owned(), |name, space| name.replace(space, "P"))
 }
 
 fn prepare(piece: Module<'_>, unit: Module<'_>) {
