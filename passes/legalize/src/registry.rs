@@ -15,31 +15,60 @@ const fn group(name: &'static str, members: &'static str) -> Pass {
 
 pub static REGISTRY: Registry = Registry(&[
     // On each source, before any optimization.
-    group("legalize", "legalize-module,legalize-args,legalize-addrspace,legalize-asm"),
-    group("legalize-module", "retarget,mark-kernels,legalize-names"),
-    pass("retarget", module::target::run),
-    pass("mark-kernels", module::kernels::run),
-    pass("legalize-names", module::names::run),
+    group(
+        "legalize",
+        "legalize-module,legalize-args,lower-printf,legalize-addrspace,legalize-asm,mark-convergent",
+    ),
+    group(
+        "legalize-module",
+        "retarget,upgrade-intrinsics,mark-kernels,resolve-aliases,call-constructors,legalize-names,split-called-kernels,\
+         lower-thread-locals",
+    ),
     group("legalize-args", "split-called-kernels,match-calls,widen-params"),
+    group(
+        "legalize-addrspace",
+        "move-allocas,mend-space-casts,check-constant-writes,set-shared-variables,lower-constant-pointers,lower-local-params",
+    ),
+    group("legalize-asm", "mend-asm-escapes,rename-asm-registers,scope-asm,fit-asm-operands,sync-warp-ops"),
+    // On each unit, around the linking of builtins, before and after optimization.
+    group("legalize-libcalls", "lower-quad,lower-wide-conversions,lower-maths"),
+    // On each unit, after optimization: for what it may copy, create or bring to light.
+    group(
+        "legalize-late",
+        "hoist-asm-declarations,mend-space-casts,check-constant-writes,set-shared-variables,lower-constant-pointers,\
+         defer-initializers,wrap-variables,lower-stack-atomics,order-atomics,check-defined,check-supported",
+    ),
+    pass("retarget", module::target::run),
+    pass("upgrade-intrinsics", module::old_intrinsics::run),
+    pass("mark-kernels", module::kernels::run),
+    pass("resolve-aliases", module::aliases::run),
+    pass("call-constructors", module::constructors::run),
+    pass("legalize-names", module::names::run),
+    pass("lower-thread-locals", module::thread_locals::run),
+    pass("mark-convergent", module::convergence::run),
+    pass("wrap-variables", module::variable_types::run),
+    pass("order-atomics", module::atomics::run),
     pass("split-called-kernels", args::called_kernels::run),
     pass("match-calls", args::calls::run),
     pass("widen-params", args::params::run),
-    group("legalize-addrspace", "move-allocas,mend-space-casts,lower-constant-pointers,lower-local-params"),
     pass("move-allocas", addrspace::allocas::run),
     pass("mend-space-casts", addrspace::casts::run),
+    pass("check-constant-writes", addrspace::constant_writes::run),
+    pass("set-shared-variables", addrspace::shared_initializers::run),
     pass("lower-constant-pointers", addrspace::constant_pointers::run),
     pass("lower-local-params", addrspace::local_params::run),
-    group("legalize-asm", "mend-asm-escapes,rename-asm-registers,scope-asm,fit-asm-operands,sync-warp-ops"),
+    pass("defer-initializers", addrspace::initializers::run),
+    pass("lower-stack-atomics", addrspace::stack_atomics::run),
     pass("mend-asm-escapes", asm::escapes::run),
     pass("rename-asm-registers", asm::registers::run),
     pass("scope-asm", asm::scopes::run),
     pass("fit-asm-operands", asm::operands::run),
     pass("sync-warp-ops", asm::warp::run),
-    // On each unit, around the linking of builtins, before and after optimization.
-    group("legalize-libcalls", "lower-maths"),
-    pass("lower-maths", libcalls::maths::run),
-    // On each unit, after optimization.
-    group("legalize-late", "hoist-asm-declarations,mend-space-casts,check-defined"),
     pass("hoist-asm-declarations", asm::declarations::run),
+    pass("lower-printf", libcalls::printf::run),
+    pass("lower-quad", libcalls::quad::run),
+    pass("lower-wide-conversions", libcalls::wide_conversions::run),
+    pass("lower-maths", libcalls::maths::run),
     pass("check-defined", check::undefined::run),
+    pass("check-supported", check::unsupported::run),
 ]);

@@ -46,9 +46,8 @@ extern "C" LLVMValueRef kpipe_move_to_type(LLVMValueRef F, LLVMTypeRef Type) {
 
 extern "C" void kpipe_erase_global(LLVMValueRef G) { unwrap<GlobalValue>(G)->eraseFromParent(); }
 
-extern "C" void kpipe_delete_body(LLVMValueRef F) {
-  unwrap<Function>(F)->deleteBody();
-  unwrap<Function>(F)->setComdat(nullptr);
+extern "C" void kpipe_replace_initializer(LLVMValueRef Variable, LLVMValueRef Value) {
+  unwrap<GlobalVariable>(Variable)->replaceInitializer(unwrap<Constant>(Value));
 }
 
 extern "C" void kpipe_drop_dead_constant_users(LLVMValueRef C) { unwrap<Constant>(C)->removeDeadConstantUsers(); }

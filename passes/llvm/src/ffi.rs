@@ -129,7 +129,7 @@ unsafe extern "C" {
     pub fn kpipe_clone_function(function: LLVMValueRef) -> LLVMValueRef;
     pub fn kpipe_move_to_type(function: LLVMValueRef, ty: LLVMTypeRef) -> LLVMValueRef;
     pub fn kpipe_erase_global(global: LLVMValueRef);
-    pub fn kpipe_delete_body(function: LLVMValueRef);
+    pub fn kpipe_replace_initializer(variable: LLVMValueRef, value: LLVMValueRef);
     pub fn kpipe_drop_dead_constant_users(constant: LLVMValueRef);
     pub fn kpipe_expand_constant_users(constant: LLVMValueRef);
     pub fn kpipe_split_if_else(

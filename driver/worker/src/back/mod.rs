@@ -115,7 +115,7 @@ impl Backend<'_, '_, '_> {
         }
         symbols::define_launch_variables(self.module.ir(), self.job.global_offset);
         symbols::keep_only(self.module.ir(), &self.job.entries);
-        settings::apply(self.module.ir(), &self.job.options);
+        settings::apply(self.module.ir(), &self.job.options, self.job.arch);
         Ok(linked)
     }
 

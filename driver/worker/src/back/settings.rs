@@ -1,14 +1,16 @@
 //! Gives a unit and its builtins the source's floating-point settings, and one target.
 
+use kpipe_formats::arch::Arch;
 use kpipe_llvm::ir::{Attribute, Attributed, Call, FloatKind, Module, Opcode, Slot};
 use kpipe_passes::constant_string;
 use kpipe_protocol::Options;
 
-pub fn apply(module: Module<'_>, options: &Options) {
+pub fn apply(module: Module<'_>, options: &Options, arch: Arch) {
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
-        for attribute in ["target-cpu", "target-features", "frame-pointer"] {
+        for attribute in ["target-features", "frame-pointer"] {
             function.remove_attribute(Slot::Function, attribute);
         }
+        function.add_attribute(Slot::Function, Attribute::text(module, "target-cpu", arch.name()));
         if options.flush_denormals {
             function.add_attribute(
                 Slot::Function,

@@ -8,7 +8,7 @@ use kpipe_llvm::ir::Module;
 use kpipe_llvm::{Context, OwnedModule};
 use kpipe_protocol::SourceJob;
 
-use super::Loaded;
+use super::{Loaded, old_ir};
 use crate::diagnostics;
 
 const CODE: &str = "invalid-ir";
@@ -49,6 +49,9 @@ fn read_file<'c>(path: &Path, context: &'c Context) -> Result<OwnedModule<'c>, D
         context.parse_ir(decode(&bytes).as_bytes(), &name, true)
     };
     let messages = context.take_messages();
+    let upgraded = || context.parse_ir(old_ir::upgrade(&decode(&bytes)).as_bytes(), &name, true);
+    let module = module.or_else(|| (!is_bitcode).then(upgraded)?);
+    context.take_messages();
     let module = module.ok_or_else(|| {
         let first = messages.first();
         let what = if is_bitcode { "is not valid bitcode" } else { "is not valid IR" };

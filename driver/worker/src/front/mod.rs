@@ -3,6 +3,7 @@
 mod clang;
 mod cuda;
 mod ir;
+mod old_ir;
 mod opencl;
 mod signature;
 mod units;

@@ -46,11 +46,17 @@ pub fn make_generic(module: Module<'_>) {
     evict(module, &[]);
 }
 
-/// Moves `variables` from the constant bank to global memory. All handles to values are void afterwards.
+/// Moves `variables` from the constant bank to global memory.
 pub fn evict<'m>(module: Module<'m>, variables: &[Variable<'m>]) {
+    relocate(module, Space::Constant, variables, Space::Global);
+}
+
+/// Moves `variables` out of a space, all of whose pointers therefore become generic. All handles to values
+/// are void afterwards.
+pub fn relocate<'m>(module: Module<'m>, from: Space, variables: &[Variable<'m>], to: Space) {
     let variables: HashSet<_> = variables.iter().copied().collect();
-    module.map_spaces(&|space| if space == Space::Constant { Space::Generic } else { space }, &|variable| {
-        if variables.contains(&variable) { Space::Global } else { variable.space() }
+    module.map_spaces(&|space| if space == from { Space::Generic } else { space }, &|variable| {
+        if variables.contains(&variable) { to } else { variable.space() }
     });
 }
 

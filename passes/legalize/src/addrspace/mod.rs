@@ -3,4 +3,8 @@
 pub mod allocas;
 pub mod casts;
 pub mod constant_pointers;
+pub mod constant_writes;
+pub mod initializers;
 pub mod local_params;
+pub mod shared_initializers;
+pub mod stack_atomics;

@@ -10,6 +10,7 @@
 use kpipe_llvm::ir::{Builder, Call, Convention, Function, IntPredicate, Module};
 
 use super::{adapt, targets};
+use crate::support::branch::specialize;
 use crate::support::finding::{Code, Finding, named};
 
 pub fn run(module: Module<'_>) -> bool {
@@ -100,15 +101,7 @@ fn mend_indirect(call: Call<'_>) -> bool {
         }
         let matches =
             Builder::before(call.instruction()).compare(IntPredicate::EQ, call.callee(), callee.value());
-        let (then_end, else_end) = call.split_if_else(matches);
-        let direct = Builder::before(then_end).duplicate(call.instruction());
-        if call.is_used() {
-            let arms = [(direct.value(), then_end.block()), (call.ty().poison().value(), else_end.block())];
-            let result = Builder::before(call.instruction()).phi(call.ty(), &arms);
-            call.replace_uses(result);
-            result.as_instruction().inspect(|phi| phi.set_operand(1, call.value()));
-        }
-        call.move_before(else_end);
+        let direct = specialize(call.instruction(), matches);
         changed |= direct.as_call().is_some_and(|direct| mend(direct, callee, certain));
     }
     changed

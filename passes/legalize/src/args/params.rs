@@ -1,12 +1,12 @@
 //! Gives each parameter a type that PTX has.
 //!
-//! A kernel's integers must be 8, 16, 32, 64 or 128 bits wide, and no parameter may be empty.
+//! A kernel's integers must be 8, 16, 32, 64 or 128 bits wide, and no parameter or result may be empty.
 //!
 //! ```text
 //! define ptx_kernel void @k(i4 %n, {} %tag)   =>   define ptx_kernel void @k(i8 %n, i8 %tag)
 //! ```
 
-use kpipe_llvm::ir::{Attributed, Builder, Call, Module, Slot, Type, Value};
+use kpipe_llvm::ir::{Attributed, Builder, Call, Function, Module, Opcode, Slot, Type, Value};
 
 use crate::support::signature::{ParamChange, change_params};
 
@@ -27,12 +27,32 @@ pub fn run(module: Module<'_>) -> bool {
         };
         changed |= change_params(function, plan, restore);
     }
+    let returns_empty = |function: &Function<'_>| is_empty_type(module, function.function_type().result());
+    for function in module.functions().into_iter().filter(returns_empty) {
+        return_nothing(function);
+        changed = true;
+    }
     changed
 }
 
+fn return_nothing(old: Function<'_>) {
+    let ty = old.function_type();
+    let new = old.move_to_type(old.module().void().function(&ty.params(), ty.is_variadic()));
+    old.params().into_iter().zip(new.params()).for_each(|(old, new)| old.replace_uses(new));
+    for exit in new.instructions().into_iter().filter(|at| at.op() == Opcode::Return) {
+        Builder::before(exit).ret(None);
+        exit.erase();
+    }
+    old.replace_uses(new.value());
+    old.erase();
+}
+
+fn is_empty_type<'m>(module: Module<'m>, ty: Type<'m>) -> bool {
+    ty.is_aggregate() && module.size_of(ty) == 0
+}
+
 fn is_empty<'m>(module: Module<'m>, side: impl Attributed<'m>, index: usize, ty: Type<'m>) -> bool {
-    let passed = side.attribute_type(Slot::Param(index), "byval").unwrap_or(ty);
-    passed.is_aggregate() && module.size_of(passed) == 0
+    is_empty_type(module, side.attribute_type(Slot::Param(index), "byval").unwrap_or(ty))
 }
 
 fn restore<'m>(builder: &Builder<'m>, param: Value<'m>, old: Type<'m>, change: ParamChange) -> Value<'m> {
@@ -49,7 +69,8 @@ fn fill_arguments(call: Call<'_>) -> bool {
     let mut params = ty.params();
     let empty: Vec<_> =
         (0..params.len()).filter(|&index| is_empty(module, call, index, params[index])).collect();
-    if empty.is_empty()
+    let result = if is_empty_type(module, ty.result()) { module.void() } else { ty.result() };
+    if (empty.is_empty() && result == ty.result())
         || call.callee().as_inline_asm().is_some()
         || call.called_function().is_some_and(|f| f.is_intrinsic())
     {
@@ -60,7 +81,7 @@ fn fill_arguments(call: Call<'_>) -> bool {
         args[index] = module.int(8).zero().value();
     }
     let new = Builder::before(call.instruction()).call_as(
-        ty.result().function(&params, ty.is_variadic()),
+        result.function(&params, ty.is_variadic()),
         call.callee(),
         &args,
     );
@@ -68,10 +89,11 @@ fn fill_arguments(call: Call<'_>) -> bool {
     for slot in (0..args.len())
         .filter(|index| !empty.contains(index))
         .map(Slot::Param)
-        .chain([Slot::Result, Slot::Function])
+        .chain((!result.is_void()).then_some(Slot::Result))
+        .chain([Slot::Function])
     {
         call.attributes(slot).into_iter().for_each(|attribute| new.add_attribute(slot, attribute));
     }
-    call.replace(new.value());
+    call.replace(if result == ty.result() { new.value() } else { ty.result().zero().value() });
     true
 }

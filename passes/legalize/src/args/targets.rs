@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use kpipe_llvm::ir::{Call, Function, Opcode, Value};
 
+use crate::support::branch::is_behind;
 use crate::support::origin::{derived, roots};
 
 /// The callee, seen through casts and aliases.
@@ -58,8 +59,5 @@ fn contents(memory: Value<'_>) -> Vec<Value<'_>> {
 /// Whether the call's function already compares the pointer with `callee`, to call that one directly.
 pub fn is_ruled_out<'m>(call: Call<'m>, callee: Function<'m>) -> bool {
     let mut tests = call.callee().users().into_iter().filter(|user| user.opcode() == Some(Opcode::ICmp));
-    tests.any(|test| {
-        let leads_here = |branch: &Value<'m>| branch.operands().any(|to| to == call.block().as_value());
-        test.operand(1) == callee.value() && test.users().iter().any(leads_here)
-    })
+    tests.any(|test| test.operand(1) == callee.value() && is_behind(call.instruction(), test))
 }

@@ -1,3 +1,4 @@
 //! The checks before emission: what the back end or ptxas would abort on becomes a located error.
 
 pub mod undefined;
+pub mod unsupported;

@@ -1,6 +1,10 @@
 //! `legalize-libcalls`: operations that a CPU leaves to its C library and compiler runtime.
 
 pub mod maths;
+pub mod printf;
+mod printf_format;
+pub mod quad;
+pub mod wide_conversions;
 
 use kpipe_llvm::ir::{Builder, Shape, Type, Value};
 

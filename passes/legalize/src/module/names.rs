@@ -9,7 +9,7 @@ use kpipe_llvm::ir::{Global, Module};
 const ORIGINAL_NAME: &str = "kpipe.name";
 /// What ptxas reads as a keyword, and the names that the back end gives to things of its own.
 const RESERVED: [&str; 8] =
-    ["_", "$", "WARP_SZ", "function_name", "inlined_at", "generic", "func_retval0", "temp_param_reg"];
+    ["_", "$", "WARP_SZ", "function_name", "inlined_at", "A7", "func_retval0", "temp_param_reg"];
 const RESERVED_WITH_NUMBER: [&str; 4] = ["param", "retval", "prototype_", "__local_depot"];
 
 /// The symbol's name in the input.
@@ -22,9 +22,7 @@ pub fn run(module: Module<'_>) -> bool {
     for (number, global) in module.globals().into_iter().enumerate() {
         let name = global.name();
         // A declaration that nothing defines is refused by name later, and the back end renames what is local.
-        let is_left = global.is_local()
-            && name.is_ascii()
-            && !global.as_function().is_some_and(|function| function.is_kernel());
+        let is_left = global.is_local() && name.is_ascii() && !is_for_host(global);
         let is_function_declaration = global.is_declaration() && global.as_function().is_some();
         if name.starts_with("llvm.")
             || is_function_declaration
@@ -45,6 +43,11 @@ pub fn run(module: Module<'_>) -> bool {
     changed
 }
 
+fn is_for_host(global: Global<'_>) -> bool {
+    global.as_function().is_some_and(|function| function.is_kernel())
+        || global.as_variable().is_some_and(|variable| variable.is_externally_initialized())
+}
+
 fn is_allowed(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '$'
 }
@@ -58,11 +61,12 @@ fn is_reserved(name: &str) -> bool {
     name.is_empty()
         || name.starts_with(|c: char| c.is_ascii_digit())
         || RESERVED.contains(&name)
-        || (stem != name && RESERVED_WITH_NUMBER.contains(&stem))
+        || (stem != name && (RESERVED_WITH_NUMBER.contains(&stem) || stem.ends_with("_param_")))
 }
 
 fn escape(name: &str) -> String {
     let escaped =
         name.chars().map(|c| if is_allowed(c) { c.to_string() } else { format!("_${:x}_", u32::from(c)) });
-    is_reserved(name).then(|| "_$_".to_owned()).into_iter().chain(escaped).collect()
+    let escaped: String = escaped.collect();
+    if is_reserved(name) { format!("_${escaped}$") } else { escaped }
 }

@@ -8,7 +8,7 @@
 //! ```
 
 use kpipe_llvm::TRIPLE;
-use kpipe_llvm::ir::{Module, Space, Type};
+use kpipe_llvm::ir::{Function, Module, Space, Type};
 
 use crate::support::finding::{Code, Finding};
 
@@ -38,9 +38,33 @@ pub fn run(module: Module<'_>) -> bool {
         };
         module.map_spaces(&renumber, &|variable| renumber(variable.space()));
     }
+    if is_spir {
+        module.functions().into_iter().filter(|function| function.is_declaration()).for_each(rename_builtin);
+    }
     let retargeted = triple != TRIPLE || module.data_layout() != LAYOUT;
     module.set_target(TRIPLE, LAYOUT);
     renumbered || retargeted
+}
+
+/// A builtin's mangled name holds the numbers too, and SPIR 1.2 put qualifiers before them.
+fn rename_builtin(builtin: Function<'_>) {
+    let mut name = builtin.name();
+    if !name.starts_with("_Z") {
+        return;
+    }
+    for (qualifiers, space) in
+        ["VK", "K", "V"].into_iter().flat_map(|qualifiers| (1..=4).map(move |space| (qualifiers, space)))
+    {
+        name = name.replace(&format!("P{qualifiers}U3AS{space}"), &format!("PU3AS{space}{qualifiers}"));
+    }
+    name = name.replace("U3AS4", "").replace("U3AS2", "U3AS4");
+    match builtin.module().function(&name) {
+        Some(twin) if twin != builtin => {
+            builtin.replace_uses(twin.value());
+            builtin.erase();
+        }
+        _ => builtin.set_name(&name),
+    }
 }
 
 fn refuse(module: Module<'_>, target: &str) {

@@ -90,6 +90,7 @@ impl<'m> Builder<'m> {
         fn cast(op: Opcode, value: Value<'m>, to: Type<'m>) -> Value = LLVMBuildCast, UNNAMED;
         fn resize_int(value: Value<'m>, to: Type<'m>, signed: bool) -> Value = LLVMBuildIntCast2, UNNAMED;
         fn resize_float(value: Value<'m>, to: Type<'m>) -> Value = LLVMBuildFPCast, UNNAMED;
+        fn negate_float(value: Value<'m>) -> Value = LLVMBuildFNeg, UNNAMED;
         fn compare(predicate: IntPredicate, left: Value<'m>, right: Value<'m>) -> Value = LLVMBuildICmp, UNNAMED;
         fn select(condition: Value<'m>, yes: Value<'m>, no: Value<'m>) -> Value = LLVMBuildSelect, UNNAMED;
         fn load(ty: Type<'m>, address: Value<'m>) -> Instruction = LLVMBuildLoad2, UNNAMED;

@@ -49,8 +49,6 @@ impl<'m> Function<'m> {
         /// Moves name, body, attributes and metadata to a new function of that type. The caller rewires
         /// the parameters and the uses, and erases this one.
         pub fn move_to_type(ty: FunctionType<'m>) -> Function<'m> = ffi::kpipe_move_to_type;
-        /// Makes it a declaration.
-        pub fn delete_body() = ffi::kpipe_delete_body;
         pub(super) fn next() -> Option<Function<'m>> = LLVMGetNextFunction;
         fn first_block() -> Option<Block<'m>> = LLVMGetFirstBasicBlock;
         fn param_count() -> u32 = LLVMCountParams;

@@ -1,8 +1,8 @@
 //! Module-level symbols: what functions, variables and aliases share, and the latter two.
 
+use llvm_sys::LLVMVisibility;
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMValueRef;
-use llvm_sys::{LLVMUnnamedAddr, LLVMVisibility};
 
 use super::handle::counted_string;
 use super::{Constant, Handle, Linkage, Module, Space, Type, Value};
@@ -101,6 +101,8 @@ impl<'m> Global<'m> {
 impl<'m> Variable<'m> {
     forward! {
         pub fn initializer() -> Option<Constant<'m>> = LLVMGetInitializer;
+        /// Also gives it the type of `value`.
+        pub fn replace_initializer(value: Constant<'m>) = ffi::kpipe_replace_initializer;
         pub fn is_constant() -> bool = LLVMIsGlobalConstant;
         pub fn set_constant(constant: bool) = LLVMSetGlobalConstant;
         pub fn is_thread_local() -> bool = LLVMIsThreadLocal;
@@ -129,12 +131,6 @@ impl<'m> Variable<'m> {
         assert!(value.ty() == self.value_type(), "{} cannot initialize {}", value.ty(), self.name());
         // SAFETY: the type was just checked.
         unsafe { LLVMSetInitializer(self.raw(), value.raw()) }
-    }
-
-    /// Whether its address means nothing, as a string literal's.
-    pub fn is_unnamed(self) -> bool {
-        // SAFETY: the handle is a live global.
-        unsafe { LLVMGetUnnamedAddress(self.raw()) == LLVMUnnamedAddr::LLVMGlobalUnnamedAddr }
     }
 }
 

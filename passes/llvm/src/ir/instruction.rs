@@ -35,6 +35,17 @@ impl<'m> Instruction<'m> {
         self.function().module()
     }
 
+    /// The name of the function that it calls; empty for anything but a direct call.
+    pub fn callee_name(self) -> String {
+        self.as_call().and_then(|call| call.called_function()).map(|callee| callee.name()).unwrap_or_default()
+    }
+
+    /// The outcomes for which an `fcmp` holds: equal 1, greater 2, less 4, unordered 8.
+    pub fn float_predicate(self) -> Option<u32> {
+        // SAFETY: only an `fcmp` is asked.
+        (self.op() == Opcode::FCmp).then(|| unsafe { LLVMGetFCmpPredicate(self.raw()) } as u32)
+    }
+
     pub fn as_atomic(self) -> Option<Atomic<'m>> {
         self.is_atomic().then(|| Atomic::wrap(self.raw()))
     }
@@ -84,18 +95,6 @@ impl<'m> Instruction<'m> {
         self.operand(index);
         // SAFETY: `operand` has checked the index.
         unsafe { LLVMSetOperand(self.raw(), index, value.raw()) }
-    }
-
-    /// Gives `to` this instruction's fast-math flags, if both can have them.
-    pub fn copy_float_flags(self, to: Value<'m>) {
-        // SAFETY: both are instructions, and are checked to have such flags first.
-        unsafe {
-            if to.as_instruction().is_some()
-                && [self.raw(), to.raw()].iter().all(|&v| LLVMCanValueUseFastMathFlags(v) != 0)
-            {
-                LLVMSetFastMathFlags(to.raw(), LLVMGetFastMathFlags(self.raw()));
-            }
-        }
     }
 
     /// Whether it has the `afn` flag, which allows an approximate result.

@@ -1,0 +1,31 @@
+//! Replaces each alias with what it stands for. PTX has aliases only for device functions.
+//!
+//! An alias of a kernel is a name to launch it by, so it becomes a kernel.
+//!
+//! ```text
+//! @k = alias void (), ptr @body   =>   define ptx_kernel void @k() { ... }
+//! ```
+
+use kpipe_llvm::ir::{Linkage, Module};
+
+pub fn run(module: Module<'_>) -> bool {
+    let aliases = module.aliases();
+    // First all the uses, since one alias may stand for another.
+    for alias in &aliases {
+        alias.replace_uses(alias.target().pointer_cast(alias.ty()).value());
+    }
+    for alias in &aliases {
+        let (name, is_public) = (alias.name(), !alias.is_local());
+        let kernel = alias
+            .target()
+            .as_function()
+            .filter(|function| function.is_kernel() && !function.is_declaration());
+        alias.erase();
+        if let Some(kernel) = kernel.filter(|_| is_public) {
+            let named = if kernel.is_local() { kernel } else { kernel.duplicate() };
+            named.set_name(&name);
+            named.set_linkage(Linkage::External);
+        }
+    }
+    !aliases.is_empty()
+}
