@@ -24,12 +24,15 @@ pub static REGISTRY: Registry = Registry(&[
         "retarget,upgrade-intrinsics,mark-kernels,resolve-aliases,call-constructors,legalize-names,split-called-kernels,\
          lower-thread-locals",
     ),
-    group("legalize-args", "split-called-kernels,match-calls,widen-params"),
+    group("legalize-args", "split-called-kernels,match-calls,widen-params,lower-va-arg"),
     group(
         "legalize-addrspace",
         "move-allocas,mend-space-casts,check-constant-writes,set-shared-variables,lower-constant-pointers,lower-local-params",
     ),
-    group("legalize-asm", "mend-asm-escapes,rename-asm-registers,scope-asm,fit-asm-operands,sync-warp-ops"),
+    group(
+        "legalize-asm",
+        "mend-asm-escapes,paste-asm-strings,rename-asm-registers,scope-asm,fit-asm-operands,sync-warp-ops",
+    ),
     // On each unit, around the linking of builtins, before and after optimization.
     group("legalize-libcalls", "lower-quad,lower-wide-conversions,lower-maths"),
     // On each unit, after optimization: for what it may copy, create or bring to light.
@@ -51,6 +54,7 @@ pub static REGISTRY: Registry = Registry(&[
     pass("split-called-kernels", args::called_kernels::run),
     pass("match-calls", args::calls::run),
     pass("widen-params", args::params::run),
+    pass("lower-va-arg", args::va_arg::run),
     pass("move-allocas", addrspace::allocas::run),
     pass("mend-space-casts", addrspace::casts::run),
     pass("check-constant-writes", addrspace::constant_writes::run),
@@ -60,6 +64,7 @@ pub static REGISTRY: Registry = Registry(&[
     pass("defer-initializers", addrspace::initializers::run),
     pass("lower-stack-atomics", addrspace::stack_atomics::run),
     pass("mend-asm-escapes", asm::escapes::run),
+    pass("paste-asm-strings", asm::strings::run),
     pass("rename-asm-registers", asm::registers::run),
     pass("scope-asm", asm::scopes::run),
     pass("fit-asm-operands", asm::operands::run),

@@ -23,9 +23,10 @@ struct ClangJob {
   size_t ArgumentCount;
   const VirtualFile *Files;
   size_t FileCount;
-  // Offered each string literal of an asm template; it puts a new spelling, or nothing.
+  // Offered each string literal of an asm statement, with the one before it in the template. It puts a new
+  // spelling, or nothing.
   const void *RespellState;
-  void (*RespellAsm)(const void *, Text, const TextSink &);
+  void (*RespellAsm)(const void *, bool InTemplate, Text Before, Text Spelling, const TextSink &);
   MessageSink Messages;
   TextSink Inputs;
 };
@@ -60,18 +61,23 @@ struct Forwarder final : DiagnosticConsumer {
 struct AsmWatcher {
   Preprocessor &PP;
   const ClangJob &Job;
-  bool InTemplate = false;
+  bool InStatement = false, InTemplate = false;
+  std::string Before = {};
 
   void operator()(const Token &Seen) {
     if (!Seen.is(tok::string_literal)) {
+      InStatement = Seen.is(tok::kw_asm) || (InStatement && !Seen.is(tok::semi));
       InTemplate = Seen.is(tok::kw_asm) ||
                    (InTemplate && Seen.isOneOf(tok::kw_volatile, tok::kw_inline, tok::l_paren));
+      Before.clear();
       return;
     }
-    std::string Spelling;
-    if (InTemplate)
-      Job.RespellAsm(Job.RespellState, text(PP.getSpelling(Seen)),
-                     {&Spelling, [](void *Into, Text New) { *static_cast<std::string *>(Into) = New.ref(); }});
+    if (!InStatement)
+      return;
+    std::string Written = PP.getSpelling(Seen), Spelling;
+    Job.RespellAsm(Job.RespellState, InTemplate, text(Before), text(Written),
+                   {&Spelling, [](void *Into, Text New) { *static_cast<std::string *>(Into) = New.ref(); }});
+    Before = Written;
     if (Spelling.empty())
       return;
     // The watcher is handed the very token that the parser gets next.

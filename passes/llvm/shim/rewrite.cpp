@@ -178,7 +178,11 @@ extern "C" void kpipe_map_address_spaces(LLVMModuleRef Ref, SpaceRules Rules) {
     for (Argument &A : F.args())
       if (Type *Copied = A.getParamByValType())
         A.addAttr(Attribute::getWithByValType(M.getContext(), Spaces.remapType(Copied)));
-    Mapper.remapFunction(F);
+    // Not `remapFunction`, which would map the new parameters' types a second time.
+    for (Instruction &I : instructions(F)) {
+      Mapper.remapInstruction(I);
+      Mapper.remapDbgRecordRange(&M, I.getDbgRecordRange());
+    }
     for (Instruction &I : make_early_inc_range(instructions(F)))
       if (isa<AddrSpaceCastInst>(I) && I.getType() == I.getOperand(0)->getType()) {
         I.replaceAllUsesWith(I.getOperand(0));
@@ -195,6 +199,7 @@ extern "C" void kpipe_map_address_spaces(LLVMModuleRef Ref, SpaceRules Rules) {
   }
   for (Function *Old : Replaced) {
     Old->removeDeadConstantUsers();
+    Old->replaceAllUsesWith(PoisonValue::get(Old->getType()));
     Old->eraseFromParent();
   }
   for (Function &F : make_early_inc_range(M))

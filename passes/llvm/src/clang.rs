@@ -11,8 +11,16 @@ use crate::{Context, OwnedModule};
 /// The metadata on each kernel that holds its declared parameters, as JSON.
 pub const DECLARED_PARAMS: &str = "kpipe.declared";
 
-/// Gives a string literal of an asm template a new spelling, quotes included.
-pub type RespellAsm = fn(&[u8]) -> Option<Vec<u8>>;
+/// A string literal of an asm statement, with its quotes.
+pub enum AsmLiteral<'a> {
+    /// A template may be several literals in a row.
+    Template { before: &'a [u8], spelling: &'a [u8] },
+    /// A constraint or a clobber.
+    Other(&'a [u8]),
+}
+
+/// Gives a literal a new spelling before the parser sees it.
+pub type RespellAsm = fn(AsmLiteral<'_>) -> Option<Vec<u8>>;
 
 pub struct Job<'a> {
     /// For `clang -cc1`.
@@ -44,9 +52,21 @@ impl Job<'_> {
     }
 
     fn execute<T>(&self, action: impl FnOnce(&ClangJob<'_>) -> Option<T>) -> Outcome<T> {
-        unsafe extern "C" fn respell_asm(state: *const c_void, literal: Text<'_>, sink: &TextSink<'_>) {
+        unsafe extern "C" fn respell_asm(
+            state: *const c_void,
+            in_template: bool,
+            before: Text<'_>,
+            spelling: Text<'_>,
+            sink: &TextSink<'_>,
+        ) {
+            let (before, spelling) = (before.bytes(), spelling.bytes());
+            let literal = if in_template {
+                AsmLiteral::Template { before, spelling }
+            } else {
+                AsmLiteral::Other(spelling)
+            };
             // SAFETY: `state` points to the job's function, which outlives the run.
-            if let Some(spelling) = unsafe { *state.cast::<RespellAsm>() }(literal.bytes()) {
+            if let Some(spelling) = unsafe { *state.cast::<RespellAsm>() }(literal) {
                 sink.put(&spelling);
             }
         }

@@ -108,7 +108,7 @@ pub struct ClangJob<'a> {
     pub files: *const VirtualFile<'a>,
     pub file_count: usize,
     pub respell_state: *const c_void,
-    pub respell_asm: unsafe extern "C" fn(*const c_void, Text<'_>, &TextSink<'_>),
+    pub respell_asm: unsafe extern "C" fn(*const c_void, bool, Text<'_>, Text<'_>, &TextSink<'_>),
     pub messages: MessageSink<'a>,
     pub inputs: TextSink<'a>,
 }

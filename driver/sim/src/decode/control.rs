@@ -171,6 +171,18 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
+    /// `wgmma.mma_async` is refused, so there is nothing to fence or wait for, and registers never run out.
+    pub(super) fn warpgroup_bookkeeping(&mut self, opcode: &str) -> Decoded {
+        let steps: &[&str] =
+            if opcode == "wgmma" { &["fence", "commit_group", "wait_group"] } else { &["inc", "dec"] };
+        if !matches!(self.require(steps)?, "fence" | "commit_group") {
+            self.immediate(0)?;
+        }
+        self.ignore(&["sync", "aligned", "u32"]);
+        self.emit_compute(|_, _| {});
+        Ok(())
+    }
+
     pub(super) fn barrier(&mut self) -> Decoded {
         if self.take("warp") {
             return self.warp_barrier();

@@ -265,6 +265,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
             "prefetch" | "prefetchu" | "applypriority" | "createpolicy" | "pmevent" | "griddepcontrol" => {
                 self.hint(opcode)
             }
+            "wgmma" | "setmaxnreg" => self.warpgroup_bookkeeping(opcode),
             "bra" => self.bra(),
             "brx" => self.brx(),
             "call" => self.call(),

@@ -61,7 +61,7 @@ impl Invocation {
     }
 
     pub fn job(&self) -> Job<'_> {
-        Job { arguments: &self.arguments, files: self.files, respell_asm: escape_percents }
+        Job { arguments: &self.arguments, files: self.files, respell_asm: super::asm_literals::respell }
     }
 
     /// Compiles the source's files as one program.
@@ -97,24 +97,4 @@ pub fn finish<'c>(outcome: Outcome<OwnedModule<'c>>, job: &SourceJob) -> Loaded<
         diagnostics: diagnostics::from_clang(&outcome.messages, &job.source.name),
         inputs: outcome.inputs.into_iter().filter(is_users).collect(),
     }
-}
-
-/// Doubles each `%` of an asm template that starts a name, as in `%laneid`. nvcc takes that as it stands.
-///
-/// A template without operands keeps `%%`, which `mend-asm-escapes` undoes.
-fn escape_percents(literal: &[u8]) -> Option<Vec<u8>> {
-    let (mut escaped, mut rest) = (Vec::new(), literal);
-    while let [first, tail @ ..] = rest {
-        let (taken, doubled) = match (first, tail) {
-            (b'%', [b'%', ..]) => (2, false),
-            // clang's and nvcc's one operand modifier for PTX: `%n1` is the negated constant.
-            (b'%', [b'n', b'0'..=b'9', ..]) => (1, false),
-            (b'%', [next, ..]) => (1, next.is_ascii_alphabetic() || *next == b'_'),
-            _ => (1, false),
-        };
-        escaped.extend(doubled.then_some(b'%'));
-        escaped.extend(&rest[..taken]);
-        rest = &rest[taken..];
-    }
-    (escaped != literal).then_some(escaped)
 }

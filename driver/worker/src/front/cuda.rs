@@ -3,12 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use kpipe_llvm::ir::Module;
 use kpipe_llvm::{Context, Level, Message, clang};
 use kpipe_protocol::{Reply, SourceJob, Toolkit};
 
-use super::Loaded;
 use super::clang::{EMBEDDED, Invocation, finish};
+use super::{Loaded, cuda_atomics};
 use crate::session::Session;
 
 const PRELUDE: &str = "/kpipe-embedded/kpipe_cuda.h";
@@ -35,7 +34,7 @@ pub fn compile<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> 
         let _ = fs::remove_file(header);
         outcome = attempt(None);
     }
-    outcome.result.iter().for_each(|module| relax_atomic_functions(module.ir()));
+    outcome.result.iter().for_each(|module| cuda_atomics::mend(module.ir()));
     Ok(finish(outcome, job))
 }
 
@@ -105,19 +104,4 @@ fn precompiled(base: &Invocation, toolkit: &Toolkit) -> Option<PathBuf> {
 fn is_about_precompiled_header(message: &Message) -> bool {
     message.level == Level::Error
         && (message.code.starts_with("AST Deserialization") || message.body.contains("precompiled"))
-}
-
-/// CUDA's `atomicAdd` and its kin order nothing and span one GPU, but clang's are sequentially consistent.
-fn relax_atomic_functions(module: Module<'_>) {
-    for function in module.functions() {
-        let name = kpipe_protocol::names::source_name(&function.name());
-        if name.starts_with("__") && name.contains("Atomic") {
-            for atomic in
-                function.instructions().into_iter().filter_map(|instruction| instruction.as_atomic())
-            {
-                atomic.relax();
-                atomic.set_scope("device");
-            }
-        }
-    }
 }

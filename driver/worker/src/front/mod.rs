@@ -1,7 +1,9 @@
 //! From a source to legalized units.
 
+mod asm_literals;
 mod clang;
 mod cuda;
+mod cuda_atomics;
 mod ir;
 mod old_ir;
 mod opencl;

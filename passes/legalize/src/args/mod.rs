@@ -6,3 +6,4 @@ pub mod calls;
 pub mod convert;
 pub mod params;
 mod targets;
+pub mod va_arg;

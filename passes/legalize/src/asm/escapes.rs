@@ -55,8 +55,15 @@ fn respell(template: &str, operand_count: usize) -> Result<(String, Option<Strin
                     "inline asm refers to operand {index}, but has {operand_count} operands"
                 ));
             }
-            // PTX has no operand modifiers.
-            (len, if rest[..len].contains(':') { format!("${{{index}}}") } else { rest[..len].to_owned() })
+            // PTX's one operand modifier is `n`, which negates a constant.
+            (
+                len,
+                if rest[..len].contains(':') && !rest[..len].ends_with(":n}") {
+                    format!("${{{index}}}")
+                } else {
+                    rest[..len].to_owned()
+                },
+            )
         } else {
             let name: String = rest[1..].chars().take_while(|c| c.is_alphanumeric() || *c == '_').collect();
             guess.get_or_insert_with(|| {

@@ -5,10 +5,11 @@ pub mod escapes;
 pub mod operands;
 pub mod registers;
 pub mod scopes;
+pub mod strings;
 pub mod template;
 pub mod warp;
 
-use kpipe_llvm::ir::{Call, InlineAsm, Instruction};
+use kpipe_llvm::ir::{Call, InlineAsm, Instruction, Value};
 
 /// A call to inline asm.
 #[derive(Clone, Copy)]
@@ -37,6 +38,13 @@ impl<'m> Statement<'m> {
             .filter(|constraint| !constraint.is_empty() && !constraint.starts_with('~'))
             .map(str::to_owned)
             .collect()
+    }
+
+    /// Each input's number, constraint and value.
+    pub fn inputs(self) -> impl Iterator<Item = (usize, String, Value<'m>)> {
+        let inputs =
+            self.constraints().into_iter().enumerate().filter(|(_, constraint)| !constraint.starts_with('='));
+        inputs.zip(self.call.args()).map(|((index, constraint), arg)| (index, constraint, arg))
     }
 
     /// Returns whether that is a change.

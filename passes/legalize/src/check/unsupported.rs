@@ -106,9 +106,7 @@ fn problem(at: Instruction<'_>) -> Option<(String, &'static str)> {
 }
 
 fn check_immediates(statement: Statement<'_>) {
-    let constraints = statement.constraints();
-    let inputs = constraints.iter().enumerate().filter(|(_, constraint)| !constraint.starts_with('='));
-    for ((index, constraint), arg) in inputs.zip(statement.call.args()) {
+    for (index, constraint, arg) in statement.inputs() {
         if ["n", "i"].contains(&constraint.as_str()) && arg.as_constant().is_none() {
             let body = format!(
                 "operand {index} of inline asm has the constraint \"{constraint}\", but is no constant"
