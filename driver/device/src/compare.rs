@@ -1,13 +1,16 @@
 //! Compares two buffers element by element.
 
 use half::{bf16, f16};
-use kpipe_formats::plan::{ElementType, Tolerance};
+use kpipe_formats::image::Image;
+use kpipe_formats::plan::{Buffer, ElementType, Tolerance};
 
 /// How many differing elements a message shows.
 const SHOWN: usize = 5;
 
 #[derive(Debug, PartialEq)]
-pub(crate) struct Differences {
+pub struct Differences {
+    /// Where there is one, elements are shown by coordinates and channel.
+    image: Option<Image>,
     count: usize,
     total: usize,
     tolerance: Tolerance,
@@ -24,8 +27,11 @@ impl Differences {
             Tolerance::Ulp(ulp) => format!(" by more than {ulp} ulp"),
             Tolerance::Close { rtol, atol } => format!(" by more than rtol {rtol:?} and atol {atol:?}"),
         };
+        let place = |index| self.image.as_ref().map_or(format!("[{index}]"), |image| image.place_of(index));
         let mut shown: Vec<_> = (self.first.iter())
-            .map(|(index, got, wanted)| format!("[{index}] {got_label} {got}, {wanted_label} {wanted}"))
+            .map(|(index, got, wanted)| {
+                format!("{} {got_label} {got}, {wanted_label} {wanted}", place(*index))
+            })
             .collect();
         if self.count > shown.len() {
             shown.push(format!("and {} more", self.count - shown.len()));
@@ -34,18 +40,24 @@ impl Differences {
     }
 }
 
-/// `None` where all elements match. The buffers are equally long.
-pub(crate) fn compare(
-    element: ElementType,
+/// Compares two contents of `buffer`. `None` where all elements match.
+pub fn compare_contents(
+    buffer: &Buffer,
     got: &[u8],
     wanted: &[u8],
     tolerance: Tolerance,
 ) -> Option<Differences> {
+    let differences = compare(buffer.element, got, wanted, tolerance)?;
+    Some(Differences { image: buffer.image.clone(), ..differences })
+}
+
+fn compare(element: ElementType, got: &[u8], wanted: &[u8], tolerance: Tolerance) -> Option<Differences> {
     if got == wanted {
         return None;
     }
     let size = element.size();
-    let mut differences = Differences { count: 0, total: got.len() / size, tolerance, first: Vec::new() };
+    let mut differences =
+        Differences { image: None, count: 0, total: got.len() / size, tolerance, first: Vec::new() };
     for (index, (got, wanted)) in got.chunks_exact(size).zip(wanted.chunks_exact(size)).enumerate() {
         let (got, wanted) = (Number::decode(element, got), Number::decode(element, wanted));
         if !got.matches(wanted, tolerance) {

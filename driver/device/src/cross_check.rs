@@ -1,12 +1,12 @@
 //! Runs a plan on two devices in step, and reports where they differ.
 
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Location};
-use kpipe_formats::plan::{ElementType, Launch, Plan, Save, Tolerance};
+use kpipe_formats::plan::{Buffer, Launch, Plan, Save, Tolerance};
 use kpipe_formats::report::{LaunchReport, LaunchStatus};
 use kpipe_formats::unit::Unit;
 
 use crate::bind::BoundPlan;
-use crate::compare::compare;
+use crate::compare::compare_contents;
 use crate::device::{Device, Fault};
 use crate::execute::{Execution, Observer, Runner, title};
 
@@ -98,8 +98,8 @@ fn compare_buffers(
         }
         let stated = launch.expectations.iter().find(|expectation| expectation.buffer == index);
         let tolerance = stated.map_or(Tolerance::Exact, |expectation| expectation.tolerance);
-        if let Some(found) = compare(buffer.element, &real, &simulated, tolerance) {
-            differences.push(format!("in buffer `{}`, {}", buffer.name, found.describe("GPU", "simulator")));
+        if let Some(found) = compare_contents(buffer, &real, &simulated, tolerance) {
+            differences.push(format!("in {}, {}", buffer.label(), found.describe("GPU", "simulator")));
         }
         gpu.session.write(index, &simulated)?;
     }
@@ -109,7 +109,7 @@ fn compare_buffers(
 struct WithoutSaves<'a>(&'a mut dyn Observer);
 
 impl Observer for WithoutSaves<'_> {
-    fn save(&mut self, _: &Save, _: ElementType, _: &[u8]) -> Result<(), Diagnostic> {
+    fn save(&mut self, _: &Save, _: &Buffer, _: &[u8]) -> Result<(), Diagnostic> {
         Ok(())
     }
 

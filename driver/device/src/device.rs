@@ -20,8 +20,8 @@ pub trait Device {
 
     fn load(&mut self, unit: &Unit) -> Result<(ModuleId, Form), Fault>;
 
-    /// Makes a buffer with these contents, and returns its address. `name` is for messages.
-    fn upload(&mut self, name: &str, contents: &[u8]) -> Result<u64, Fault>;
+    /// Makes a buffer with these contents, and returns its address. `label` is for messages, as in "buffer `x`".
+    fn upload(&mut self, label: &str, contents: &[u8]) -> Result<u64, Fault>;
 
     fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault>;
 

@@ -1,12 +1,12 @@
 //! Runs a bound plan's launches in order, and checks and saves their results.
 
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Location};
-use kpipe_formats::plan::{ElementType, Launch, Plan, Save, Wanted};
+use kpipe_formats::plan::{Buffer, Launch, Plan, Save, Wanted};
 use kpipe_formats::report::{DeviceKind, LaunchReport, LaunchStatus};
 use kpipe_formats::unit::Unit;
 
 use crate::bind::{BoundLaunch, BoundPlan, Variant};
-use crate::compare::compare;
+use crate::compare::compare_contents;
 use crate::device::{Device, Fault};
 use crate::session::Session;
 
@@ -16,7 +16,7 @@ pub trait Observer {
     fn finished(&mut self, _report: &LaunchReport, _diagnostics: &[Diagnostic]) {}
 
     /// Writes a buffer's contents to the file that a `save` names.
-    fn save(&mut self, save: &Save, element: ElementType, bytes: &[u8]) -> Result<(), Diagnostic>;
+    fn save(&mut self, save: &Save, buffer: &Buffer, bytes: &[u8]) -> Result<(), Diagnostic>;
 
     /// The source line of an instruction, counted from 0 within a function of the unit's PTX.
     fn source_line(&mut self, _unit: &Unit, _function: &str, _instruction: usize) -> Option<Location> {
@@ -147,11 +147,11 @@ impl<'a> Runner<'a> {
                 Wanted::Bytes(bytes) => bytes,
                 Wanted::Buffer(other) => &self.session.read(*other)?,
             };
-            if let Some(differences) = compare(buffer.element, &got, wanted, expectation.tolerance) {
+            if let Some(differences) = compare_contents(buffer, &got, wanted, expectation.tolerance) {
                 let message = format!(
-                    "{} left a wrong result in buffer `{}`: {}",
+                    "{} left a wrong result in {}: {}",
                     title(launch),
-                    buffer.name,
+                    buffer.label(),
                     differences.describe("got", "wanted"),
                 );
                 let mut error = Diagnostic::error("wrong-result", message).at(expectation.location.clone());
@@ -164,7 +164,7 @@ impl<'a> Runner<'a> {
         }
         for save in &launch.saves {
             let bytes = self.session.read(save.buffer)?;
-            if let Err(error) = observer.save(save, self.plan.buffers[save.buffer].element, &bytes) {
+            if let Err(error) = observer.save(save, &self.plan.buffers[save.buffer], &bytes) {
                 execution.error(Blame::Usage, error);
             }
         }

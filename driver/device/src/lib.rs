@@ -9,10 +9,12 @@ mod cross_check;
 mod cuda;
 mod device;
 mod execute;
+mod image;
 mod session;
 mod sim;
 
-pub use bind::{BoundPlan, Built, bind};
+pub use bind::{BoundPlan, Built, Call, bind};
+pub use compare::{Differences, compare_contents};
 pub use cross_check::cross_check;
 pub use cuda::{Gpu, NoGpu, probe_gpu};
 pub use device::{Device, Fault, Form, Geometry, ModuleId, Outcome, Site};

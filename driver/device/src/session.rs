@@ -2,21 +2,25 @@
 
 use kpipe_formats::plan::Plan;
 use kpipe_formats::unit::{GLOBAL_OFFSET_VARIABLE, Unit, WORK_DIM_VARIABLE};
+use kpipe_sim::code::TRAP;
 
 use crate::bind::Variant;
 use crate::device::{Device, Fault, Form, Geometry, ModuleId, Outcome};
+use crate::image;
 
 pub(crate) struct Session<'a> {
     pub device: &'a mut dyn Device,
     plan: &'a Plan,
     /// Of the plan's buffers, as far as they have been uploaded.
     addresses: Vec<u64>,
+    /// What a kernel gets for each: its address or, for an image, its descriptor's.
+    handles: Vec<u64>,
     modules: Vec<(&'a Unit, ModuleId, Form)>,
 }
 
 impl<'a> Session<'a> {
     pub fn new(device: &'a mut dyn Device, plan: &'a Plan) -> Self {
-        Self { device, plan, addresses: Vec::new(), modules: Vec::new() }
+        Self { device, plan, addresses: Vec::new(), handles: Vec::new(), modules: Vec::new() }
     }
 
     /// Launches a kernel, after whatever uploading and loading it is the first to need.
@@ -26,11 +30,16 @@ impl<'a> Session<'a> {
             Err(fault) => outcome.faults.push(fault),
             Ok(module) if outcome.faults.is_empty() => {
                 let params: Vec<_> =
-                    variant.params.iter().map(|param| param.with_addresses(&self.addresses)).collect();
+                    variant.params.iter().map(|param| param.with_addresses(&self.handles)).collect();
                 let entry = &variant.kernel.signature.entry;
                 let launched = self.device.launch(module, entry, &variant.shape.geometry, &params);
                 outcome.stdout += &launched.stdout;
                 outcome.faults = launched.faults;
+                outcome
+                    .faults
+                    .iter_mut()
+                    .filter(|fault| fault.code == TRAP)
+                    .for_each(|trap| self.explain_trap(trap));
             }
             Ok(_) => {}
         }
@@ -56,10 +65,30 @@ impl<'a> Session<'a> {
         self.device.write(self.addresses[buffer], bytes)
     }
 
+    /// The image builtins trap on what OpenCL leaves undefined, and say why in the image's descriptor.
+    fn explain_trap(&mut self, trap: &mut Fault) {
+        let images = self.plan.buffers.iter().zip(&self.handles).filter(|(buffer, _)| buffer.image.is_some());
+        let misuses = images.filter_map(|(buffer, &handle)| {
+            let mut descriptor = [0; image::DESCRIPTOR_BYTES];
+            self.device.read(handle, &mut descriptor).ok()?;
+            image::misuse(buffer, &descriptor)
+        });
+        if let Some((_, misuse)) = misuses.min_by_key(|(rank, _)| *rank) {
+            let thread = trap.message.split_inclusive(": ").next().unwrap_or_default();
+            *trap =
+                Fault { message: format!("{thread}{}", misuse.message), site: trap.site.take(), ..misuse };
+        }
+    }
+
     /// `initializer` gets the outcome of the unit's initializer, if this call runs it.
     fn prepare(&mut self, variant: &Variant<'a>, initializer: &mut Outcome) -> Result<ModuleId, Fault> {
         for buffer in &self.plan.buffers[self.addresses.len()..] {
-            self.addresses.push(self.device.upload(&buffer.name, &buffer.bytes)?);
+            let address = self.device.upload(&buffer.label(), &buffer.bytes)?;
+            self.handles.push(match &buffer.image {
+                Some(image) => self.device.upload(&buffer.label(), &image::descriptor(image, address))?,
+                None => address,
+            });
+            self.addresses.push(address);
         }
         let unit = variant.unit;
         let module = match self.loaded(unit) {

@@ -45,8 +45,8 @@ impl Device for SimDevice {
         Ok((ModuleId(self.modules.len() - 1), Form::Ptx))
     }
 
-    fn upload(&mut self, name: &str, contents: &[u8]) -> Result<u64, Fault> {
-        Ok(self.simulator.alloc(name, contents)?)
+    fn upload(&mut self, label: &str, contents: &[u8]) -> Result<u64, Fault> {
+        Ok(self.simulator.alloc_labelled(label.to_owned(), contents)?)
     }
 
     fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault> {

@@ -6,7 +6,7 @@ use kpipe_device::{Built, DeviceChoice, Execution, Observer, SimOptions, bind, e
 use kpipe_formats::arch::Arch;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Location};
 use kpipe_formats::pipeline::Pipeline;
-use kpipe_formats::plan::{ElementType, Save};
+use kpipe_formats::plan::{Buffer, Save};
 use kpipe_formats::report::LaunchStatus::{self, Failed, Passed, Skipped, Unchecked};
 use kpipe_formats::signature::{Kind, Layout, Param, Signature};
 use kpipe_formats::unit::{Code, GLOBAL_OFFSET_VARIABLE, Kernel, Unit, Variable, WORK_DIM_VARIABLE};
@@ -21,7 +21,7 @@ struct Recorder {
 }
 
 impl Observer for Recorder {
-    fn save(&mut self, _: &Save, _: ElementType, bytes: &[u8]) -> Result<(), Diagnostic> {
+    fn save(&mut self, _: &Save, _: &Buffer, bytes: &[u8]) -> Result<(), Diagnostic> {
         self.saved.push(bytes.to_vec());
         if self.refuses_to_save { Err(Diagnostic::error("write-failed", "no room")) } else { Ok(()) }
     }

@@ -4,6 +4,7 @@ pub mod arch;
 pub mod built;
 pub mod diagnostic;
 mod element;
+pub mod image;
 pub mod npy;
 pub mod pipeline;
 pub mod plan;

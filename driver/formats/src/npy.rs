@@ -27,11 +27,14 @@ pub(crate) enum NpyError {
     Length { bytes: usize, element: ElementType, shape: Vec<u64> },
 }
 
-/// The elements, little-endian and in row-major order, whatever the file's layout.
-pub(crate) fn decode(
-    mut file: Vec<u8>,
-    wanted: Option<ElementType>,
-) -> Result<(ElementType, Vec<u8>), NpyError> {
+pub(crate) struct Array {
+    pub element: ElementType,
+    pub shape: Vec<u64>,
+    /// Little-endian and in row-major order, whatever the file's layout.
+    pub bytes: Vec<u8>,
+}
+
+pub(crate) fn decode(mut file: Vec<u8>, wanted: Option<ElementType>) -> Result<Array, NpyError> {
     if let [0x93, _, _, _, _, _, 2..=255, _, a, b, c, d, ..] = file[..]
         && u32::from_le_bytes([a, b, c, d]) > HEADER_LIMIT
     {
@@ -60,7 +63,7 @@ pub(crate) fn decode(
     if header.order() == Order::Fortran {
         file = to_row_major(&file, &header, size);
     }
-    Ok((element, file))
+    Ok(Array { element, shape: header.shape().to_vec(), bytes: file })
 }
 
 fn element_of(dtype: &TypeStr, wanted: Option<ElementType>) -> Result<ElementType, NpyError> {
@@ -101,9 +104,17 @@ fn to_row_major(data: &[u8], header: &NpyHeader, size: usize) -> Vec<u8> {
 
 /// Writes little-endian elements as an array of one dimension.
 pub fn write(out: &mut impl Write, element: ElementType, bytes: &[u8]) -> io::Result<()> {
+    write_shaped(out, element, &[(bytes.len() / element.size()) as u64], bytes)
+}
+
+pub(crate) fn write_shaped(
+    out: &mut impl Write,
+    element: ElementType,
+    shape: &[u64],
+    bytes: &[u8],
+) -> io::Result<()> {
     let order = if element.size() == 1 { '|' } else { '<' };
     let dtype = format!("{order}{}", type_code(element)).parse().map_err(io::Error::other)?;
-    let shape = [(bytes.len() / element.size()) as u64];
-    let header = WriteOptions::new_header_only().dtype(DType::Plain(dtype)).shape(&shape);
+    let header = WriteOptions::new_header_only().dtype(DType::Plain(dtype)).shape(shape);
     header.writer(out).write_header_only()?.write_all(bytes)
 }

@@ -1,13 +1,17 @@
 //! The buffers and launches of a pipeline file, with its data files read.
 
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Location;
+use crate::image::{Image, Sampler, picture};
+use crate::npy;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Plan {
+    /// The images too.
     pub buffers: Vec<Buffer>,
     pub launches: Vec<Launch>,
 }
@@ -46,6 +50,26 @@ pub struct Buffer {
     pub element: ElementType,
     /// The first contents, little-endian.
     pub bytes: Vec<u8>,
+    pub image: Option<Image>,
+}
+
+impl Buffer {
+    /// What messages call it: "buffer `x`" or "image `x`".
+    pub fn label(&self) -> String {
+        format!("{} `{}`", if self.image.is_some() { "image" } else { "buffer" }, self.name)
+    }
+
+    /// Writes `contents` in the format that the extension of `path` asks for.
+    pub fn save(&self, contents: &[u8], path: &Path, out: &mut impl Write) -> io::Result<()> {
+        match &self.image {
+            Some(image) if picture::is_png(path) => picture::write(out, image, contents),
+            Some(image) if npy::is_npy(path) => {
+                npy::write_shaped(out, self.element, &image.shape(), contents)
+            }
+            None if npy::is_npy(path) => npy::write(out, self.element, contents),
+            _ => out.write_all(contents),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -90,6 +114,7 @@ pub enum Value {
         bytes: u32,
     },
     Null,
+    Sampler(Sampler),
 }
 
 #[derive(Clone, Debug, PartialEq)]

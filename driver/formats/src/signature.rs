@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Location;
+use crate::image::{Access, ImageKind};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Signature {
@@ -61,6 +62,13 @@ pub enum Kind {
     Local {
         align: u32,
     },
+    /// The parameter is the address of the image's descriptor.
+    Image {
+        image: ImageKind,
+        access: Access,
+    },
+    /// The parameter is OpenCL C's `CLK_` flags.
+    Sampler,
     /// A vector or an array. A 3-wide vector has the size of a 4-wide one.
     Array {
         element: Box<Layout>,

@@ -3,7 +3,7 @@
 use kpipe_build::Request;
 use kpipe_device::{BoundPlan, Device, DeviceChoice, Execution, Observer, SimOptions};
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Location};
-use kpipe_formats::plan::{ElementType, Plan, Save};
+use kpipe_formats::plan::{Buffer, Plan, Save};
 use kpipe_formats::report::{DeviceKind, DeviceReport, LaunchReport, LaunchStatus};
 use kpipe_formats::unit::Unit;
 
@@ -73,8 +73,8 @@ impl Observer for Launcher<'_> {
         self.console.diagnose(Blame::Kernel, diagnostics.iter().cloned());
     }
 
-    fn save(&mut self, save: &Save, element: ElementType, bytes: &[u8]) -> Result<(), Diagnostic> {
-        self.saves.write(save, element, bytes)
+    fn save(&mut self, save: &Save, buffer: &Buffer, bytes: &[u8]) -> Result<(), Diagnostic> {
+        self.saves.write(save, buffer, bytes)
     }
 
     fn source_line(&mut self, unit: &Unit, function: &str, instruction: usize) -> Option<Location> {

@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File, Permissions};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use kpipe_formats::diagnostic::{Diagnostic, Failure};
-use kpipe_formats::npy;
-use kpipe_formats::plan::{ElementType, Plan, Save};
+use kpipe_formats::plan::{Buffer, Plan, Save};
 
 pub enum Destination<'a> {
     /// Paths are relative to this, the pipeline file's folder.
@@ -43,14 +42,9 @@ impl Destination<'_> {
         Ok(())
     }
 
-    pub fn write(&self, save: &Save, element: ElementType, bytes: &[u8]) -> Result<(), Diagnostic> {
+    pub fn write(&self, save: &Save, buffer: &Buffer, bytes: &[u8]) -> Result<(), Diagnostic> {
         let path = self.path_of(save);
-        let is_npy = npy::is_npy(&path);
-        replace_file(
-            &path,
-            |file| if is_npy { npy::write(file, element, bytes) } else { file.write_all(bytes) },
-        )
-        .map_err(|error| {
+        replace_file(&path, |file| buffer.save(bytes, &path, file)).map_err(|error| {
             let message = format!("can't save `{}`: {error}", save.path.display());
             Diagnostic::error("write-failed", message).at(save.location.clone())
         })

@@ -32,9 +32,11 @@ fn each_example_passes_and_fails_once_an_expected_value_is_changed() {
         let statuses = column(&report, "launches", "status");
         assert!(!statuses.is_empty() && statuses.iter().all(|&status| status == "passed"), "{report:#}");
 
-        // A 9 goes before the first expected number.
+        // A 9 goes before the first expected number or, where a file holds those, the first argument's.
         let mut pipeline = text(&example.read("pipeline.toml"));
-        let list = pipeline.find("\nexpect.").expect("an example checks its result");
+        let expect = pipeline.find("\nexpect.").expect("an example checks its result");
+        let is_listed = !pipeline[expect..].contains("file =");
+        let list = if is_listed { expect } else { pipeline.find("\nargs").unwrap() };
         let digit = pipeline[list..].find(|character: char| character.is_ascii_digit()).unwrap();
         pipeline.insert(list + digit, '9');
         example.write("pipeline.toml", &pipeline);
@@ -43,6 +45,6 @@ fn each_example_passes_and_fails_once_an_expected_value_is_changed() {
         assert_eq!(column(&report, "launches", "status")[0], "failed");
         assert_eq!(column(&report, "diagnostics", "code"), ["wrong-result"]);
         let message = column(&report, "diagnostics", "message")[0];
-        assert!(message.contains("[0] got") && message.contains("wanted 9"), "{message}");
+        assert!(!is_listed || (message.contains("[0] got") && message.contains("wanted 9")), "{message}");
     }
 }

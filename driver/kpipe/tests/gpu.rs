@@ -221,6 +221,21 @@ mod check {
         assert_eq!(listed.matches("failed on the GPU but passed on the simulator").count(), 2, "{listed}");
     }
 
+    /// The last allocation is the image's descriptor, so the planted bit changes the width that launch 2 sees.
+    #[test]
+    fn images_are_compared() {
+        let project = project(&[]);
+        let body = "write_imagei(x, (int2)(1, 0), get_image_width(x));";
+        project.write("k.cl", &format!("kernel void k(write_only image2d_t x) {{ {body} }}"));
+        let head = "source = [{ path = 'k.cl' }]\nimage.x = { size = [2, 1], order = 'r', type = 'i8' }\n";
+        let launch = "[[launch]]\nkernel = 'k'\nglobal = 1\nargs = ['x']\n";
+        project.write("pipeline.toml", &[head, launch, launch].concat());
+        project.report("build", 0);
+        check(&project, &[], 0);
+        let listed = check(&project, &[(mock::PLANT_BITS, "1")], 1);
+        assert_mentions(&listed, "image `x`, 1 of 2 elements differs: (1, 0) GPU 3, simulator 2");
+    }
+
     #[test]
     fn printed_text_is_compared() {
         let project = built(&[GREET]);

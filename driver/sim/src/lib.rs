@@ -76,7 +76,12 @@ impl Simulator {
 
     /// Makes a buffer in global memory that holds `bytes`, and gives its address. Messages use `name`.
     pub fn alloc(&mut self, name: &str, bytes: &[u8]) -> Result<u64, Fault> {
-        let address = self.globals.allocate(format!("buffer `{name}`"), bytes.len() as u64)?;
+        self.alloc_labelled(format!("buffer `{name}`"), bytes)
+    }
+
+    /// [`Self::alloc`], with the whole phrase that messages use.
+    pub fn alloc_labelled(&mut self, label: String, bytes: &[u8]) -> Result<u64, Fault> {
+        let address = self.globals.allocate(label, bytes.len() as u64)?;
         self.write(address, bytes)?;
         Ok(address)
     }

@@ -44,6 +44,27 @@ static const char *floatFormat(QualType Type) {
   return Type->isFloat32Type() ? "f32" : Type->isDoubleType() ? "f64" : nullptr;
 }
 
+// Returns false for a type that is no image, or one of multiple samples, which no builtin reads.
+static bool describeImage(QualType Type, Object &Layout) {
+  if (!Type->isImageType())
+    return false;
+  StringRef Name, Access;
+  switch (Type->castAs<BuiltinType>()->getKind()) {
+#define IMAGE_TYPE(ImageName, Id, SingletonId, Qualifier, Suffix)                                            \
+  case BuiltinType::Id:                                                                                      \
+    Name = #ImageName "_t", Access = #Qualifier;                                                             \
+    break;
+#include "clang/Basic/OpenCLImageTypes.def"
+  default:
+    return false;
+  }
+  if (Name.contains("msaa"))
+    return false;
+  Layout["image"] = Name;
+  Layout["access"] = Access;
+  return true;
+}
+
 static Object describe(const ASTContext &AST, QualType Type) {
   Type = Type.getCanonicalType();
   Object Layout{{"size", Type->isReferenceType() ? 8 : AST.getTypeSizeInChars(Type).getQuantity()}};
@@ -62,6 +83,10 @@ static Object describe(const ASTContext &AST, QualType Type) {
     Layout["format"] = Format;
   } else if (Type->isPointerType() || Type->isReferenceType()) {
     Layout["kind"] = "pointer";
+  } else if (describeImage(Type, Layout)) {
+    Layout["kind"] = "image";
+  } else if (Type->isSamplerT()) {
+    Layout["kind"] = "sampler";
   } else if (auto *Vector = Type->getAs<VectorType>()) {
     Sequence(Vector->getElementType(), Vector->getNumElements());
   } else if (auto *Fixed = AST.getAsConstantArrayType(Type)) {

@@ -2,7 +2,8 @@
 
 use half::{bf16, f16};
 use kpipe_formats::diagnostic::Diagnostic;
-use kpipe_formats::plan::{Launch, Plan, Value};
+use kpipe_formats::image::ImageKind;
+use kpipe_formats::plan::{Buffer, Launch, Plan, Value};
 use kpipe_formats::signature::{FloatFormat, Kind, Layout, Param, Signature};
 use kpipe_formats::text::count;
 
@@ -44,6 +45,7 @@ pub(super) fn pack(
     let mut errors = Vec::new();
     for (index, (param, argument)) in signature.params.iter().zip(&launch.args).enumerate() {
         let mut packer = Packer {
+            plan,
             packed: Packed { bytes: vec![0; param.layout.size as usize], pointers: Vec::new() },
             dynamic_shared: &mut arguments.dynamic_shared,
         };
@@ -93,7 +95,11 @@ fn describe(plan: &Plan, value: &Value) -> String {
         Value::List(values) => {
             format!("[{}]", values.iter().map(|value| describe(plan, value)).collect::<Vec<_>>().join(", "))
         }
-        Value::Buffer(index) => format!("the buffer \"{}\"", plan.buffers[*index].name),
+        Value::Buffer(index) => match &plan.buffers[*index] {
+            Buffer { name, image: Some(image), .. } => format!("the image \"{name}\", which is {image}"),
+            Buffer { name, .. } => format!("the buffer \"{name}\""),
+        },
+        Value::Sampler(_) => "a sampler".to_owned(),
         Value::Local { bytes } => format!("{{ local = {bytes} }}"),
         Value::Null => "{ null = true }".to_owned(),
     }
@@ -114,6 +120,7 @@ impl Mismatch<'_> {
 }
 
 struct Packer<'a> {
+    plan: &'a Plan,
     packed: Packed,
     dynamic_shared: &'a mut u64,
 }
@@ -176,7 +183,12 @@ impl Packer<'_> {
             }
             (Kind::Pointer, Value::Null) => Some(()),
             (Kind::Untyped, Value::Null) if layout.size == POINTER_SIZE => Some(()),
-            (Kind::Pointer | Kind::Untyped, Value::Buffer(buffer)) if layout.size == POINTER_SIZE => {
+            (Kind::Sampler | Kind::Untyped, Value::Sampler(sampler)) => {
+                self.put_bits(bit, width, sampler.flags().into())
+            }
+            (kind, Value::Buffer(buffer))
+                if layout.size == POINTER_SIZE && takes(kind, &self.plan.buffers[*buffer]) =>
+            {
                 self.put_bits(bit, width, 0)?;
                 self.packed.pointers.push(((bit / 8) as usize, *buffer));
                 Some(())
@@ -198,6 +210,14 @@ impl Packer<'_> {
             *self.packed.bytes.get_mut((at / 8) as usize)? |= (set as u8) << (at % 8);
         }
         Some(())
+    }
+}
+
+fn takes(kind: &Kind, buffer: &Buffer) -> bool {
+    match (kind, &buffer.image) {
+        (Kind::Image { image: kind, .. }, Some(image)) => image.suits(*kind),
+        (Kind::Pointer, None) | (Kind::Untyped, _) => true,
+        _ => false,
     }
 }
 
@@ -241,6 +261,13 @@ fn wants(layout: &Layout) -> String {
             format!("a number in the range of {name}")
         }
         Kind::Pointer => "a buffer's name or { null = true }".to_owned(),
+        Kind::Image { image, .. } => {
+            let (axes, has_layers) = image.axes_and_layers();
+            let is_depth = matches!(image, ImageKind::Depth2d | ImageKind::DepthArray2d);
+            let order = if is_depth { " of order `depth`" } else { "" };
+            format!("a {axes}D image{order} {} `layers`", if has_layers { "with" } else { "without" })
+        }
+        Kind::Sampler => "a sampler, such as { addressing = \"clamp\", filter = \"linear\" }".to_owned(),
         Kind::Local { .. } => "{ local = BYTES }".to_owned(),
         Kind::Array { len, .. } => format!("a list of {}", count(*len as usize, "element")),
         Kind::Struct { fields } => {

@@ -13,6 +13,8 @@ use kpipe_formats::unit::{FailedKernel, Kernel, Unit};
 use lookup::Catalog;
 pub(crate) use shape::Resolved;
 
+use crate::device::Geometry;
+
 /// What a build left for the launcher.
 #[derive(Clone, Copy, Debug)]
 pub struct Built<'a> {
@@ -28,6 +30,28 @@ pub struct Built<'a> {
 pub struct BoundPlan<'a> {
     pub(crate) plan: &'a Plan,
     pub(crate) launches: Vec<BoundLaunch<'a>>,
+}
+
+/// A launch as any host would make it.
+pub struct Call<'a> {
+    pub launch: &'a Launch,
+    pub unit: &'a Unit,
+    pub kernel: &'a Kernel,
+    pub geometry: Geometry,
+    /// The bytes of each parameter, with zeros for addresses.
+    pub params: Vec<Vec<u8>>,
+}
+
+impl<'a> BoundPlan<'a> {
+    /// The launches that are not skipped, for their first architecture.
+    pub fn calls(&self) -> impl Iterator<Item = Call<'a>> {
+        let addresses = vec![0; self.plan.buffers.len()];
+        self.launches.iter().filter_map(move |BoundLaunch { launch, variants }| {
+            let Variant { unit, kernel, shape, params } = variants.first()?;
+            let params = params.iter().map(|param| param.with_addresses(&addresses)).collect();
+            Some(Call { launch, unit, kernel, geometry: shape.geometry, params })
+        })
+    }
 }
 
 #[derive(Debug)]

@@ -43,7 +43,7 @@ fn plan(kernel: &str, change: impl FnOnce(&mut Launch)) -> Plan {
         location: Location::new("pipeline.toml", 7, 1),
     };
     change(&mut launch);
-    let buffer = Buffer { name: "x".to_owned(), element: ElementType::U8, bytes: vec![0] };
+    let buffer = Buffer { name: "x".to_owned(), element: ElementType::U8, bytes: vec![0], image: None };
     Plan { buffers: vec![buffer], launches: vec![launch] }
 }
 

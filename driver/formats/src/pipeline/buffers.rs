@@ -1,4 +1,4 @@
-//! The `[buffer.NAME]` tables.
+//! The `[buffer.NAME]` tables, and the names that they share with images.
 
 use std::collections::HashMap;
 
@@ -6,37 +6,60 @@ use super::Errors;
 use super::data::{self, DataReader};
 use super::document::{Checked, Node, Table};
 use super::generate::Blank;
+use super::images::read_image;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::plan::{Buffer, ElementType};
 use crate::text::{count, suggest};
 
-const CONTENTS: &[&str] = &["data", "file", "fill", "ramp", "random"];
+pub(super) const CONTENTS: &[&str] = &["data", "file", "fill", "ramp", "random"];
 
 /// A buffer with an error keeps its name, so that launches which use it get no error of their own.
 pub(super) struct Buffers<'a> {
     names: Vec<&'a str>,
     indices: HashMap<&'a str, usize>,
     buffers: Vec<Option<Buffer>>,
+    has_images: bool,
 }
 
 impl<'a> Buffers<'a> {
     /// `None` if not even the names can be read.
     pub(super) fn read(top: &Table<'a>, data: &mut DataReader, errors: &mut Errors) -> Option<Self> {
-        let entries = errors.keep(top.optional("buffer", named_tables))?.unwrap_or_default();
-        let names: Vec<_> = entries.iter().map(|(name, _)| *name).collect();
+        let mut tables = |key| {
+            errors.keep(top.optional(key, |node| named_tables(node, key))).map(Option::unwrap_or_default)
+        };
+        let (buffers, images) = (tables("buffer")?, tables("image")?);
+        let names: Vec<_> = buffers.iter().chain(&images).map(|(name, _)| *name).collect();
+        let mut read: Vec<_> =
+            buffers.iter().map(|(name, node)| errors.keep(read_buffer(name, node, data))).collect();
+        for (name, node) in &images {
+            read.push(errors.keep(if names[..buffers.len()].contains(name) {
+                let message = format!("`{name}` is both a buffer and an image");
+                Err(Diagnostic::error("duplicate-key", message)
+                    .at(node.key_location())
+                    .help("rename one of the two"))
+            } else {
+                read_image(name, node, data)
+            }));
+        }
         Some(Self {
             indices: names.iter().copied().zip(0..).collect(),
-            buffers: entries.iter().map(|(name, node)| errors.keep(read_buffer(name, node, data))).collect(),
+            buffers: read,
             names,
+            has_images: !images.is_empty(),
         })
     }
 
     /// The index of a buffer that `user` names at `location`.
     pub(super) fn index(&self, name: &str, user: &str, location: Location) -> Checked<usize> {
         self.indices.get(name).copied().ok_or_else(|| {
-            Diagnostic::error("unknown-buffer", format!("{user} names `{name}`, which is not a buffer"))
+            let (one, all) = if self.has_images {
+                ("a buffer or an image", "buffers and images")
+            } else {
+                ("a buffer", "buffers")
+            };
+            Diagnostic::error("unknown-buffer", format!("{user} names `{name}`, which is not {one}"))
                 .at(location)
-                .help(suggest(name, "buffers", &self.names))
+                .help(suggest(name, all, &self.names))
         })
     }
 
@@ -49,11 +72,11 @@ impl<'a> Buffers<'a> {
     }
 }
 
-fn named_tables<'a>(node: &Node<'a>) -> Checked<Vec<(&'a str, Node<'a>)>> {
-    let help = "give each buffer a table named after it, such as `[buffer.x]`";
-    let entries = node.called("`buffer`").entries().map_err(|error| error.help(help))?;
+fn named_tables<'a>(node: &Node<'a>, key: &str) -> Checked<Vec<(&'a str, Node<'a>)>> {
+    let help = &format!("give each {key} a table named after it, such as `[{key}.x]`");
+    let entries = node.called(format!("`{key}`")).entries().map_err(|error| error.help(help))?;
     match entries.iter().find(|(_, node)| !node.value().is_table()) {
-        Some((name, node)) => Err(node.called(format!("buffer `{name}`")).must_be("a table").help(help)),
+        Some((name, node)) => Err(node.called(format!("{key} `{name}`")).must_be("a table").help(help)),
         None => Ok(entries),
     }
 }
@@ -72,14 +95,7 @@ fn read_buffer(name: &str, node: &Node, data: &mut DataReader) -> Checked<Buffer
             let len_node = table.required("len", "1024")?;
             let len = length(len_node)?;
             let room = data.reserve(len_node, len as u128 * element.size() as u128)?;
-            let blank = Blank { element, len, room };
-            let bytes = match rule {
-                None => blank.zeros(),
-                Some(("fill", node)) => blank.fill(node)?,
-                Some(("ramp", node)) => blank.ramp(node)?,
-                Some((_, node)) => blank.random(node)?,
-            };
-            (element, bytes, len_node)
+            (element, Blank { element, len, room }.by_rule(rule)?, len_node)
         }
     };
     let found = bytes.len() / element.size();
@@ -89,7 +105,7 @@ fn read_buffer(name: &str, node: &Node, data: &mut DataReader) -> Checked<Buffer
             .error("wrong-length", format!("{}, but its `len` is {len}", holds()))
             .help("correct one of them, or leave `len` out")),
         _ if found == 0 => Err(origin.error("wrong-length", holds()).help(NOT_EMPTY)),
-        _ => Ok(Buffer { name: name.to_owned(), element, bytes }),
+        _ => Ok(Buffer { name: name.to_owned(), element, bytes, image: None }),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Elements that are listed in the pipeline file or kept in a data file, and the limit on their size.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use toml::de::DeValue;
 
 use super::document::{Checked, Node};
 use super::sources::existing_file;
+use crate::diagnostic::Diagnostic;
 use crate::element::Number;
 use crate::npy::{self, NpyError};
 use crate::plan::ElementType;
@@ -63,9 +65,28 @@ impl<'a> DataReader<'a> {
         Ok(room)
     }
 
-    pub(super) fn expected_file(&mut self, node: &Node, element: ElementType) -> Checked<Vec<u8>> {
+    /// Keeps `save` from overwriting the file.
+    pub(super) fn mark_expected(&mut self, node: &Node) -> Checked<()> {
         self.expected.push(self.locate(node)?);
+        Ok(())
+    }
+
+    pub(super) fn expected_file(&mut self, node: &Node, element: ElementType) -> Checked<Vec<u8>> {
+        self.mark_expected(node)?;
         Ok(self.file(node, Some(element))?.1)
+    }
+
+    /// The file as it is.
+    pub(super) fn bytes(&mut self, node: &Node) -> Checked<Vec<u8>> {
+        let path = self.locate(node)?;
+        let unreadable =
+            |error: io::Error| file_problem(node, "missing-file", format!("can't be read: {error}"));
+        let file = File::open(&path).map_err(unreadable)?;
+        let size = file.metadata().map_err(unreadable)?.len();
+        let mut bytes = self.reserve(node, size.into())?;
+        file.take(size).read_to_end(&mut bytes).map_err(unreadable)?;
+        self.files.insert(node.string()?.to_owned(), path);
+        Ok(bytes)
     }
 
     /// Only a .npy file can do without `element`.
@@ -74,26 +95,20 @@ impl<'a> DataReader<'a> {
         node: &Node,
         element: Option<ElementType>,
     ) -> Checked<(ElementType, Vec<u8>)> {
-        let (written, path) = (node.string()?, self.locate(node)?);
-        let problem =
-            |code, problem: String| node.error(code, format!("`{written}`, the {}, {problem}", node.label));
-        let unreadable = |error: io::Error| problem("missing-file", format!("can't be read: {error}"));
-        let file = File::open(&path).map_err(unreadable)?;
-        let size = file.metadata().map_err(unreadable)?.len();
-        let mut bytes = self.reserve(node, size.into())?;
-        file.take(size).read_to_end(&mut bytes).map_err(unreadable)?;
-        self.files.insert(written.to_owned(), path);
-
+        let (written, bytes) = (node.string()?, self.bytes(node)?);
+        let (size, problem) = (bytes.len(), |code, problem: String| file_problem(node, code, problem));
         match element {
-            _ if npy::is_npy(written.as_ref()) => npy::decode(bytes, element).map_err(|error| {
-                let diagnostic = problem("bad-data-file", error.to_string());
-                match error {
-                    NpyError::OtherType { found, .. } => diagnostic.help(format!(
-                        "convert the array with NumPy's `astype`, or make the buffer's type `{found}`"
-                    )),
-                    _ => diagnostic,
-                }
-            }),
+            _ if npy::is_npy(written.as_ref()) => {
+                npy::decode(bytes, element).map(|array| (array.element, array.bytes)).map_err(|error| {
+                    let diagnostic = problem("bad-data-file", error.to_string());
+                    match error {
+                        NpyError::OtherType { found, .. } => diagnostic.help(format!(
+                            "convert the array with NumPy's `astype`, or make the buffer's type `{found}`"
+                        )),
+                        _ => diagnostic,
+                    }
+                })
+            }
             _ if bytes.starts_with(b"\x93NUMPY") => {
                 Err(problem("bad-data-file", "is a NumPy file, but would be read as raw bytes".to_owned())
                     .help("give it the extension .npy"))
@@ -115,6 +130,14 @@ impl<'a> DataReader<'a> {
             None => Ok(self.folder.join(existing_file(node, self.folder)?)),
         }
     }
+}
+
+/// An error about the file that `node` names.
+pub(super) fn file_problem(node: &Node, code: &str, problem: impl Display) -> Diagnostic {
+    node.error(
+        code,
+        format!("`{}`, the {}, {problem}", node.value().as_str().unwrap_or_default(), node.label),
+    )
 }
 
 /// The elements of a list, with nested lists flattened in order.

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use super::buffers::Buffers;
 use super::data::{self, DataReader};
 use super::document::{Checked, Node, Table};
+use super::image_file;
 use crate::diagnostic::Diagnostic;
+use crate::image::picture;
 use crate::plan::{Buffer, Expectation, Plan, Save, Tolerance, Wanted};
 use crate::text::count;
 
@@ -39,7 +41,7 @@ pub(super) fn expectations(
         let (wanted, tolerance) = if node.value().is_array() {
             (whole_buffer(&node, buffer, data::listed(&node, buffer.element)?)?, Tolerance::Exact)
         } else if node.value().is_table() {
-            let table = node.table(&["data", "file", "buffer", "ulp", "rtol", "atol"])?;
+            let table = node.table(&["data", "file", "buffer", "image", "ulp", "rtol", "atol"])?;
             (wanted(&table, buffer, buffers, data)?, tolerance(&table)?)
         } else {
             return Err(node.must_be("a list or a table").help(FORMS));
@@ -52,21 +54,27 @@ pub(super) fn expectations(
 const FORMS: &str = "list the values, or write `{ file = \"y.npy\" }` or `{ buffer = \"other\" }`";
 
 fn wanted(table: &Table, buffer: &Buffer, buffers: &Buffers, data: &mut DataReader) -> Checked<Wanted> {
-    match table.one_of(&["data", "file", "buffer"])? {
+    match table.one_of(&["data", "file", "buffer", "image"])? {
         None => Err(table.lacks("`data`, `file` or `buffer`").help(FORMS)),
         Some(("data", list)) => whole_buffer(list, buffer, data::listed(list, buffer.element)?),
-        Some(("file", path)) => whole_buffer(path, buffer, data.expected_file(path, buffer.element)?),
+        Some(("file", path)) => match &buffer.image {
+            Some(image) => image_file::read_expected(path, image, data).map(Wanted::Bytes),
+            None => whole_buffer(path, buffer, data.expected_file(path, buffer.element)?),
+        },
         Some((_, node)) => {
             let index = buffers.index(node.string()?, &table.node.label, node.location())?;
-            let describe = |it: &Buffer| {
-                format!("`{}`, {} of `{}`", it.name, count(length(it, &it.bytes), "element"), it.element)
+            let describe = |it: &Buffer| match &it.image {
+                Some(image) => format!("`{}`, {image}", it.name),
+                None => {
+                    format!("`{}`, {} of `{}`", it.name, count(length(it, &it.bytes), "element"), it.element)
+                }
             };
             match buffers.get(index) {
                 Some(other) if other.name == buffer.name => {
                     let message = format!("{} compares `{}` with itself", table.node.label, buffer.name);
                     Err(node.error("bad-value", message).help("name another buffer"))
                 }
-                Some(other) if (other.element, other.bytes.len()) != (buffer.element, buffer.bytes.len()) => {
+                Some(other) if !are_alike(other, buffer) => {
                     let message = format!(
                         "{} compares {}, with {}",
                         table.node.label,
@@ -81,6 +89,12 @@ fn wanted(table: &Table, buffer: &Buffer, buffers: &Buffers, data: &mut DataRead
     }
 }
 
+/// An image may be compared with a plain buffer of as many elements.
+fn are_alike(one: &Buffer, other: &Buffer) -> bool {
+    (one.element, one.bytes.len()) == (other.element, other.bytes.len())
+        && one.image.as_ref().zip(other.image.as_ref()).is_none_or(|(one, other)| one == other)
+}
+
 fn length(buffer: &Buffer, bytes: &[u8]) -> usize {
     bytes.len() / buffer.element.size()
 }
@@ -90,11 +104,11 @@ fn whole_buffer(node: &Node, buffer: &Buffer, bytes: Vec<u8>) -> Checked<Wanted>
         return Ok(Wanted::Bytes(bytes));
     }
     let message = format!(
-        "{}, {}, has {}, but buffer `{}` has {}",
+        "{}, {}, has {}, but {} has {}",
         node.label,
         node.spelling(),
         count(length(buffer, &bytes), "element"),
-        buffer.name,
+        buffer.label(),
         length(buffer, &buffer.bytes)
     );
     Err(node.error("wrong-length", message).note("`expect` compares the whole buffer"))
@@ -126,6 +140,13 @@ pub(super) fn saves(launch: &Table, buffers: &Buffers) -> Checked<Vec<Save>> {
         let path = PathBuf::from(written);
         if path.file_name().is_none() || written.ends_with('/') {
             return Err(node.must_be("the path of a file"));
+        }
+        if let Some(saved) = buffers.get(buffer).filter(|_| picture::is_png(&path))
+            && let Some(obstacle) =
+                saved.image.as_ref().map_or(Some("only an image has a width and a height"), picture::obstacle)
+        {
+            let message = format!("{} can't be saved as `{written}`: {obstacle}", saved.label());
+            return Err(node.error("bad-value", message).help("save it as a .npy file"));
         }
         if saves.iter().any(|save| save.path == path) {
             let message = format!("{} saves two buffers to `{written}`", launch.node.label);

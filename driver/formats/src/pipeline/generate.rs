@@ -15,19 +15,29 @@ pub(super) struct Blank {
 }
 
 impl Blank {
-    pub(super) fn zeros(self) -> Vec<u8> {
+    /// `rule` is a key and its value. Without one, the contents are zeros.
+    pub(super) fn by_rule(self, rule: Option<(&str, &Node)>) -> Checked<Vec<u8>> {
+        match rule {
+            None => Ok(self.zeros()),
+            Some(("fill", node)) => self.fill(node),
+            Some(("ramp", node)) => self.ramp(node),
+            Some((_, node)) => self.random(node),
+        }
+    }
+
+    fn zeros(self) -> Vec<u8> {
         // Fresh zeroed pages cost nothing until they are touched.
         drop(self.room);
         vec![0; self.len * self.element.size()]
     }
 
-    pub(super) fn fill(mut self, node: &Node) -> Checked<Vec<u8>> {
+    fn fill(mut self, node: &Node) -> Checked<Vec<u8>> {
         let bits = bits(node, self.element)?;
         (0..self.len).for_each(|_| push(&mut self.room, self.element, bits));
         Ok(self.room)
     }
 
-    pub(super) fn ramp(self, node: &Node) -> Checked<Vec<u8>> {
+    fn ramp(self, node: &Node) -> Checked<Vec<u8>> {
         let table = node.table(&["start", "step"])?;
         if self.element.integer_range().is_some() {
             let (start, step) = (whole(&table, "start", 0)?, whole(&table, "step", 1)?);
@@ -38,7 +48,7 @@ impl Blank {
         }
     }
 
-    pub(super) fn random(self, node: &Node) -> Checked<Vec<u8>> {
+    fn random(self, node: &Node) -> Checked<Vec<u8>> {
         let table = node.table(&["seed", "min", "max"])?;
         let seed = whole(&table, "seed", 0)? as u64;
         table.optional("min", |node| bits(node, self.element))?;

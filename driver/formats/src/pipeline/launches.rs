@@ -8,7 +8,7 @@ use toml::de::DeValue;
 use super::buffers::Buffers;
 use super::data::DataReader;
 use super::document::{Checked, Node, Table};
-use super::expect;
+use super::{expect, images};
 use crate::element::Number;
 use crate::plan::{Argument, Launch, Shape, Value};
 use crate::text::count;
@@ -65,7 +65,7 @@ fn shape(table: &Table) -> Checked<Shape> {
     })
 }
 
-fn sizes<T>(node: &Node, range: RangeInclusive<T>) -> Checked<Vec<T>>
+pub(super) fn sizes<T>(node: &Node, range: RangeInclusive<T>) -> Checked<Vec<T>>
 where
     T: TryFrom<i128> + PartialOrd + Display + Clone,
 {
@@ -100,11 +100,18 @@ fn value(node: &Node, buffers: &Buffers) -> Checked<Value> {
         DeValue::Array(_) => {
             node.list()?.map(|item| value(&item, buffers)).collect::<Checked<_>>().map(Value::List)
         }
-        DeValue::Table(_) => match node.table(&["local", "null"])?.one_of(&["local", "null"])? {
-            Some(("local", bytes)) => Ok(Value::Local { bytes: bytes.whole(0..=u32::MAX)? }),
-            Some((_, null)) if null.value().as_bool() == Some(true) => Ok(Value::Null),
-            _ => Err(node.must_be("`{ local = BYTES }` or `{ null = true }`")),
-        },
+        DeValue::Table(_) => table_value(&node.table(&[&["local", "null"], images::SAMPLER_KEYS].concat())?),
         DeValue::Datetime(_) => Err(node.must_be("a number, a list or a buffer's name")),
+    }
+}
+
+fn table_value(table: &Table) -> Checked<Value> {
+    let sampler_key = images::SAMPLER_KEYS.iter().copied().find(|key| table.get(key).is_some());
+    let keys: Vec<_> = ["local", "null"].into_iter().chain(sampler_key).collect();
+    match table.one_of(&keys)? {
+        Some(("local", bytes)) => Ok(Value::Local { bytes: bytes.whole(0..=u32::MAX)? }),
+        Some(("null", null)) if null.value().as_bool() == Some(true) => Ok(Value::Null),
+        _ if sampler_key.is_some() => images::sampler(table).map(Value::Sampler),
+        _ => Err(table.node.must_be("`{ local = BYTES }`, `{ null = true }` or a sampler")),
     }
 }

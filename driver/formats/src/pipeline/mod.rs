@@ -5,6 +5,8 @@ mod data;
 mod document;
 mod expect;
 mod generate;
+mod image_file;
+mod images;
 mod launches;
 mod sources;
 
@@ -105,7 +107,10 @@ fn unreadable(path: &Path, error: &io::Error) -> Failure {
 }
 
 fn top_table<'a>(document: &'a Document<'a>) -> Result<Table<'a>, Failure> {
-    document.root().table(&["target", "source", "passes", "buffer", "launch"]).map_err(Failure::usage)
+    document
+        .root()
+        .table(&["target", "source", "passes", "buffer", "image", "launch"])
+        .map_err(Failure::usage)
 }
 
 fn read_archs(node: &Node) -> Checked<Vec<Arch>> {

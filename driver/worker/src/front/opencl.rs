@@ -12,7 +12,9 @@ use crate::session::Session;
 
 const EXTENSIONS: &[&str] = &[
     "cl_clang_storage_class_specifiers",
+    "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
+    "cl_khr_depth_images",
     "cl_khr_fp16",
     "cl_khr_fp64",
     "cl_khr_global_int32_base_atomics",
@@ -27,6 +29,9 @@ const EXTENSIONS: &[&str] = &[
     "__opencl_c_atomic_scope_all_devices",
     "__opencl_c_atomic_scope_device",
     "__opencl_c_fp64",
+    "__opencl_c_3d_image_writes",
+    "__opencl_c_images",
+    "__opencl_c_read_write_images",
     "__opencl_c_int64",
     "__opencl_c_program_scope_global_variables",
     "__opencl_c_subgroups",
@@ -46,6 +51,7 @@ pub fn compile<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> 
             "-ffp-contract=on",
         ]);
         clang.add(["-fgnu-keywords", &format!("-cl-ext=-all,+{}", EXTENSIONS.join(",+"))]);
+        clang.add(["-D__IMAGE_SUPPORT__=1"]);
         clang.add(&job.options.language);
         clang.add_system_folder(&clang::builtin_includes());
         clang.compile(job, context)

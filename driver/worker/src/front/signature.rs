@@ -1,5 +1,6 @@
 //! What a launcher must know about a kernel, read from its legalized IR.
 
+use kpipe_formats::image::Access;
 use kpipe_formats::signature::{Field, FloatFormat, Kind, Layout, Param, Signature};
 use kpipe_llvm::clang::DECLARED_PARAMS;
 use kpipe_llvm::ir::{Attributed, FloatKind, Function, Module, Shape, Slot, Type};
@@ -56,9 +57,27 @@ fn from_ir(kernel: Function<'_>) -> Vec<Param> {
             Some(ParamChange::Filler) => "{}".to_owned(),
             None => ty.to_string(),
         };
-        Param { name: param.name(), spelling, layout: layout(kernel.module(), ty) }
+        let layout = layout(kernel.module(), ty);
+        match opaque_type(kernel, index) {
+            Some((spelling, kind)) => {
+                Param { name: param.name(), spelling, layout: Layout { kind, ..layout } }
+            }
+            None => Param { name: param.name(), spelling, layout },
+        }
     };
     kernel.params().iter().enumerate().map(describe).collect()
+}
+
+/// The spelling and kind of an image or a sampler, which in IR only OpenCL's metadata tells from a pointer.
+fn opaque_type(kernel: Function<'_>, index: usize) -> Option<(String, Kind)> {
+    let note = |kind| kernel.metadata_strings(kind)?.into_iter().nth(index);
+    let name = note("kernel_arg_base_type").or_else(|| note("kernel_arg_type"))?;
+    if name == "sampler_t" {
+        return Some((name, Kind::Sampler));
+    }
+    let image = serde_json::from_value(name.as_str().into()).ok()?;
+    let access = note("kernel_arg_access_qual").and_then(|access| serde_json::from_value(access.into()).ok());
+    Some((name, Kind::Image { image, access: access.unwrap_or(Access::ReadOnly) }))
 }
 
 fn layout<'m>(module: Module<'m>, ty: Type<'m>) -> Layout {

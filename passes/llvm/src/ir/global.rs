@@ -50,9 +50,14 @@ impl<'m> Global<'m> {
 
     /// The text that [`Self::set_note`] attached as metadata of this kind.
     pub fn note(self, kind: &str) -> Option<String> {
-        let text = *self.metadata(kind)?.first()?;
+        self.metadata_strings(kind)?.into_iter().next()
+    }
+
+    /// The strings that a metadata node of this kind holds, as `kernel_arg_type` does.
+    pub fn metadata_strings(self, kind: &str) -> Option<Vec<String>> {
         // SAFETY: LLVM gives the length, or null for what is not a string.
-        Some(unsafe { counted_string(|size| LLVMGetMDString(text.raw(), size)) })
+        let string = |text: Value<'m>| unsafe { counted_string(|size| LLVMGetMDString(text.raw(), size)) };
+        Some(self.metadata(kind)?.into_iter().map(string).collect())
     }
 
     /// The integers that a metadata node of this kind holds, as `reqd_work_group_size` does.
