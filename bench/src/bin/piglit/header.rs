@@ -142,11 +142,6 @@ impl Test {
         }
         Ok(())
     }
-
-    pub fn uses_images(&self) -> bool {
-        let mut arguments = self.inputs.values().chain(self.outputs.values());
-        arguments.any(|argument| matches!(argument, Argument::Image { .. } | Argument::Sampler(_)))
-    }
 }
 
 fn flag(value: &str) -> Result<bool> {

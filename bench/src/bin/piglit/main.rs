@@ -14,6 +14,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use kpipe_bench::runner;
 use rayon::prelude::*;
 
 /// Runs piglit's OpenCL program tests through `kpipe run`. Exits 1 on a miss.
@@ -39,31 +40,13 @@ struct Options {
 }
 
 fn main() -> ExitCode {
-    match run_suite(Options::parse()) {
-        Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => ExitCode::FAILURE,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::from(2)
-        }
-    }
+    runner::exit_code(run_suite(Options::parse()))
 }
 
 /// Whether there was no miss.
 fn run_suite(options: Options) -> Result<bool> {
-    let this = std::env::current_exe()?;
-    let kpipe = std::path::absolute(options.kpipe.unwrap_or_else(|| this.with_file_name("kpipe")))?;
-    ensure!(
-        kpipe.is_file(),
-        "there is no {}: run `cargo build --workspace`, or give --kpipe",
-        kpipe.display()
-    );
-    let cache = match options.cache {
-        Some(cache) => cache,
-        None => this.ancestors().nth(2).context("give --cache")?.join("piglit"),
-    };
-
-    let root = suite::fetch(&cache)?;
+    let kpipe = runner::kpipe(options.kpipe)?;
+    let root = suite::fetch(&runner::cache(options.cache, "piglit")?)?;
     let mut names = if options.sample { suite::sample() } else { suite::all(&root)? };
     if !options.filters.is_empty() {
         names.retain(|name| options.filters.iter().any(|filter| name.contains(filter)));

@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use toml::{Table, Value};
 
-use crate::argument::{Argument, Data};
+use crate::argument::{Argument, Data, Properties};
 use crate::header::{Program, Test};
 
 /// Some programs read or write a little past their buffers, which kpipe would report.
@@ -30,24 +30,51 @@ pub fn write(folder: &Path, program: &Program, tests: &[usize]) -> Result<()> {
     if let Some(version @ 20..) = program.oldest_version {
         flags.insert(0, format!("-cl-std=CL{}.{}", version / 10, version % 10));
     }
-    let mut buffers = Table::new();
+    let (mut buffers, mut images) = (Table::new(), Table::new());
     let launches = (tests.iter())
-        .map(|&number| launch(folder, number, &program.tests[number], &mut buffers))
+        .map(|&number| launch(folder, number, &program.tests[number], &mut buffers, &mut images))
         .collect::<Result<Vec<_>>>()?;
 
     let source = table([("path", "program.cl".into()), ("flags", flags.into())]);
     let mut pipeline = table([("source", vec![source].into())]);
     if !launches.is_empty() {
-        pipeline.extend(table([("buffer", buffers.into()), ("launch", launches.into())]));
+        pipeline.extend(table([
+            ("buffer", buffers.into()),
+            ("image", images.into()),
+            ("launch", launches.into()),
+        ]));
     }
     Ok(fs::write(folder.join("pipeline.toml"), pipeline.to_string())?)
 }
 
-fn launch(folder: &Path, number: usize, test: &Test, buffers: &mut Table) -> Result<Table> {
+fn launch(
+    folder: &Path,
+    number: usize,
+    test: &Test,
+    buffers: &mut Table,
+    images: &mut Table,
+) -> Result<Table> {
     let mut args = Vec::new();
     let mut saves = Table::new();
     let count = test.inputs.keys().chain(test.outputs.keys()).max().map_or(0, |last| last + 1);
     for index in 0..count {
+        if let Some(Argument::Image { pixels, properties }) =
+            test.inputs.get(&index).or(test.outputs.get(&index))
+        {
+            let name = buffer_name(number, index);
+            let file = format!("{name}.in");
+            let is_input = test.inputs.contains_key(&index);
+            fs::write(
+                folder.join(&file),
+                if is_input { pixels.bytes() } else { vec![UNWRITTEN; pixels.size()] },
+            )?;
+            images.insert(name.clone(), image(properties, file)?.into());
+            if test.outputs.contains_key(&index) {
+                saves.insert(name.clone(), saved_file(number, index).into());
+            }
+            args.push(name.into());
+            continue;
+        }
         let output = match test.outputs.get(&index) {
             Some(Argument::Buffer(data)) => Some(data),
             _ => None,
@@ -59,6 +86,10 @@ fn launch(folder: &Path, number: usize, test: &Test, buffers: &mut Table) -> Res
             }
             (Some(Argument::Local { bytes }), None) => {
                 args.push(table([("local", i64::try_from(*bytes)?.into())]).into());
+                continue;
+            }
+            (Some(Argument::Sampler(properties)), None) => {
+                args.push(sampler(properties)?.into());
                 continue;
             }
             (Some(Argument::Buffer(data)), _) => data.bytes(),
@@ -85,6 +116,35 @@ fn launch(folder: &Path, number: usize, test: &Test, buffers: &mut Table) -> Res
     }
     launch.extend(table([("args", args.into()), ("save", saves.into())]));
     Ok(launch)
+}
+
+/// In lower case and with hyphens, as kpipe spells its words.
+fn property(properties: &Properties, key: &str) -> Result<String> {
+    Ok(properties.get(key).with_context(|| format!("`{key}` is missing"))?.to_lowercase().replace('_', "-"))
+}
+
+fn image(properties: &Properties, file: String) -> Result<Table> {
+    let size: Vec<i64> =
+        vec![property(properties, "image_width")?.parse()?, property(properties, "image_height")?.parse()?];
+    let renamings =
+        [("unsigned-int", "u"), ("signed-int", "i"), ("-int", ""), ("half-float", "f16"), ("float", "f32")];
+    let channel = property(properties, "image_channel_data_type")?;
+    let channel = renamings.iter().fold(channel, |name, (from, to)| name.replace(from, to));
+    let order = property(properties, "image_channel_order")?;
+    Ok(table([
+        ("size", size.into()),
+        ("order", order.into()),
+        ("type", channel.into()),
+        ("file", file.into()),
+    ]))
+}
+
+fn sampler(properties: &Properties) -> Result<Table> {
+    Ok(table([
+        ("normalized", matches!(&*property(properties, "normalized_coords")?, "1" | "true").into()),
+        ("addressing", property(properties, "addressing_mode")?.into()),
+        ("filter", property(properties, "filter_mode")?.into()),
+    ]))
 }
 
 fn value(data: &Data) -> Value {

@@ -113,13 +113,7 @@ impl Job<'_> {
         let tests = &self.program.tests;
         result.launches = tests.len();
         let mut miss = |test: &Test, cause| result.misses.push(Miss { test: Some(test.name.clone()), cause });
-        let (with_images, plain): (Vec<_>, Vec<_>) =
-            (0..tests.len()).partition(|&number| tests[number].uses_images());
-        for number in with_images {
-            miss(&tests[number], "kpipe has no images or samplers".to_owned());
-        }
-
-        let mut batches = vec![plain];
+        let mut batches = vec![(0..tests.len()).collect::<Vec<_>>()];
         while let Some(batch) = batches.pop() {
             if batch.is_empty() {
                 continue;
@@ -157,7 +151,7 @@ impl Job<'_> {
 
     fn first_difference(&self, number: usize, test: &Test) -> Result<Option<String>> {
         for (&index, output) in &test.outputs {
-            let Argument::Buffer(wanted) = output else {
+            let (Argument::Buffer(wanted) | Argument::Image { pixels: wanted, .. }) = output else {
                 bail!("output {index} of `{}` is no buffer", test.name)
             };
             let file = pipeline::saved_file(number, index);

@@ -1,10 +1,9 @@
 //! Fetches piglit, and says which of its programs count.
 
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
+use kpipe_bench::package;
 
 use crate::header::Program;
 
@@ -12,40 +11,7 @@ const FOLDERS: [&str; 2] = ["tests/cl/program", "generated_tests/cl"];
 
 /// Returns the folder that holds [`FOLDERS`], downloading Debian's package unless it is there.
 pub fn fetch(cache: &Path) -> Result<PathBuf> {
-    let root = std::path::absolute(cache.join("suite"))?;
-    if root.is_dir() {
-        return Ok(root);
-    }
-    fs::create_dir_all(cache).with_context(|| format!("cannot create {}", cache.display()))?;
-    let download = tempfile::tempdir_in(cache)?;
-    let download = download.path();
-    succeed(Command::new("apt-get").args(["download", "piglit"]).current_dir(download).stdout(Stdio::null()))
-        .context("cannot download piglit; `apt-get update` may help")?;
-    let package = fs::read_dir(download)?.next().context("apt-get left no package")??.path();
-
-    // The whole package unpacks to 2 GB, nearly all of it for OpenGL.
-    let unpacked = download.join("suite");
-    fs::create_dir(&unpacked)?;
-    let mut dpkg =
-        Command::new("dpkg-deb").arg("--fsys-tarfile").arg(package).stdout(Stdio::piped()).spawn()?;
-    let extracted = succeed(
-        Command::new("tar")
-            .args(["--extract", "--wildcards", "--strip-components=5", "--directory"])
-            .arg(&unpacked)
-            .args(FOLDERS.map(|folder| format!("./usr/lib/*/piglit/{folder}")))
-            .stdin(dpkg.stdout.take().context("dpkg-deb has no output")?),
-    );
-    ensure!(dpkg.wait()?.success(), "dpkg-deb cannot read the piglit package");
-    extracted?;
-    fs::rename(unpacked, &root)?;
-    Ok(root)
-}
-
-fn succeed(command: &mut Command) -> Result<()> {
-    let program = command.get_program().to_string_lossy().into_owned();
-    let status = command.status().with_context(|| format!("cannot start {program}"))?;
-    ensure!(status.success(), "{program} failed: {status}");
-    Ok(())
+    package::fetch(cache, "piglit", "usr/lib/*/piglit", &FOLDERS)
 }
 
 /// Every program's path below `root`, sorted.
