@@ -126,3 +126,23 @@ void _ZdlPv(void *memory) { free(memory); }
 void _ZdaPv(void *memory) { free(memory); }
 void _ZdlPvm(void *memory, size_t size) { free(memory); }
 void _ZdaPvm(void *memory, size_t size) { free(memory); }
+
+// The parts of libm that libdevice lacks.
+#define MATHS(F, f)                                                                                          \
+  int isnan##f(F x) { return __builtin_isnan(x); }                                                           \
+  int __isnan##f(F x) { return __builtin_isnan(x); }                                                         \
+  int isinf##f(F x) { return __builtin_isinf_sign(x); }                                                      \
+  int __isinf##f(F x) { return __builtin_isinf_sign(x); }                                                    \
+  int finite##f(F x) { return __builtin_isfinite(x); }                                                       \
+  int __finite##f(F x) { return __builtin_isfinite(x); }                                                     \
+  int __signbit##f(F x) { return __builtin_signbit(x); }                                                     \
+  F roundeven##f(F x) { return __builtin_rint##f(x); }                                                       \
+  F scalbln##f(F x, long n) { return __builtin_ldexp##f(x, n > 9999 ? 9999 : n < -9999 ? -9999 : n); }       \
+  F lgamma##f##_r(F x, int *sign) {                                                                          \
+    F below = __builtin_floor##f(x);                                                                         \
+    *sign = (x == 0 ? __builtin_signbit(x) : x < 0 && x != below && __builtin_fmod##f(below, 2)) ? -1 : 1;   \
+    return __builtin_lgamma##f(x);                                                                           \
+  }
+
+MATHS(float, f)
+MATHS(double, )

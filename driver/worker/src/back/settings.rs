@@ -7,7 +7,7 @@ use kpipe_protocol::Options;
 
 pub fn apply(module: Module<'_>, options: &Options, arch: Arch) {
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
-        for attribute in ["target-features", "frame-pointer"] {
+        for attribute in ["target-features", "frame-pointer", "ssp", "sspstrong", "sspreq"] {
             function.remove_attribute(Slot::Function, attribute);
         }
         function.add_attribute(Slot::Function, Attribute::text(module, "target-cpu", arch.name()));

@@ -8,17 +8,25 @@
 //! addrspacecast ptr addrspace(1) %out to ptr addrspace(3)   =>   error
 //! ```
 
-use kpipe_llvm::ir::{Builder, Instruction, Module, Opcode, Space, Value};
+use kpipe_llvm::ir::{Builder, Instruction, Module, Opcode, Space, Value, Variable};
 
 use crate::support::finding::{Code, Finding, named};
 use crate::support::origin::{compatible, derived, memory_of, variable_of};
 
 pub fn run(module: Module<'_>) -> bool {
     let mut changed = false;
-    for variable in module.variables() {
-        if is_miscast_by_constant(variable.value()) {
-            variable.expand_users();
-            changed = true;
+    for (variable, cast) in constant_crossings(module) {
+        changed |=
+            derived(cast).iter().flat_map(|value| value.users()).any(|user| user.as_instruction().is_some());
+        variable.expand_users();
+    }
+    for (variable, cast) in constant_crossings(module) {
+        if let Some((from, to)) = crossing(cast).filter(|&(from, to)| !compatible(from, to)) {
+            let body = format!(
+                "an initializer casts a pointer to `{}` in {from} memory to the {to} address space",
+                named(variable.global())
+            );
+            Finding::refusal(variable.global(), Code::AddressSpace, body).report("use a generic pointer");
         }
     }
     let casts = || module.instructions().filter(|at| at.op() == Opcode::AddrSpaceCast).collect::<Vec<_>>();
@@ -39,14 +47,22 @@ pub fn crossing(cast: Value<'_>) -> Option<(Space, Space)> {
     (from != to).then_some((from, to))
 }
 
-fn is_miscast_by_constant(constant: Value<'_>) -> bool {
-    let expressions =
-        constant.users().into_iter().filter(|user| user.as_constant().is_some() && user.opcode().is_some());
-    expressions.into_iter().any(|user| {
-        let reaches_code =
-            || derived(user).iter().flat_map(|value| value.users()).any(|at| at.as_instruction().is_some());
-        (crossing(user).is_some() && reaches_code()) || is_miscast_by_constant(user)
-    })
+/// The constant expressions that cast a variable's address out of its memory.
+pub fn constant_crossings(module: Module<'_>) -> Vec<(Variable<'_>, Value<'_>)> {
+    fn expressions(constant: Value<'_>) -> Vec<Value<'_>> {
+        let users = constant
+            .users()
+            .into_iter()
+            .filter(|user| user.as_constant().is_some() && user.opcode().is_some());
+        users.flat_map(|user| [user].into_iter().chain(expressions(user))).collect()
+    }
+    let mut found = Vec::new();
+    for variable in module.variables() {
+        variable.drop_dead_users();
+        let cast = expressions(variable.value()).into_iter().find(|&cast| crossing(cast).is_some());
+        found.extend(cast.map(|cast| (variable, cast)));
+    }
+    found
 }
 
 /// Casts the original pointer where `cast` takes one that an earlier cast put into a wrong space.

@@ -12,7 +12,7 @@ use std::collections::HashSet;
 
 use kpipe_llvm::ir::{Attribute, Attributed, Function, Module, Slot, Space, Type, Variable};
 
-use super::casts::crossing;
+use super::casts::{constant_crossings, crossing};
 use crate::support::origin::variable_of;
 
 /// The constant bank, less room for the tables of builtins and of the compiler.
@@ -22,13 +22,12 @@ const WHOLE_BANK_BYTES: u64 = 64 * 1024;
 pub fn run(module: Module<'_>) -> bool {
     let mut evicted = overflow(module);
     let mut needed = !evicted.is_empty() || module.kernels().into_iter().any(takes_constant_pointer);
-    for cast in module.instructions() {
-        match crossing(cast.value()) {
+    let in_initializers = constant_crossings(module).into_iter().map(|(_, cast)| cast);
+    for cast in module.instructions().map(|at| at.value()).chain(in_initializers) {
+        match crossing(cast) {
             Some((Space::Global, Space::Constant)) => needed = true,
             Some((Space::Constant, Space::Global)) => {
-                evicted.extend(
-                    variable_of(cast.value()).map_or_else(|| in_bank(module), |variable| vec![variable]),
-                );
+                evicted.extend(variable_of(cast).map_or_else(|| in_bank(module), |variable| vec![variable]));
                 needed = true;
             }
             _ => {}

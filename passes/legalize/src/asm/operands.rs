@@ -75,6 +75,12 @@ fn mend(statement: Statement<'_>) -> bool {
         };
         // PTX has no 8-bit registers, so a byte in a 16-bit one is as it should be.
         let is_byte = ty.int_bits() == Some(8) && new_ty.int_bits() == Some(16);
+        // IR has no signedness, so the instruction's stands in.
+        let is_extended = ty.int_bits().is_some() && ty.int_bits() < new_ty.int_bits();
+        let sign = [", as unsigned", ", as signed"]
+            .get(usize::from(usage.signed))
+            .filter(|_| is_extended)
+            .unwrap_or(&"");
         if new_letter != letter {
             Finding::repair(
                 call.instruction(),
@@ -89,7 +95,7 @@ fn mend(statement: Statement<'_>) -> bool {
             Finding::repair(
                 call.instruction(),
                 Code::AsmOperand,
-                format!("{described}; it is passed as `{new_ty}`"),
+                format!("{described}; it is passed as `{new_ty}`{sign}"),
             )
             .report(HELP);
         }

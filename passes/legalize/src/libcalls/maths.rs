@@ -98,6 +98,8 @@ fn is_lowered(ty: Type<'_>) -> bool {
 }
 
 fn rename_libm(function: Function<'_>, name: &str) -> bool {
+    // Old glibc headers call `__expf_finite` under fast maths.
+    let name = name.strip_prefix("__").and_then(|name| name.strip_suffix("_finite")).unwrap_or(name);
     let is_known = |name: &str| (INTRINSICS.contains(&name) && name != "powi") || LIBM.contains(&name);
     if !is_known(name) && !name.strip_suffix('f').is_some_and(is_known) {
         return false;

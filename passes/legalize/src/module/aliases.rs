@@ -1,6 +1,6 @@
 //! Replaces each alias with what it stands for. PTX has aliases only for device functions.
 //!
-//! An alias of a kernel is a name to launch it by, so it becomes a kernel.
+//! An alias of a kernel is a name to launch it by, so it becomes a kernel. A weak declaration stands for null.
 //!
 //! ```text
 //! @k = alias void (), ptr @body   =>   define ptx_kernel void @k() { ... }
@@ -27,5 +27,11 @@ pub fn run(module: Module<'_>) -> bool {
             named.set_linkage(Linkage::External);
         }
     }
-    !aliases.is_empty()
+    let absent: Vec<_> =
+        module.globals().into_iter().filter(|global| global.linkage() == Linkage::ExternalWeak).collect();
+    for global in &absent {
+        global.replace_uses(global.ty().zero().value());
+        global.erase();
+    }
+    !aliases.is_empty() || !absent.is_empty()
 }

@@ -8,25 +8,32 @@
 //! ```
 
 use kpipe_llvm::TRIPLE;
-use kpipe_llvm::ir::{Function, Module, Space, Type};
+use kpipe_llvm::ir::{Convention, Function, Instruction, Module, Opcode, Space, Type, Value};
 
 use crate::support::finding::{Code, Finding};
 
 const LAYOUT: &str = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
+const HELP: &str = "make it for `nvptx64-nvidia-cuda` or `spir64`";
 const SPIR_CONSTANT: Space = Space::Other(2);
 
 pub fn run(module: Module<'_>) -> bool {
     let triple = module.triple();
     let cpu = triple.split('-').next().unwrap_or_default();
+    if cpu.starts_with("amdgcn") || cpu == "r600" {
+        for kernel in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+            Finding::refusal(
+                kernel.global(),
+                Code::ForeignTarget,
+                format!("the IR was made for `{triple}`, another maker's GPUs"),
+            )
+            .report(HELP);
+        }
+        return false;
+    }
     if module.size_of(module.pointer(Space::Generic)) != 8
         || ["nvptx", "ptx32", "spir", "spirv32"].contains(&cpu)
     {
-        refuse(module, &format!("`{triple}`, whose pointers have 32 bits"));
-        return false;
-    }
-    if cpu.starts_with("amdgcn") || cpu == "r600" {
-        refuse(module, &format!("`{triple}`, another maker's GPUs"));
-        return false;
+        widen_pointers(module, &triple);
     }
     let is_spir = cpu.starts_with("spir");
     let renumbered = is_spir || mentions(module, SPIR_CONSTANT);
@@ -67,10 +74,28 @@ fn rename_builtin(builtin: Function<'_>) {
     }
 }
 
-fn refuse(module: Module<'_>, target: &str) {
-    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
-        Finding::refusal(function.global(), Code::ForeignTarget, format!("the IR was made for {target}"))
-            .report("make it for `nvptx64-nvidia-cuda` or `spir64`");
+/// Code for 32-bit pointers means the same with wider ones, unless it keeps them in integers or in records.
+fn widen_pointers(module: Module<'_>, triple: &str) {
+    let made_for = format!("the IR was made for `{triple}`, whose pointers have 32 bits");
+    let is_own_slot =
+        |address: Value<'_>| address.opcode() == Some(Opcode::Alloca) || address.as_variable().is_some();
+    let depends_on_width = |at: &Instruction<'_>| match at.op() {
+        Opcode::IntToPtr => true,
+        Opcode::Load => at.ty().space().is_some() && !is_own_slot(at.operand(0)),
+        Opcode::Store => at.operand(0).ty().space().is_some() && !is_own_slot(at.operand(1)),
+        _ => false,
+    };
+    for at in module.instructions().filter(depends_on_width) {
+        Finding::refusal(at, Code::ForeignTarget, format!("{made_for}, and depends on that here"))
+            .report(HELP);
+    }
+    for function in module
+        .functions()
+        .into_iter()
+        .filter(|f| matches!(f.convention(), Convention::PtxKernel | Convention::SpirKernel))
+    {
+        Finding::repair(function.global(), Code::ForeignTarget, format!("{made_for}; they now have 64"))
+            .report(HELP);
     }
 }
 
