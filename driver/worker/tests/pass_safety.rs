@@ -99,8 +99,14 @@ fn every_pass_is_safe_on_every_case_and_has_a_case() {
 #[test]
 fn valid_kernels_get_no_repair() {
     // These lower what the languages allow and PTX lacks.
-    let lowering =
-        ["lower-local-params", "lower-constant-pointers", "mark-kernels", "lower-maths", "mark-convergent"];
+    let lowering = [
+        "lower-local-params",
+        "lower-constant-pointers",
+        "mark-kernels",
+        "resolve-aliases",
+        "lower-maths",
+        "mark-convergent",
+    ];
     let (session, pattern) = (session(), root().join("testdata/examples/*/*.c[lu]"));
     let files: Vec<_> = glob::glob(pattern.to_str().unwrap()).unwrap().map(Result::unwrap).collect();
     assert!(files.len() >= 7);

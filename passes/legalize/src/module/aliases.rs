@@ -8,6 +8,9 @@
 
 use kpipe_llvm::ir::{Linkage, Module};
 
+/// clang declares these weakly. They hold nothing, but are passed as `this` when they convert to `dim3`.
+const CUDA_INDICES: [&str; 4] = ["threadIdx", "blockIdx", "blockDim", "gridDim"];
+
 pub fn run(module: Module<'_>) -> bool {
     let aliases = module.aliases();
     // First all the uses, since one alias may stand for another.
@@ -30,8 +33,17 @@ pub fn run(module: Module<'_>) -> bool {
     let absent: Vec<_> =
         module.globals().into_iter().filter(|global| global.linkage() == Linkage::ExternalWeak).collect();
     for global in &absent {
-        global.replace_uses(global.ty().zero().value());
-        global.erase();
+        match global.as_variable().filter(|variable| CUDA_INDICES.contains(&variable.name().as_str())) {
+            Some(index) => {
+                index.set_linkage(Linkage::Internal);
+                index.set_constant(true);
+                index.set_initializer(index.value_type().zero());
+            }
+            None => {
+                global.replace_uses(global.ty().zero().value());
+                global.erase();
+            }
+        }
     }
     !aliases.is_empty() || !absent.is_empty()
 }
