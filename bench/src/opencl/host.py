@@ -116,11 +116,15 @@ def main() -> None:
     platforms = cl.get_platforms()
     fitting = [it for it in platforms if job["platform"].lower() in f"{it.name} {it.version}".lower()]
     if not fitting:
-        sys.exit(f"no OpenCL platform is called `{job['platform']}`: there is {[it.name for it in platforms]}")
+        sys.exit(
+            f"no OpenCL platform is called `{job['platform']}`: there is {[it.name for it in platforms]}"
+        )
     host = Host(fitting[0], job["memory"])
     seconds = [float("inf")] * len(job["launches"])
     for _ in range(job["repeats"]):
-        host.contents = [bytearray((folder / f"{index}.in").read_bytes()) for index in range(len(job["memory"]))]
+        host.contents = [
+            bytearray((folder / f"{index}.in").read_bytes()) for index in range(len(job["memory"]))
+        ]
         for number, launch in enumerate(job["launches"]):
             seconds[number] = min(seconds[number], host.launch(launch))
             for index in launch["results"]:
@@ -130,4 +134,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except cl.Error as error:
+        sys.exit(f"OpenCL: {error}")

@@ -67,7 +67,8 @@ impl Host<'_> {
             Command::new(PYTHON).arg(folder.join("host.py")).arg(folder).current_dir(&pipeline.root).status();
         ensure!(
             status.is_ok_and(|status| status.success()),
-            "the OpenCL host failed; it needs `scripts/install.sh python3-pyopencl pocl-opencl-icd`"
+            "the OpenCL host failed; if a module or PoCL is missing, run \
+             `scripts/install.sh python3-pyopencl pocl-opencl-icd`"
         );
 
         let answer: Answer = serde_json::from_slice(&fs::read(folder.join("answer.json"))?)?;

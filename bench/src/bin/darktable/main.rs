@@ -89,7 +89,7 @@ fn compare_with_pocl(kpipe: &Path, device: &str, folder: &Path) -> Result<bool> 
             let differences = compare_contents(image, &fs::read(folder.join(&save.path))?, wanted, TOLERANCE);
             all_agree &= differences.is_none();
             let verdict = differences.map_or("agrees".to_owned(), |found| found.describe("kpipe", "PoCL"));
-            println!("  {:<20}{:<16}{verdict}", launch.kernel, image.label());
+            println!("  {:<20}{:<19}{verdict}", launch.kernel, image.label());
         }
     }
     Ok(all_agree)
