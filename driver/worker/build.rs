@@ -16,6 +16,9 @@ const FLAGS: &[&str] = &[
     "-ffp-contract=off",
     "-fno-builtin",
     "-fconvergent-functions",
+    // The worker answers `__nvvm_reflect`, from the flags of the source at hand.
+    "-mllvm",
+    "-nvvm-reflect-enable=false",
     "-Wall",
     "-Werror",
     "-emit-llvm",

@@ -20,6 +20,8 @@ pub struct Options {
     pub flush_denormals: bool,
     pub precise_division: bool,
     pub precise_sqrt: bool,
+    /// Whether OpenCL's `sin`, `exp` and the like may be the GPU's approximations.
+    pub relaxed_maths: bool,
     pub max_registers: Option<u32>,
 }
 
@@ -75,6 +77,7 @@ impl Options {
             flush_denormals: false,
             precise_division: true,
             precise_sqrt: true,
+            relaxed_maths: false,
             max_registers: None,
         };
         let mut flags = source.flags.iter().map(String::as_str);
@@ -83,6 +86,11 @@ impl Options {
                 let message = format!("flag `{flag}` of `{}` {problem}", source.name);
                 Diagnostic::error("bad-flag", message).help(help)
             })?;
+        }
+        let has = |flag| options.language.iter().any(|given| given == flag);
+        options.relaxed_maths = has("-cl-fast-relaxed-math") || has("-cl-unsafe-math-optimizations");
+        if options.relaxed_maths && !has("-cl-fp32-correctly-rounded-divide-sqrt") {
+            options.precise_sqrt = false;
         }
         Ok(options)
     }
@@ -125,6 +133,11 @@ impl Options {
             }
             "-O" => self.opt_level = '2',
             "-cl-opt-disable" => self.opt_level = '0',
+            "-cl-nv-opt-level" => {
+                self.opt_level = one_of(&["0", "1", "2", "3"])?.chars().next().unwrap_or('3')
+            }
+            // The specification has both spellings.
+            "-cl-no-signed-zeroes" => self.pass_if(opencl, "-cl-no-signed-zeros"),
             "-cl-denorms-are-zero" => self.flush_denormals = true,
             "-cl-std" => self.pass_if(opencl, &format!("-cl-std={}", one_of(&OPENCL_VERSIONS)?)),
             "-std" if joined.is_some_and(|value| value.to_lowercase().starts_with("cl")) => {

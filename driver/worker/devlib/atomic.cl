@@ -1,4 +1,4 @@
-// The atomic functions of 1.2 and of C11. Each is a relaxed operation, between the fences that its order needs.
+// The atomics of 1.2 and of C11. Each is a relaxed operation, between the fences that its order needs.
 
 #include "builtin.h"
 #include "fence.h"
@@ -83,7 +83,8 @@ BUILTIN static void after(memory_order order, memory_scope scope) {
     __atomic_store_n((volatile Bits *)p, as_##Bits(value), RELAXED);                                         \
   }                                                                                                          \
   DEFAULTS(void, atomic_store, (volatile atomic_##T *p, T value), (p, value))                                \
-  ORDERED(T, atomic_load, (volatile atomic_##T *p), (p), as_##T(__atomic_load_n((volatile Bits *)p, RELAXED))) \
+  ORDERED(T, atomic_load, (volatile atomic_##T *p), (p),                                                     \
+          as_##T(__atomic_load_n((volatile Bits *)p, RELAXED)))                                              \
   ORDERED(T, atomic_exchange, (volatile atomic_##T *p, T value), (p, value),                                 \
           as_##T(__atomic_exchange_n((volatile Bits *)p, as_##Bits(value), RELAXED)))                        \
   COMPARE_EXCHANGE(T, Bits, atomic_compare_exchange_strong)                                                  \

@@ -3,6 +3,9 @@
 // A builtin that takes a pointer is defined once, for generic pointers. The linker sends the overloads for
 // the other spaces there.
 
+// Without the declarations, a file's first overload of a name would hide all the others.
+#include <opencl-c.h>
+
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
 #define BUILTIN __attribute__((overloadable, always_inline))

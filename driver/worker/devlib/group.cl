@@ -95,5 +95,6 @@ BUILTIN int work_group_any(int holds) { return __nvvm_bar0_or(holds); }
   COLLECTIVES(T, min, __builtin_elementwise_min, (T)highest)                                                 \
   COLLECTIVES(T, max, __builtin_elementwise_max, (T)lowest)
 
-GROUP(int, INT_MIN, INT_MAX) GROUP(uint, 0, UINT_MAX) GROUP(long, LONG_MIN, LONG_MAX) GROUP(ulong, 0, ULONG_MAX)
+GROUP(int, INT_MIN, INT_MAX) GROUP(uint, 0, UINT_MAX)
+GROUP(long, LONG_MIN, LONG_MAX) GROUP(ulong, 0, ULONG_MAX)
 EACH_FLOAT(GROUP, -INFINITY, INFINITY)

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use kpipe_formats::diagnostic::{Diagnostic, Failure};
-use kpipe_llvm::ir::{Global, Linkage, Module};
+use kpipe_llvm::ir::{Attributed, Global, Linkage, Module, Slot};
 use kpipe_llvm::{Context, OwnedModule, clang};
 use kpipe_passes::References;
 use kpipe_protocol::Reply;
@@ -161,6 +161,11 @@ fn prepare(piece: Module<'_>, unit: Module<'_>) {
     piece.remove_named_metadata(c"llvm.module.flags");
     // A generic pointer suits a unit whose constant pointers may point to global memory, and any other.
     kpipe_passes::make_constant_pointers_generic(piece);
+    // It would keep a builtin from being inlined into a kernel, which lacks it.
+    piece
+        .functions()
+        .into_iter()
+        .for_each(|function| function.remove_attribute(Slot::Function, "no-builtins"));
     for global in piece.globals().into_iter().filter(|global| !global.is_declaration() && !global.is_local())
     {
         global.set_linkage(Linkage::LinkOnceODR);

@@ -37,6 +37,7 @@ fn answer(call: Call<'_>, options: &Options) {
         Some(b"__CUDA_FTZ") => options.flush_denormals,
         Some(b"__CUDA_PREC_DIV") => options.precise_division,
         Some(b"__CUDA_PREC_SQRT") => options.precise_sqrt,
+        Some(b"__KPIPE_RELAXED_MATH") => options.relaxed_maths,
         _ => return,
     };
     if call.ty().int_bits().is_some() {
