@@ -1,6 +1,7 @@
 //! Runs piglit's OpenCL program tests through `kpipe run`, and prints how many are right.
 
 mod argument;
+mod errata;
 mod header;
 mod number;
 mod pipeline;

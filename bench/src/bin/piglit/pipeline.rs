@@ -27,7 +27,9 @@ fn buffer_name(test: usize, argument: usize) -> String {
 pub fn write(folder: &Path, program: &Program, tests: &[usize]) -> Result<()> {
     fs::write(folder.join("program.cl"), &program.source)?;
     let mut flags = program.build_options.clone();
-    if let Some(version @ 20..) = program.oldest_version {
+    if let (Some(version @ 20..), _) | (_, Some(version @ ..12)) =
+        (program.oldest_version, program.newest_version)
+    {
         flags.insert(0, format!("-cl-std=CL{}.{}", version / 10, version % 10));
     }
     let (mut buffers, mut images) = (Table::new(), Table::new());

@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use crate::argument::Argument;
 use crate::header::{self, Program, Test};
-use crate::{pipeline, suite};
+use crate::{errata, pipeline, suite};
 
 pub struct Runner {
     pub kpipe: PathBuf,
@@ -26,6 +26,8 @@ pub struct ProgramResult {
     pub name: String,
     pub left_out: Option<&'static str>,
     pub launches: usize,
+    /// What [`errata`] changed in its expected values.
+    pub corrections: Vec<String>,
     pub misses: Vec<Miss>,
     pub devices: BTreeSet<&'static str>,
 }
@@ -65,12 +67,13 @@ fn describe(error: Option<&Diagnostic>) -> String {
 
 impl Runner {
     pub fn run(&self, name: &str) -> Result<ProgramResult> {
-        let program = header::read(&self.root.join(name))?;
+        let mut program = header::read(&self.root.join(name))?;
         let left_out = suite::reason_to_leave_out(name, &program);
         let mut result = ProgramResult { name: name.to_owned(), left_out, ..ProgramResult::default() };
         if left_out.is_some() {
             return Ok(result);
         }
+        result.corrections = errata::correct(name, &mut program)?;
         let scratch = tempfile::tempdir()?;
         let folder = self.keep.as_ref().map_or(scratch.path().to_owned(), |keep| keep.join(name));
         fs::create_dir_all(&folder)?;

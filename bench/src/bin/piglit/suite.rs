@@ -39,8 +39,6 @@ pub fn reason_to_leave_out(name: &str, program: &Program) -> Option<&'static str
         Some("for another vendor's device")
     } else if name.ends_with("-should-skip.cl") {
         Some("meant to be skipped")
-    } else if program.newest_version.is_some_and(|version| version < 12) {
-        Some("only for OpenCL C older than 1.2")
     } else if name.ends_with("/include-directories.cl") {
         Some("the package lacks its header")
     } else {

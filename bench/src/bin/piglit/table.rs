@@ -45,6 +45,7 @@ pub fn render(results: &[ProgramResult]) -> String {
             lines.push(format!("left out {}: {reason}", result.name));
             continue;
         }
+        lines.extend(result.corrections.iter().map(|what| format!("corrected {} {what}", result.name)));
         lines.extend(miss_lines(result));
         folders.entry(result.name.rsplit_once('/').map_or("", |(folder, _)| folder)).or_default().add(result);
         total.add(result);
