@@ -13,6 +13,8 @@
 #define LARGE_BUILTIN __attribute__((overloadable))
 #define HELPER static inline __attribute__((overloadable, unused))
 
+#define AS(T, x) __builtin_astype(x, T)
+
 #define EACH_VECTOR(M, ...)                                                                                  \
   M(2, __VA_ARGS__) M(3, __VA_ARGS__) M(4, __VA_ARGS__) M(8, __VA_ARGS__) M(16, __VA_ARGS__)
 #define EACH_WIDTH(M, ...) M(, __VA_ARGS__) EACH_VECTOR(M, __VA_ARGS__)

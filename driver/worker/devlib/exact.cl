@@ -2,7 +2,6 @@
 
 #include "builtin.h"
 
-#define AS(T, x) __builtin_astype(x, T)
 #define ELEMENTWISE1(V, name, as)                                                                            \
   BUILTIN V name(V x) { return __builtin_elementwise_##as(x); }
 #define ELEMENTWISE2(V, name, as)                                                                            \

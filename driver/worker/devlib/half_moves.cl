@@ -1,4 +1,4 @@
-// The functions that only move bits, for `half`. libclc has them for `ushort`.
+// Copies and shuffles of `half`. libclc has them for `ushort`.
 
 #include "builtin.h"
 
@@ -12,18 +12,10 @@
                                          event);                                                             \
   }
 
-#define SELECT(n, Mask)                                                                                      \
-  BUILTIN half##n select(half##n x, half##n y, Mask##n mask) {                                               \
-    return as_half##n(select(as_ushort##n(x), as_ushort##n(y), mask));                                       \
-  }
-
 #define MOVES(n, unused)                                                                                     \
-  ASYNC_COPY(n, local, global) ASYNC_COPY(n, global, local) SELECT(n, short) SELECT(n, ushort)               \
+  ASYNC_COPY(n, local, global) ASYNC_COPY(n, global, local)                                                  \
   BUILTIN void prefetch(const global half##n *p, size_t count) {                                             \
     prefetch((const global ushort##n *)p, count);                                                            \
-  }                                                                                                          \
-  BUILTIN half##n bitselect(half##n x, half##n y, half##n mask) {                                            \
-    return as_half##n(bitselect(as_ushort##n(x), as_ushort##n(y), as_ushort##n(mask)));                      \
   }
 
 EACH_WIDTH(MOVES, )

@@ -7,7 +7,7 @@ use std::fs;
 use crate::project::{Project, column, finish, text};
 
 const CALLS_PER_KERNEL: usize = 200;
-const QUALIFIERS: [&str; 12] = [
+const QUALIFIERS: [&str; 14] = [
     "const",
     "volatile",
     "unsigned",
@@ -20,6 +20,8 @@ const QUALIFIERS: [&str; 12] = [
     "__write_only",
     "__read_write",
     "read_only",
+    "write_only",
+    "read_write",
 ];
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -58,10 +60,11 @@ fn declarations(project: &Project, version: &str) -> BTreeSet<Builtin> {
         .map(|file| fs::read_to_string(file).unwrap())
         .concat();
     let features = words(&source).filter(|word| word.starts_with("cl_") || word.starts_with("__opencl_c_"));
+    // The headers don't name these, but clang wants them to agree with their extensions.
+    let features = features.chain(["__opencl_c_fp64", "__opencl_c_3d_image_writes"]);
     let enabled: String =
         defined(project, version, &features.collect()).iter().map(|name| format!(",+{name}")).collect();
-    let flags =
-        format!("-cc1 -triple nvptx64 -x cl -E -P -cl-std={version} -cl-ext=-all,+__opencl_c_fp64{enabled}");
+    let flags = format!("-cc1 -triple nvptx64 -x cl -E -P -cl-std={version} -cl-ext=-all{enabled}");
     let expanded = text(&finish(project.command("clang-22", &flags).arg(header), 0).stdout);
 
     let parse = |declaration: &str| {
