@@ -2,6 +2,6 @@
 
 #define SHARED __attribute__((address_space(3)))
 
-__attribute__((loader_uninitialized)) SHARED long __kpipe_group_slots[32];
+static __attribute__((loader_uninitialized)) SHARED long group_slots[32];
 
-__attribute__((always_inline)) SHARED long *__kpipe_slots(void) { return __kpipe_group_slots; }
+__attribute__((always_inline)) SHARED long *__kpipe_slots(void) { return group_slots; }
