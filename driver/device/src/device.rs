@@ -81,6 +81,8 @@ pub struct Fault {
     pub notes: Vec<String>,
     pub help: Option<String>,
     pub site: Option<Box<Site>>,
+    /// Where the other thread was, if the message names two.
+    pub other_site: Option<Box<Site>>,
 }
 
 impl Fault {

@@ -186,6 +186,16 @@ fn explain(fault: Fault, launch: &Launch, variant: &Variant, observer: &mut dyn 
     let mut error = Diagnostic::error(&fault.code, format!("{}: {}", title(launch), fault.message));
     error.notes = fault.notes;
     error.help = fault.help;
+    if let Some(other) = fault.other_site {
+        let line =
+            other.source.or_else(|| observer.source_line(variant.unit, &other.function, other.instruction));
+        error.notes.push(match line {
+            Some(Location { file: Some(file), line: Some(line), .. }) => {
+                format!("the other thread is at {file}:{line}")
+            }
+            _ => format!("the other thread is at line {} of the kernel's PTX", other.ptx_line),
+        });
+    }
     let Some(site) = fault.site else { return error.at(launch.location.clone()) };
     match site.source.or_else(|| observer.source_line(variant.unit, &site.function, site.instruction)) {
         Some(line) => error.at(line),

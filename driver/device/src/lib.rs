@@ -34,11 +34,17 @@ pub enum DeviceChoice {
 pub struct SimOptions {
     /// When a kernel counts as endless. `None` keeps the simulator's own limit.
     pub step_limit: Option<u64>,
+    pub check_races: bool,
 }
 
 pub fn open(choice: DeviceChoice, options: SimOptions) -> Result<Box<dyn Device>, Failure> {
     let gpu = match choice {
         DeviceChoice::Sim => None,
+        DeviceChoice::Auto if options.check_races => None,
+        DeviceChoice::Cuda if options.check_races => {
+            let error = Diagnostic::error("usage", "`--check races` can't be used with `--device cuda`");
+            return Err(Failure::usage(error.help("only the simulator finds races: use `--device sim`")));
+        }
         DeviceChoice::Auto => probe_gpu().ok(),
         DeviceChoice::Cuda => Some(probe_gpu().map_err(|why| no_device(format!("no CUDA GPU: {why}")))?),
     };

@@ -16,7 +16,7 @@ pub(crate) struct SimDevice {
 
 impl SimDevice {
     pub fn new(chosen: &SimOptions) -> Self {
-        let mut options = Options::default();
+        let mut options = Options { check_races: chosen.check_races, ..Options::default() };
         options.step_limit = chosen.step_limit.unwrap_or(options.step_limit);
         Self { simulator: Simulator::new(options), modules: Vec::new() }
     }
@@ -80,7 +80,7 @@ impl Device for SimDevice {
 
 impl From<kpipe_sim::Fault> for Fault {
     fn from(fault: kpipe_sim::Fault) -> Self {
-        let site = fault.site.map(|site| {
+        let convert = |site: kpipe_sim::Site| {
             let source = site.source.map(|(file, line, column)| Location::new(file, line, column));
             Box::new(Site {
                 function: site.function,
@@ -88,7 +88,8 @@ impl From<kpipe_sim::Fault> for Fault {
                 ptx_line: site.ptx_line,
                 source,
             })
-        });
-        Self { help: fault.help, site, ..Self::new(fault.code, fault.message) }
+        };
+        let (site, other_site) = (fault.site.map(convert), fault.other_site.map(convert));
+        Self { help: fault.help, site, other_site, ..Self::new(fault.code, fault.message) }
     }
 }

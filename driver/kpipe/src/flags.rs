@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::{slice, thread};
 
 use clap::{Args, ValueEnum};
-use kpipe_device::DeviceChoice;
+use kpipe_device::{DeviceChoice, SimOptions};
 use kpipe_formats::arch::Arch;
 use kpipe_formats::diagnostic::{Diagnostic, Failure};
 use kpipe_formats::source::{Language, Stage};
@@ -91,6 +91,29 @@ impl WorkFlags {
             Device::Cuda => DeviceChoice::Cuda,
             Device::Sim => DeviceChoice::Sim,
         }
+    }
+}
+
+/// What the simulator looks for, and for how long.
+#[derive(Args)]
+pub struct SimFlags {
+    /// Run on the simulator, and check for more
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    check: Vec<Check>,
+    /// How many steps the simulator gives a block before it counts as endless [default: 100000000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    step_limit: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Check {
+    /// Races, reads of uninitialized shared memory, and divergent barriers
+    Races,
+}
+
+impl SimFlags {
+    pub fn options(&self) -> SimOptions {
+        SimOptions { step_limit: self.step_limit, check_races: self.check.contains(&Check::Races) }
     }
 }
 

@@ -11,10 +11,14 @@ use crate::flags::{self, WorkFlags};
 use crate::output::{Console, summary};
 use crate::save::Destination;
 
-pub fn open_device(choice: DeviceChoice, work: &WorkFlags) -> Result<Box<dyn Device>, Failure> {
+pub fn open_device(
+    choice: DeviceChoice,
+    work: &WorkFlags,
+    options: SimOptions,
+) -> Result<Box<dyn Device>, Failure> {
     // The simulator runs blocks on rayon's global pool. Sizing it fails only once it is in use, and sized.
     let _ = rayon::ThreadPoolBuilder::new().num_threads(work.jobs().min(flags::cores())).build_global();
-    kpipe_device::open(choice, SimOptions::default())
+    kpipe_device::open(choice, options)
 }
 
 /// Reports launches as they finish.

@@ -65,11 +65,11 @@ fn passes(project: &Project, command: &str) {
 }
 
 fn from_kpipe(folder: &Path) {
-    passes(&copy_of(folder), "run --device sim --deny-warnings");
+    passes(&copy_of(folder), "run --check races --deny-warnings");
 }
 
 fn from_nvcc(folder: &Path) {
     let project = copy_of(folder);
     compile_with_nvcc(&project, name(folder));
-    passes(&project, "run --device sim --deny-warnings");
+    passes(&project, "run --check races --deny-warnings");
 }

@@ -7,16 +7,19 @@ pub mod code {
     pub const BAD_CALL: &str = "bad-call";
     pub const BAD_FREE: &str = "bad-free";
     pub const BARRIER: &str = "barrier";
+    pub const DIVERGENT_BARRIER: &str = "divergent-barrier";
     pub const INVALID_LAUNCH: &str = "invalid-launch";
     pub const INVALID_PTX: &str = "invalid-ptx";
     pub const MISALIGNED: &str = "misaligned";
     pub const OUT_OF_BOUNDS: &str = "out-of-bounds";
     pub const OUT_OF_MEMORY: &str = "out-of-memory";
     pub const PRINTF: &str = "printf";
+    pub const RACE: &str = "race";
     pub const STACK_OVERFLOW: &str = "stack-overflow";
     pub const STEP_LIMIT: &str = "step-limit";
     pub const SYNC_MASK: &str = "sync-mask";
     pub const TRAP: &str = "trap";
+    pub const UNINITIALIZED: &str = "uninitialized";
     pub const UNSUPPORTED: &str = "unsupported";
     pub const WRONG_SPACE: &str = "wrong-space";
 }
@@ -28,6 +31,8 @@ pub struct Fault {
     pub message: String,
     pub help: Option<String>,
     pub site: Option<Site>,
+    /// Where the other thread was, if the message names two.
+    pub other_site: Option<Site>,
 }
 
 /// An instruction of a loaded module.
@@ -43,7 +48,7 @@ pub struct Site {
 
 impl Fault {
     pub(crate) fn new(code: &'static str, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), help: None, site: None }
+        Self { code, message: message.into(), help: None, site: None, other_site: None }
     }
 }
 

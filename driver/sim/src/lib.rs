@@ -2,10 +2,11 @@
 //!
 //! `decode` turns each function, once, into operations that act on the 32 lanes of a warp. `run`
 //! schedules those over lanes, warps and blocks. `memory` lays out the address spaces and checks every
-//! access against the one buffer or variable that it falls in.
+//! access against the one buffer or variable that it falls in. `check` looks for races.
 
 #![expect(clippy::result_large_err, reason = "a fault ends a load or a launch, so it is moved once")]
 
+mod check;
 mod decode;
 mod fault;
 mod float;
@@ -27,11 +28,13 @@ use program::Program;
 pub struct Options {
     /// How many steps one block may take. A step is about one instruction of one warp.
     pub step_limit: u64,
+    /// Whether [`Simulator::launch`] looks for races, uninitialized shared memory and divergent barriers.
+    pub check_races: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { step_limit: 100_000_000 }
+        Self { step_limit: 100_000_000, check_races: false }
     }
 }
 
@@ -50,7 +53,7 @@ pub struct LaunchShape {
 pub struct Outcome {
     /// What the kernel printed, block by block.
     pub stdout: String,
-    /// Empty when the kernel ran to its end.
+    /// What the race checker found, then what stopped the kernel.
     pub faults: Vec<Fault>,
 }
 
@@ -116,7 +119,7 @@ impl Simulator {
         self.launch_observed(module, entry, shape, params, None)
     }
 
-    /// [`Self::launch`], telling `observer` what each block does.
+    /// [`Self::launch`], telling `observer`, in the race checker's place, what each block does.
     pub fn launch_observed(
         &mut self,
         module: ModuleId,
@@ -130,6 +133,12 @@ impl Simulator {
             .ok_or_else(|| Fault::new(code::INVALID_LAUNCH, "this module was loaded by another simulator"))
             .and_then(|program| run::Launch::new(program, &self.globals, entry, *shape, params));
         match launch {
+            Ok(launch) if self.options.check_races && observer.is_none() => {
+                let checker = check::Checker::new(&launch);
+                let mut outcome = run::run_grid(&launch, self.options.step_limit, Some(&checker));
+                outcome.faults.splice(..0, checker.into_faults());
+                outcome
+            }
             Ok(launch) => run::run_grid(&launch, self.options.step_limit, observer),
             Err(fault) => Outcome { stdout: String::new(), faults: vec![fault] },
         }

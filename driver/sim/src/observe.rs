@@ -6,6 +6,11 @@ use kpipe_ptx::Space;
 pub trait Observer: Sync {
     /// Called as a block starts. The result is dropped when the block ends.
     fn block(&self, index: [u32; 3]) -> Box<dyn BlockObserver + '_>;
+
+    /// Whether each block must end before the next one starts.
+    fn one_block_at_a_time(&self) -> bool {
+        false
+    }
 }
 
 pub trait BlockObserver {
@@ -33,23 +38,53 @@ pub enum Event<'a> {
         access: Access,
         lanes: u32,
         addresses: &'a [u64; 32],
+        /// Given for `st`.
+        stored: Option<&'a [Stored; 32]>,
     },
     /// `lanes` have met at a `.sync` instruction.
     WarpSync {
         lanes: u32,
     },
-    /// The warp arrives at a barrier.
+    /// `lanes` arrive at a barrier. `uniform` is for `__syncthreads`, which all must reach at one instruction.
     Arrive {
         barrier: usize,
+        lanes: u32,
+        uniform: bool,
     },
-    /// The barrier that the warp waited at is complete.
+    /// All have arrived. The departures follow at once.
+    Complete {
+        barrier: usize,
+        whole_block: bool,
+    },
     Depart {
         barrier: usize,
+        lanes: u32,
+    },
+    Exit {
+        lanes: u32,
     },
     Fence {
         lanes: u32,
+        within_block: bool,
+    },
+    /// `lanes` close their groups of asynchronous copies.
+    CommitCopies {
+        lanes: u32,
+    },
+    /// `lanes` wait for all `but_groups` of their groups, the latest ones.
+    WaitForCopies {
+        lanes: u32,
+        but_groups: u64,
+    },
+    /// `malloc` hands out memory.
+    Allocate {
+        address: u64,
+        bytes: u64,
     },
 }
+
+/// The words that one lane stores, from its address on.
+pub type Stored = [u32; 8];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Access {
@@ -67,6 +102,25 @@ pub enum AccessKind {
     Read,
     Write,
     Atomic,
+    /// An atomic that makes no use of the old value.
+    Overwrite,
+    /// The write of a `cp.async`.
+    AsyncCopy,
+}
+
+impl AccessKind {
+    pub fn is_atomic(self) -> bool {
+        matches!(self, Self::Atomic | Self::Overwrite)
+    }
+
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::Atomic | Self::Overwrite => "atomic operation",
+            Self::AsyncCopy => "asynchronous copy",
+        }
+    }
 }
 
 /// The state space that a generic address points into.

@@ -176,6 +176,8 @@ pub struct Barrier {
     /// `None` for the whole block.
     pub threads: Option<Source>,
     pub waits: bool,
+    /// Whether the threads promise to run this very instruction.
+    pub aligned: bool,
     pub reduction: Option<Reduction>,
 }
 

@@ -142,10 +142,12 @@ fn an_observer_sees_everything_in_order() {
         "0: run by 7",
         "0: Read by 7",
         "1: run by 7",
-        "1: Arrive { barrier: 0 }",
-        "1: Depart { barrier: 0 }",
+        "1: Arrive { barrier: 0, lanes: 7, uniform: true }",
+        "1: Complete { barrier: 0, whole_block: true }",
+        "1: Depart { barrier: 0, lanes: 7 }",
         "2: run by 7",
         "2: Atomic by 7",
+        "2: Exit { lanes: 7 }",
     ];
     assert_eq!(log.0.into_inner().unwrap(), expected);
 }

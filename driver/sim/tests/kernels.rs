@@ -31,8 +31,8 @@ fn shape(text: &str) -> LaunchShape {
     }
 }
 
-fn check(text: &str) -> Result<(), String> {
-    let mut simulator = Simulator::new(Options { step_limit: 5_000_000 });
+fn check(text: &str, check_races: bool) -> Result<(), String> {
+    let mut simulator = Simulator::new(Options { step_limit: 5_000_000, check_races });
     let module = simulator.load(text).map_err(|fault| fault.message)?;
     let out = simulator.alloc("out", &[0; OUT_WORDS * 4]).unwrap();
     let outcome = simulator.launch(module, "k", &shape(text), &[out.to_le_bytes().into()]);
@@ -82,21 +82,27 @@ fn kernels(folder: &str) -> Vec<(PathBuf, String)> {
     paths.into_iter().map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
-fn check_folder(folder: &str) {
-    let failure =
-        |(path, text): (PathBuf, String)| Some(format!("{}: {}", path.display(), check(&text).err()?));
+fn check_folder(folder: &str, check_races: bool) {
+    let failure = |(path, text): (PathBuf, String)| {
+        Some(format!("{}: {}", path.display(), check(&text, check_races).err()?))
+    };
     let failures: Vec<_> = kernels(folder).into_iter().filter_map(failure).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 #[test]
 fn instructions_follow_the_isa() {
-    check_folder("sim");
+    check_folder("sim", false);
+}
+
+#[test]
+fn the_race_checker_is_silent_on_them() {
+    check_folder("sim", true);
 }
 
 #[test]
 fn planted_faults_are_found_and_located() {
-    check_folder("sim/faults");
+    check_folder("sim/faults", false);
 }
 
 /// The words of a kernel's code, each with where it starts.
@@ -113,12 +119,12 @@ fn words(text: &str) -> Vec<(usize, &str)> {
 fn a_kernel_with_a_wrong_word_runs_or_gets_a_located_fault() {
     let kernels = kernels("sim");
     let config = ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() };
-    proptest!(config, |(kernel: Index, victim: Index, replacement: Index)| {
+    proptest!(config, |(kernel: Index, victim: Index, replacement: Index, check_races: bool)| {
         let (_, original) = kernel.get(&kernels);
         let (words, mut text) = (words(original), original.clone());
         let (start, word) = victim.get(&words);
         text.replace_range(*start..start + word.len(), replacement.get(&words).1);
-        let mut simulator = Simulator::new(Options { step_limit: 2000 });
+        let mut simulator = Simulator::new(Options { step_limit: 2000, check_races });
         if let Ok(module) = simulator.load(&text) {
             let out = simulator.alloc("out", &[0; OUT_WORDS * 4]).unwrap();
             let shape = LaunchShape { grid: [1; 3], ..shape(original) };

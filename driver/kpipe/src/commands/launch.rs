@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use kpipe_device::{Built, DeviceChoice};
+use kpipe_device::{Built, DeviceChoice, SimOptions};
 use kpipe_formats::arch::Arch;
 use kpipe_formats::built::BuiltFolder;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
 use kpipe_formats::unit::FailedKernel;
 use kpipe_protocol::names::KernelFilter;
 
-use crate::flags::WorkFlags;
+use crate::flags::{SimFlags, WorkFlags};
 use crate::launching::{Launcher, open_device};
 use crate::output::Console;
 use crate::save::Destination;
@@ -24,6 +24,8 @@ pub struct Args {
     arch: Option<Arch>,
     #[command(flatten)]
     work: WorkFlags,
+    #[command(flatten)]
+    sim: SimFlags,
     /// Run each launch on the simulator and on the GPU, and report where they differ
     #[arg(long, conflicts_with = "device")]
     compare_devices: bool,
@@ -56,10 +58,14 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
 
     let launcher = Launcher { console, saves, request: None };
     if args.compare_devices {
-        let mut gpu = open_device(DeviceChoice::Cuda, &args.work)?;
-        launcher.run_on_both(&mut *open_device(DeviceChoice::Sim, &args.work)?, &mut *gpu, &plan);
+        let mut gpu = open_device(DeviceChoice::Cuda, &args.work, SimOptions::default())?;
+        launcher.run_on_both(
+            &mut *open_device(DeviceChoice::Sim, &args.work, args.sim.options())?,
+            &mut *gpu,
+            &plan,
+        );
     } else {
-        launcher.run(&mut *open_device(args.work.device(), &args.work)?, &plan);
+        launcher.run(&mut *open_device(args.work.device(), &args.work, args.sim.options())?, &plan);
     }
     Ok(())
 }

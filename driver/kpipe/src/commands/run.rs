@@ -7,7 +7,7 @@ use kpipe_formats::source::Stage;
 use kpipe_formats::{built, pipeline};
 
 use crate::building::{self, Build};
-use crate::flags::BuildFlags;
+use crate::flags::{BuildFlags, SimFlags};
 use crate::launching::{self, Launcher};
 use crate::output::Console;
 use crate::save::Destination;
@@ -19,11 +19,13 @@ pub struct Args {
     pipeline: PathBuf,
     #[command(flatten)]
     flags: BuildFlags,
+    #[command(flatten)]
+    sim: SimFlags,
 }
 
-pub fn run(Args { pipeline, flags }: &Args, console: &mut Console) -> Result<(), Failure> {
+pub fn run(Args { pipeline, flags, sim }: &Args, console: &mut Console) -> Result<(), Failure> {
     let (pipeline, home) = building::read_pipeline(pipeline, console)?;
-    let mut device = launching::open_device(flags.work.device(), &flags.work)?;
+    let mut device = launching::open_device(flags.work.device(), &flags.work, sim.options())?;
     let build = Build::of_pipeline(&pipeline, &home, flags, console)?;
     let plan = build.bind(&pipeline.plan)?;
     // Written before the launches, so that the PTX is there to read when a kernel hangs.

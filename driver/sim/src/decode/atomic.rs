@@ -34,12 +34,13 @@ impl Decoder<'_, '_> {
             results = self.destinations(0, count, register_type)?;
         }
 
-        self.fence_if(order.releases);
+        let kind = if operation == "exch" && !polls { AccessKind::Overwrite } else { AccessKind::Atomic };
+        self.fence_if(order.releases, order.within_block);
         // Each element of a vector is atomic by itself.
         for element in 0..vector {
             let part = element * halves..(element + 1) * halves;
             let atomic = Atomic {
-                access: Access { kind: AccessKind::Atomic, space, bytes: ty.bytes(), strong: true },
+                access: Access { kind, space, bytes: ty.bytes(), strong: true },
                 address: Address {
                     offset: address.offset.wrapping_add(element as i64 * i64::from(ty.bytes())),
                     ..address
@@ -53,7 +54,7 @@ impl Decoder<'_, '_> {
             };
             self.emit_effect(move |context, mask| atomic.run(context, mask));
         }
-        self.fence_if(order.acquires);
+        self.fence_if(order.acquires, order.within_block);
         Ok(())
     }
 }

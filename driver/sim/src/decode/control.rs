@@ -187,7 +187,8 @@ impl Decoder<'_, '_> {
         if self.take("warp") {
             return self.warp_barrier();
         }
-        self.ignore(&["cta", "aligned"]);
+        self.ignore(&["cta"]);
+        let aligned = self.take("aligned") || self.mnemonic.starts_with("bar.");
         let kind = self.require(&["sync", "arrive", "red"])?;
         let (mut reduction, mut operands) = (None, 0..self.operands.len());
         if kind == "red" {
@@ -203,7 +204,13 @@ impl Decoder<'_, '_> {
         }
         let id = self.source(operands.start, U32)?;
         let threads = operands.nth(1).map(|index| self.source(index, U32)).transpose()?;
-        self.emit_control(Control::Barrier(Barrier { id, threads, waits: kind != "arrive", reduction }));
+        self.emit_control(Control::Barrier(Barrier {
+            id,
+            threads,
+            waits: kind != "arrive",
+            aligned,
+            reduction,
+        }));
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ use kpipe_ptx::Type::{self, *};
 use super::{Decoded, Decoder, invalid, unsupported, wrong_type};
 use crate::fault::{Trap, Trapped, code};
 use crate::float::{Format, Rounding};
-use crate::observe::{Access, AccessKind};
+use crate::observe::{Access, AccessKind, Event};
 use crate::registers::{ALL_LANES, LANES, Registers, Slot, Source, first_lane, row};
 use crate::run::Context;
 
@@ -89,7 +89,10 @@ impl Decoder<'_, '_> {
                     format!("`{mnemonic}` needs the whole warp, but only lanes {mask:#010x} run it");
                 return Err(Trap::new(code::SYNC_MASK, first_lane(mask), message));
             }
-            effect(context)
+            effect(context)?;
+            // The warp acts as one, whichever lane an access is charged to.
+            context.observe(Event::WarpSync { lanes: ALL_LANES });
+            Ok(())
         });
     }
 

@@ -11,13 +11,12 @@ use crate::observe::{Access, AccessKind, Event};
 use crate::registers::{LANES, Slot, Source, lanes, lanes_where, row};
 use crate::run::{self, Address};
 
-const SCOPES: [&str; 4] = ["cta", "cluster", "gpu", "sys"];
-
 /// How an access is ordered against those around it.
 pub struct Order {
     pub strong: bool,
     pub acquires: bool,
     pub releases: bool,
+    pub within_block: bool,
 }
 
 impl Decoder<'_, '_> {
@@ -37,6 +36,11 @@ impl Decoder<'_, '_> {
         Space::from_name(self.take_one(&names)?.split("::").next()?)
     }
 
+    /// Whether the scope is only the block.
+    fn take_scope(&mut self) -> bool {
+        matches!(self.take_one(&["cta", "cluster", "gpu", "sys"]), Some("cta" | "cluster"))
+    }
+
     /// Takes the ordering and cache qualifiers. The cache policy, if any, is the last operand.
     pub(super) fn take_order(&mut self) -> Order {
         let order = self
@@ -47,20 +51,21 @@ impl Decoder<'_, '_> {
         if self.take("L2::cache_hint") {
             self.operands = self.operands.split_last().map_or(&[], |(_, others)| others);
         }
-        self.ignore(&SCOPES);
+        let within_block = self.take_scope();
         self.ignore(&["ca", "cs", "lu", "nc", "wb", "mmio"]);
         self.modifiers.retain(|name| !name.starts_with("L1::") && !name.starts_with("L2::"));
         Order {
             strong: order != "weak" || uncached,
             acquires: matches!(order, "acquire" | "acq_rel"),
             releases: matches!(order, "release" | "acq_rel"),
+            within_block,
         }
     }
 
-    pub(super) fn fence_if(&mut self, needed: bool) {
+    pub(super) fn fence_if(&mut self, needed: bool, within_block: bool) {
         if needed {
-            self.emit_effect(|context, lanes| {
-                context.observe(Event::Fence { lanes });
+            self.emit_effect(move |context, lanes| {
+                context.observe(Event::Fence { lanes, within_block });
                 fence(Ordering::SeqCst);
                 Ok(())
             });
@@ -68,7 +73,7 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn fence(&mut self) -> Decoded {
-        self.ignore(&SCOPES);
+        let within_block = self.take_scope();
         self.ignore(&[
             "sc",
             "acq_rel",
@@ -81,7 +86,7 @@ impl Decoder<'_, '_> {
             "global",
             "shared::cta",
         ]);
-        self.fence_if(true);
+        self.fence_if(true, within_block);
         Ok(())
     }
 
@@ -91,7 +96,7 @@ impl Decoder<'_, '_> {
             Access { kind: AccessKind::Read, space, bytes: ty.bytes() * count as u32, strong: order.strong };
         let (address, results) = (self.address(1, space)?, self.destinations(0, count, ty)?);
         self.load(ty, access, address, results)?;
-        self.fence_if(order.acquires);
+        self.fence_if(order.acquires, order.within_block);
         Ok(())
     }
 
@@ -114,7 +119,7 @@ impl Decoder<'_, '_> {
         let access =
             Access { kind: AccessKind::Write, space, bytes: ty.bytes() * count as u32, strong: order.strong };
         let (address, values) = (self.address(0, space)?, self.sources(1, count, ty)?);
-        self.fence_if(order.releases);
+        self.fence_if(order.releases, order.within_block);
         self.store(ty, access, address, values)
     }
 
@@ -146,13 +151,20 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
-    /// The copy is done at once, which leaves nothing to wait for.
+    /// The copy is done at once, so only an observer hears of the waits.
     pub(super) fn cp_async(&mut self) -> Decoded {
-        if let Some(wait) = self.take_one(&["commit_group", "wait_group", "wait_all"]) {
-            if wait == "wait_group" {
-                self.immediate(0)?;
-            }
-            self.emit_compute(|_, _| {});
+        if let Some(step) = self.take_one(&["commit_group", "wait_group", "wait_all"]) {
+            let (commits, waits) = (step != "wait_group", step != "commit_group");
+            let but_groups = if commits { 0 } else { self.immediate(0)? as u64 };
+            self.emit_effect(move |context, lanes| {
+                if commits {
+                    context.observe(Event::CommitCopies { lanes });
+                }
+                if waits {
+                    context.observe(Event::WaitForCopies { lanes, but_groups });
+                }
+                Ok(())
+            });
             return Ok(());
         }
         self.require(&["ca", "cg"])?;
@@ -176,7 +188,7 @@ impl Decoder<'_, '_> {
             Some(_) => self.source(3, U32)?,
         };
         let read = Access { kind: AccessKind::Read, space: from_space, bytes, strong: false };
-        let write = Access { kind: AccessKind::Write, space: to_space, ..read };
+        let write = Access { kind: AccessKind::AsyncCopy, space: to_space, ..read };
         self.emit_effect(move |context, mask| {
             let (sizes, sources) =
                 (context.registers.read::<u32>(source_bytes), from.resolve(context.registers));

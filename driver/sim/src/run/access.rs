@@ -7,7 +7,7 @@ use multiversion::multiversion;
 use super::context::{Context, Memory};
 use crate::fault::Trapped;
 use crate::memory::{Sharing, View, lock};
-use crate::observe::{Access, Event};
+use crate::observe::{Access, Event, Stored};
 use crate::registers::{Bank, LANES, Lane, Registers, Slot, Source, first_lane, lanes, lanes_where, row};
 
 /// An instruction's memory operand.
@@ -85,7 +85,7 @@ pub fn load<T: Lane>(
     results: &[Slot],
 ) -> Trapped {
     let (memory, addresses) = (context.memory, address.resolve(context.registers));
-    context.observe(Event::Access { access, lanes: mask, addresses: &addresses });
+    context.observe(Event::Access { access, lanes: mask, addresses: &addresses, stored: None });
     let elements = || results.iter().zip((0..).step_by(size_of::<T>()));
     if matches!(address.base, Source::Constant(_)) && !access.strong {
         let view = memory.view(access, addresses[0], first_lane(mask))?;
@@ -125,7 +125,10 @@ pub fn store<T: Lane>(
     values: &[Source],
 ) -> Trapped {
     let (memory, addresses) = (context.memory, address.resolve(context.registers));
-    context.observe(Event::Access { access, lanes: mask, addresses: &addresses });
+    if context.journal.observer.is_some() {
+        let stored = stored_words::<T>(context.registers, values);
+        context.observe(Event::Access { access, lanes: mask, addresses: &addresses, stored: Some(&stored) });
+    }
     let mut pending = mask;
     while pending != 0 {
         let run = Run::first(&memory, access, &addresses, pending)?;
@@ -135,6 +138,20 @@ pub fn store<T: Lane>(
         pending &= !run.lanes;
     }
     Ok(())
+}
+
+#[inline(never)]
+fn stored_words<T: Lane>(registers: &Registers, values: &[Source]) -> [Stored; LANES] {
+    let mut stored = [Stored::default(); LANES];
+    for (&source, skip) in values.iter().zip((0..size_of::<Stored>()).step_by(size_of::<T>())) {
+        for (words, value) in stored.iter_mut().zip(registers.read::<T>(source).iter()) {
+            words[skip / 4] |= (value.bits() as u32) << (skip % 4 * 8);
+            if size_of::<T>() == 8 {
+                words[skip / 4 + 1] = (value.bits() >> 32) as u32;
+            }
+        }
+    }
+    stored
 }
 
 /// An atomic's new value, from the old one, the operands, and whether the memory is global.
@@ -202,7 +219,7 @@ impl Context<'_, '_> {
         addresses: &[u64; LANES],
         mut visit: impl FnMut(&View, u64, usize),
     ) -> Trapped {
-        self.observe(Event::Access { access, lanes: mask, addresses });
+        self.observe(Event::Access { access, lanes: mask, addresses, stored: None });
         let mut pending = mask;
         while pending != 0 {
             let run = Run::first(&self.memory, access, addresses, pending)?;

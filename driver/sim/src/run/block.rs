@@ -9,13 +9,13 @@ use super::sync::{Arrival, BARRIERS};
 use super::warp::Warp;
 use crate::fault::{Fault, Trap, code};
 use crate::memory::Stack;
-use crate::observe::Observer;
+use crate::observe::{Event, Observer};
 use crate::registers::LANES;
 
 /// Made once for each host thread, and reused from block to block.
 pub struct Block<'l> {
     launch: &'l Launch<'l>,
-    index: [u32; 3],
+    index: u64,
     warps: Vec<Warp<'l>>,
     /// How many warps have not exited.
     running: usize,
@@ -31,7 +31,7 @@ impl<'l> Block<'l> {
         let warps = (volume(launch.shape.block) as usize).div_ceil(LANES);
         Self {
             launch,
-            index: [0; 3],
+            index: 0,
             warps: (0..warps).map(|index| Warp::new(launch, index)).collect(),
             running: 0,
             shared: launch.shared.new_storage(),
@@ -53,14 +53,15 @@ impl<'l> Block<'l> {
         observer: Option<&'l dyn Observer>,
         abandoned: impl Fn() -> bool,
     ) -> Result<(), Fault> {
-        self.index = coordinates(index, self.launch.shape.grid);
+        self.index = index;
+        let place = coordinates(index, self.launch.shape.grid);
         self.journal =
-            Journal { observer: observer.map(|observer| observer.block(self.index)), ..Journal::default() };
+            Journal { observer: observer.map(|observer| observer.block(place)), ..Journal::default() };
         self.shared.fill_with(AtomicU32::default);
         self.barriers = [None; BARRIERS];
         self.running = self.warps.len();
         for warp in &mut self.warps {
-            warp.start(self.index, Rc::clone(&self.first_stack));
+            warp.start(place, Rc::clone(&self.first_stack));
         }
         while self.running > 0 && !abandoned() {
             let steps_before = self.journal.steps;
@@ -83,19 +84,19 @@ impl<'l> Block<'l> {
         if self.journal.steps >= step_limit {
             let message = format!("still running after the block's limit of {step_limit} steps");
             let trap = Trap::new(code::STEP_LIMIT, warp.point_at_next(), message);
-            return Err(trap.help("if the kernel does end, raise the simulator's step limit"));
+            return Err(trap.help("if the kernel does end, raise the limit with `--step-limit`"));
         }
         warp.take_turn(&self.shared, &mut self.journal, step_limit)?;
         if warp.live == 0 {
             self.running -= 1;
-            (0..BARRIERS).for_each(|barrier| self.release_if_complete(barrier));
+            (0..BARRIERS).for_each(|barrier| self.release_if_complete(barrier, index));
         } else if let Some(arrival) = warp.arrive(&mut self.journal)? {
             let sum = &mut self.barriers[arrival.barrier];
             *sum = Some(match sum {
                 Some(earlier) => earlier.join(arrival, warp.live)?,
                 None => arrival,
             });
-            self.release_if_complete(arrival.barrier);
+            self.release_if_complete(arrival.barrier, index);
         }
         Ok(())
     }
@@ -105,11 +106,13 @@ impl<'l> Block<'l> {
         sum.threads.map_or(self.running, |threads| threads as usize / LANES)
     }
 
-    fn release_if_complete(&mut self, barrier: usize) {
+    fn release_if_complete(&mut self, barrier: usize, last_warp: usize) {
         if let Some(sum) = self.barriers[barrier]
             && sum.warps >= self.expected_warps(&sum)
         {
             self.barriers[barrier] = None;
+            let event = Event::Complete { barrier, whole_block: sum.threads.is_none() };
+            self.journal.observe(self.launch.program, self.warps[last_warp].pc, last_warp, event);
             for warp in &mut self.warps {
                 warp.depart(&sum, &mut self.journal);
             }
@@ -133,15 +136,8 @@ impl<'l> Block<'l> {
     }
 
     fn fault(&self, warp: usize, trap: Trap) -> Fault {
-        let Launch { program, shape, kernel, .. } = self.launch;
-        let show = |[x, y, z]: [u32; 3]| format!("({x}, {y}, {z})");
-        let thread = show(coordinates((warp * LANES + trap.lane) as u64, shape.block));
-        let (kernel, block) = (&program.syntax.functions[*kernel].name, show(self.index));
-        Fault {
-            code: trap.code,
-            message: format!("kernel `{kernel}`, block {block}, thread {thread}: {}", trap.message),
-            help: trap.help,
-            site: Some(program.site(program.origins[self.warps[warp].pc])),
-        }
+        let (thread, at) =
+            ((warp * LANES + trap.lane) as u64, self.launch.program.origins[self.warps[warp].pc]);
+        Fault { help: trap.help, ..self.launch.fault(trap.code, self.index, thread, at, &trap.message) }
     }
 }

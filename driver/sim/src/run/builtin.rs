@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::context::{Context, Memory};
 use super::printf::{self, Arguments, MAX_OUTPUT_BYTES};
 use crate::fault::{Trap, Trapped, code};
-use crate::observe::{Access, AccessKind};
+use crate::observe::{Access, AccessKind, Event};
 use crate::program::Call;
 use crate::registers::lanes;
 
@@ -54,7 +54,10 @@ impl Builtin {
                         format!("assertion `{}` failed at {}:{line}, in `{}`", text(0)?, text(1)?, text(3)?);
                     return Err(Trap::new(code::ASSERT, lane, message));
                 }
-                Self::Malloc => heap.and_then(|heap| heap.allocate(argument(0))).unwrap_or(0),
+                Self::Malloc => heap
+                    .and_then(|heap| heap.allocate(argument(0)))
+                    .inspect(|&address| context.observe(Event::Allocate { address, bytes: argument(0) }))
+                    .unwrap_or(0),
                 Self::Free if argument(0) == 0 || heap.is_some_and(|heap| heap.free(argument(0))) => 0,
                 Self::Free => {
                     let message =

@@ -87,11 +87,7 @@ impl<'a, 'l: 'a> Memory<'a, 'l> {
 
     #[cold]
     fn explain(&self, access: Access, generic: u64, lane: usize) -> Box<Trap> {
-        let verb = match access.kind {
-            AccessKind::Read => "read",
-            AccessKind::Write => "write",
-            AccessKind::Atomic => "atomic operation",
-        };
+        let verb = access.kind.noun();
         let (bytes, module) = (access.bytes, self.launch.program.id);
         let what = format!("{verb} of {bytes} byte{}", if bytes == 1 { "" } else { "s" });
         if let Some((space, view)) = self.nearest(generic).filter(|(space, _)| reaches(access, *space)) {
@@ -160,7 +156,9 @@ fn reaches(access: Access, space: Space) -> bool {
 fn allows(access: Access, space: Space) -> bool {
     match access.kind {
         AccessKind::Read => true,
-        AccessKind::Write => matches!(space, Space::Global | Space::Shared | Space::Local),
-        AccessKind::Atomic => matches!(space, Space::Global | Space::Shared),
+        AccessKind::Write | AccessKind::AsyncCopy => {
+            matches!(space, Space::Global | Space::Shared | Space::Local)
+        }
+        AccessKind::Atomic | AccessKind::Overwrite => matches!(space, Space::Global | Space::Shared),
     }
 }

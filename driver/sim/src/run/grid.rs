@@ -41,7 +41,9 @@ pub fn run_grid(launch: &Launch, step_limit: u64, observer: Option<&dyn Observer
             }
         }
     };
-    let workers = blocks.min(rayon::current_num_threads() as u64) as usize;
+    let threads =
+        if observer.is_some_and(Observer::one_block_at_a_time) { 1 } else { rayon::current_num_threads() };
+    let workers = blocks.min(threads as u64) as usize;
     let mut reports: Vec<Report> = (0..workers).into_par_iter().with_max_len(1).flat_map_iter(work).collect();
     reports.sort_by_key(|report| report.block);
 

@@ -7,6 +7,7 @@ use crate::LaunchShape;
 use crate::fault::{Fault, code};
 use crate::memory::address::MAX_SHARED_BYTES;
 use crate::memory::{Globals, MAX_STACK_BYTES, Segment, Stack, address};
+use crate::observe::Origin;
 use crate::program::Program;
 
 const MAX_PARAM_BYTES: u64 = 32_764;
@@ -70,6 +71,24 @@ impl<'a> Launch<'a> {
         }
         let printed = AtomicUsize::new(0);
         Ok(Self { program, globals, shape, kernel, reachable, shared, params, param_words, stack, printed })
+    }
+
+    /// A fault of one thread. Blocks and threads are numbered with x varying fastest.
+    pub fn fault(&self, code: &'static str, block: u64, thread: u64, at: Origin, message: &str) -> Fault {
+        let kernel = &self.program.syntax.functions[self.kernel].name;
+        let (block, thread) = (self.block_name(block), self.thread_name(thread));
+        let message = format!("kernel `{kernel}`, block {block}, thread {thread}: {message}");
+        Fault { site: Some(self.program.site(at)), ..Fault::new(code, message) }
+    }
+
+    pub fn block_name(&self, block: u64) -> String {
+        let [x, y, z] = coordinates(block, self.shape.grid);
+        format!("({x}, {y}, {z})")
+    }
+
+    pub fn thread_name(&self, thread: u64) -> String {
+        let [x, y, z] = coordinates(thread, self.shape.block);
+        format!("({x}, {y}, {z})")
     }
 }
 
@@ -151,13 +170,21 @@ fn reachable(program: &Program, kernel: usize) -> BTreeSet<usize> {
     found
 }
 
+/// A variable's name without the function that compilers put before it.
+fn source_name(symbol: &str) -> String {
+    let demangled = cpp_demangle::Symbol::new(symbol).ok().and_then(|symbol| symbol.demangle().ok());
+    let name = demangled.as_deref().filter(|_| symbol.starts_with("_Z")).unwrap_or(symbol);
+    let name = name.rsplit_once("::").or_else(|| name.split_once("_$_")).map_or(name, |(_, last)| last);
+    name.to_owned()
+}
+
 fn shared_layout(program: &Program, reachable: &BTreeSet<usize>, dynamic_bytes: u32) -> Segment {
     let mut segment = Segment::default();
     segment.add("dynamic shared memory".to_owned(), address::dynamic_shared(), dynamic_bytes.into());
     let used: BTreeSet<_> =
         reachable.iter().flat_map(|&index| &program.functions[index].uses.shared).collect();
     for (start, size, name) in used.into_iter().filter(|(start, ..)| *start != address::dynamic_shared()) {
-        segment.add(format!("shared variable `{name}`"), *start, *size);
+        segment.add(format!("shared variable `{}`", source_name(name)), *start, *size);
     }
     segment
 }

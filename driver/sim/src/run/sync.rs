@@ -161,9 +161,17 @@ impl<'l> Warp<'l> {
                 (votes & path.mask).count_ones();
         }
         let Some(Arrival { barrier: id, .. }) = arrival else { return Ok(None) };
-        journal.observe(program, self.pc, self.index, Event::Arrive { barrier: id });
         while let Some(path) = self.paths.take(|path| path.state == State::AtBarrier) {
-            self.paths.insert(match barrier_at(program, &path) {
+            let barrier = barrier_at(program, &path);
+            let uniform =
+                id == 0 && barrier.is_some_and(|barrier| barrier.aligned && barrier.threads.is_none());
+            journal.observe(
+                program,
+                path.pc,
+                self.index,
+                Event::Arrive { barrier: id, lanes: path.mask, uniform },
+            );
+            self.paths.insert(match barrier {
                 Some(Barrier { waits: true, .. }) => Path { state: State::Arrived(id), ..path },
                 _ => path.fork(path.mask, path.pc + 1),
             });
@@ -179,7 +187,12 @@ impl<'l> Warp<'l> {
                 let ((bank, slot), result) = (reduction.result, (reduction.tally)(sum.ayes, sum.voters));
                 self.registers.write_bits(bank, slot, path.mask, &[result.into(); LANES]);
             }
-            journal.observe(program, path.pc, self.index, Event::Depart { barrier: sum.barrier });
+            journal.observe(
+                program,
+                path.pc,
+                self.index,
+                Event::Depart { barrier: sum.barrier, lanes: path.mask },
+            );
             self.paths.insert(Path { pc: path.pc + 1, state: State::Ready, ..path });
         }
     }

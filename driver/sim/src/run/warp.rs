@@ -171,6 +171,7 @@ impl<'l> Warp<'l> {
             Control::Return => self.return_from_call(path),
             Control::Exit => {
                 self.live &= !path.mask;
+                journal.observe(self.launch.program, path.pc, self.index, Event::Exit { lanes: path.mask });
                 self.release_syncs(journal);
             }
             Control::Sync(sync) => self.wait_at_sync(sync, path, journal)?,
