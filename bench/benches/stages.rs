@@ -32,7 +32,13 @@ fn start() -> (Session, Assembler) {
 fn source_job(file: PathBuf) -> SourceJob {
     let language = Language::of_path(&file).unwrap();
     let source = Source { name: file.display().to_string(), files: vec![file], language, flags: Vec::new() };
-    SourceJob { options: Options::of(&source).unwrap(), source, arch: ARCH, kernel_globs: Vec::new() }
+    SourceJob {
+        options: Options::of(&source).unwrap(),
+        source,
+        arch: ARCH,
+        kernel_globs: Vec::new(),
+        launched: Vec::new(),
+    }
 }
 
 /// Times `pipeline` alone: reading the module and freeing it are left out.

@@ -42,6 +42,15 @@ pub struct Request {
     pub use_cache: bool,
 }
 
+impl Request {
+    /// The launches' kernel names, for a source whose front end has a use for them.
+    fn spellings_for(&self, source: &Source) -> Vec<String> {
+        let is_meant = |path: &str| Path::new(&source.name).ends_with(path.trim_start_matches("./"));
+        let launches = self.launched.iter().filter(|launch| launch.source.as_deref().is_none_or(is_meant));
+        launches.filter(|_| source.language == Language::Cuda).map(|launch| launch.kernel.clone()).collect()
+    }
+}
+
 /// What a build must know of a launch.
 #[derive(Clone, Debug)]
 pub struct Launched {
@@ -89,7 +98,8 @@ pub fn run_passes(
     let toolkit = Toolkit::find().and_then(|toolkit| workers::toolkit_paths(&toolkit)).ok();
     let config =
         Config { root: root.to_owned(), toolkit, passes: passes.clone(), ptx_version: assembler::NEWEST_PTX };
-    let job = SourceJob { source: source.clone(), options, arch, kernel_globs: Vec::new() };
+    let job =
+        SourceJob { source: source.clone(), options, arch, kernel_globs: Vec::new(), launched: Vec::new() };
     let emitted: Emitted = Workers::new(config)?
         .ask(&kpipe_protocol::Request::Opt(job))
         .map_err(|stop| stop.into_failure(&format!("`{}`", source.name)))?;

@@ -55,6 +55,7 @@ impl<'r> Build<'r> {
                 options: options.clone(),
                 arch,
                 kernel_globs: request.kernel_globs.clone(),
+                launched: request.spellings_for(source),
             };
             jobs.extend(request.archs.iter().map(job));
         }

@@ -68,6 +68,8 @@ pub struct SourceJob {
     pub arch: Arch,
     /// Kernels that match none are left out, unless this is empty.
     pub kernel_globs: Vec<String>,
+    /// How the launches spell kernels that may be this source's. CUDA templates are instantiated for them.
+    pub launched: Vec<String>,
 }
 
 /// A source, legalized and split.

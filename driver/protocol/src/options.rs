@@ -19,6 +19,8 @@ pub struct Options {
     pub lines: bool,
     pub flush_denormals: bool,
     pub precise_division: bool,
+    /// Whether a division that is not precise may also give up the largest divisors.
+    pub fast_math: bool,
     pub precise_sqrt: bool,
     /// Whether OpenCL's `sin`, `exp` and the like may be the GPU's approximations.
     pub relaxed_maths: bool,
@@ -42,7 +44,7 @@ const OPENCL: [&str; 11] = [
     "-cl-opt-disable",
 ];
 /// They ask for what kpipe does anyway, or only allow what it has no use for.
-const WITHOUT_EFFECT: [&str; 9] = [
+const WITHOUT_EFFECT: [&str; 23] = [
     "-cl-strict-aliasing",
     "-cl-no-subgroup-ifp",
     "-cl-nv-verbose",
@@ -51,7 +53,51 @@ const WITHOUT_EFFECT: [&str; 9] = [
     "--extended-lambda",
     "-extended-lambda",
     "--expt-extended-lambda",
+    "-expt-extended-lambda",
     "-fasm",
+    "-c",
+    "-dc",
+    "-m64",
+    "-fPIC",
+    "-fopenmp",
+    "-pthread",
+    "-res-usage",
+    "--resource-usage",
+    "--restrict",
+    "-restrict",
+    "--extra-device-vectorization",
+    "--forward-unknown-to-host-compiler",
+    "-forward-unknown-to-host-compiler",
+];
+/// nvcc's, for the host's compiler and linker or for its own work. Each has a value.
+const HOST_ONLY: [&str; 17] = [
+    "-Xcompiler",
+    "-compiler-options",
+    "-Xlinker",
+    "-linker-options",
+    "-Xcudafe",
+    "-Xfatbin",
+    "-ccbin",
+    "-compiler-bindir",
+    "-cudart",
+    "-default-stream",
+    "-diag-suppress",
+    "-threads",
+    "-t",
+    "-rdc",
+    "-relocatable-device-code",
+    "-l",
+    "-L",
+];
+/// They change only what ptxas prints, or ask for what it does anyway.
+const PTXAS_WITHOUT_EFFECT: [&str; 7] = [
+    "-v",
+    "--verbose",
+    "-O3",
+    "-warn-spills",
+    "--warn-on-spills",
+    "-warn-lmem-usage",
+    "--warn-on-local-memory-usage",
 ];
 const OPENCL_VERSIONS: [&str; 5] = ["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"];
 const CPP_VERSIONS: [&str; 5] = ["c++11", "c++14", "c++17", "c++20", "c++23"];
@@ -67,6 +113,11 @@ const SETTINGS: [&str; 9] = [
     "-ffp-contract",
 ];
 
+/// `-lcublas` or `-L/some/folder`, but not a slip in `-lineinfo`.
+fn is_library(flag: &str) -> bool {
+    flag.starts_with("-L") || (flag.starts_with("-l") && nearest(flag, ["-lineinfo"]).is_none())
+}
+
 impl Options {
     pub fn of(source: &Source) -> Result<Self, Diagnostic> {
         let mut options = Self {
@@ -76,6 +127,7 @@ impl Options {
             lines: false,
             flush_denormals: false,
             precise_division: true,
+            fast_math: false,
             precise_sqrt: true,
             relaxed_maths: false,
             max_registers: None,
@@ -146,6 +198,7 @@ impl Options {
             "-std" => self.pass_if(cuda, &format!("-std={}", one_of(&CPP_VERSIONS)?)),
             "-use_fast_math" | "-ffast-math" => {
                 (self.flush_denormals, self.precise_division, self.precise_sqrt) = (true, false, false);
+                self.fast_math = true;
                 self.pass_if(cuda, "-fgpu-approx-transcendentals");
                 self.pass_if(opencl, "-cl-fast-relaxed-math");
             }
@@ -167,18 +220,50 @@ impl Options {
                     count.ok_or(("has no number from 1 to 255".to_owned(), format!("write `{name}=64`")))?,
                 );
             }
+            "-Xptxas" | "-ptxas-options" => {
+                let list = joined.or_else(|| rest.next()).unwrap_or_default();
+                if let Some(other) = list.split([',', ' ']).find(|flag| !PTXAS_WITHOUT_EFFECT.contains(flag))
+                {
+                    let help = format!("kpipe takes only {}", PTXAS_WITHOUT_EFFECT.join(", "));
+                    return Err((format!("would give ptxas `{other}`"), help));
+                }
+            }
+            "-arch" | "-gpu-architecture" | "-gencode" | "-generate-code" | "-code" => {
+                let help = "name architectures with `arch` under `[target]`, or with `--arch`";
+                return Err(("names an architecture".to_owned(), help.to_owned()));
+            }
+            host if HOST_ONLY.contains(&host) => {
+                // Of what nvcc hands to the host's compiler, macros reach device code too.
+                let value = joined.or_else(|| rest.next()).unwrap_or_default();
+                let is_compilers = matches!(host, "-Xcompiler" | "-compiler-options");
+                for name in value
+                    .split([',', ' '])
+                    .filter_map(|flag| flag.strip_prefix("-D"))
+                    .filter(|_| is_compilers)
+                {
+                    self.preprocessor.extend(["-D".to_owned(), name.to_owned()]);
+                }
+            }
             "-fwrapv" => self.pass_if(true, flag),
             "-fno-strict-aliasing" => self.pass_if(true, "-relaxed-aliasing"),
+            _ if flag == "-Wno-deprecated-gpu-targets" => {}
+            "-Werror" if joined.is_none_or(|kind| kind == "all-warnings") && flag != "-Werror" => {
+                joined.or_else(|| rest.next());
+                self.preprocessor.push("-Werror".to_owned());
+            }
             _ if flag == "-w" || flag.starts_with("-W") => self.preprocessor.push(flag.to_owned()),
             _ if LINES.contains(&flag) => self.lines = true,
             _ if OPENCL.contains(&flag) => self.pass_if(opencl, flag),
             _ if WITHOUT_EFFECT.contains(&flag) => {}
+            _ if cuda && is_library(flag) => {}
             _ => {
                 let known = [&LINES[..], &OPENCL, &WITHOUT_EFFECT, &SETTINGS].concat();
                 let help = match nearest(name, known) {
                     _ if flag.trim().contains(' ') => "give each flag a string of its own".to_owned(),
                     Some(near) => format!("did you mean `{near}`?"),
-                    None => "the manual's page on languages lists the flags".to_owned(),
+                    None => {
+                        "docs/cuda.md lists the flags for CUDA, and docs/commands.md the others".to_owned()
+                    }
                 };
                 return Err(("is not one that kpipe knows".to_owned(), help));
             }

@@ -1,7 +1,7 @@
 //! Gives a unit and its builtins the source's floating-point settings, and one target.
 
 use kpipe_formats::arch::Arch;
-use kpipe_llvm::ir::{Attribute, Attributed, Call, FloatKind, Module, Opcode, Slot};
+use kpipe_llvm::ir::{Attribute, Attributed, Builder, Call, FloatKind, Module, Opcode, Slot};
 use kpipe_passes::constant_string;
 use kpipe_protocol::Options;
 
@@ -22,7 +22,15 @@ pub fn apply(module: Module<'_>, options: &Options, arch: Arch) {
         let single = module.float(FloatKind::Single);
         let divisions =
             module.instructions().filter(|at| at.op() == Opcode::FDiv && at.ty().scalar() == single);
-        divisions.for_each(|division| division.allow_approximation());
+        // As with nvcc, `--prec-div=false` alone keeps the full range, which `div.approx` lacks.
+        let full = if options.flush_denormals { "llvm.nvvm.div.full.ftz" } else { "llvm.nvvm.div.full" };
+        for at in divisions.collect::<Vec<_>>() {
+            if options.fast_math {
+                at.allow_approximation();
+            } else if at.ty() == single {
+                at.replace(Builder::before(at).call_named(full, single, &[at.operand(0), at.operand(1)]));
+            }
+        }
     }
     for reflect in
         ["__nvvm_reflect", "llvm.nvvm.reflect"].into_iter().filter_map(|name| module.function(name))
