@@ -51,6 +51,7 @@ fn load<'c>(session: &Session, case: &Case, context: &'c Context) -> Option<Owne
         .collect();
     let source = Source { name: case.name(), files: vec![case.path.clone()], language, flags };
     let job = SourceJob {
+        launched: Vec::new(),
         options: Options::of(&source).unwrap(),
         source,
         arch: Arch::Sm90,
