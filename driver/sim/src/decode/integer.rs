@@ -10,7 +10,7 @@ const SCALARS: [Type; 6] = [U16, U32, U64, S16, S32, S64];
 const SCALARS_AND_PAIRS: [Type; 8] = [U16, U32, U64, S16, S32, S64, U16x2, S16x2];
 
 /// Element number `index` of those of the type `ty` that are packed in `value`.
-fn element(value: i128, ty: Type, index: u32) -> i128 {
+pub(super) fn element(value: i128, ty: Type, index: u32) -> i128 {
     value_of((value >> (index * ty.bits())) as u64, ty)
 }
 
@@ -149,37 +149,6 @@ impl Decoder<'_, '_> {
             }
         });
         Ok(())
-    }
-
-    /// The SIMD video instructions, with each element in its own place.
-    pub(super) fn simd_video(&mut self, opcode: &str) -> Decoded {
-        let (name, count) = (&opcode[..opcode.len() - 1], if opcode.ends_with('4') { 4 } else { 2 });
-        let operation: fn(i128, i128) -> i128 = match name {
-            "vadd" => |a, b| a + b,
-            "vsub" => |a, b| a - b,
-            "vavrg" => |a, b| (a + b + i128::from(a + b >= 0)) >> 1,
-            "vabsdiff" => |a, b| (a - b).abs(),
-            "vmin" => i128::min,
-            "vmax" => i128::max,
-            _ => return unsupported(format!("the instruction `{opcode}`")),
-        };
-        let mut element_type = || {
-            let [unsigned, signed] = if count == 4 { [U8, S8] } else { [U16, S16] };
-            Ok(if self.take_type_of(&[U32, S32])? == S32 { signed } else { unsigned })
-        };
-        let (d_type, a_type, b_type) = (element_type()?, element_type()?, element_type()?);
-        let (saturates, accumulates) = (self.take("sat"), self.take("add"));
-        self.map_rare(U32, &[U32; 3], move |[a, b, c, _]| {
-            let results =
-                (0..count).map(|index| operation(element(a, a_type, index), element(b, b_type, index)));
-            if accumulates {
-                return c + results.sum::<i128>();
-            }
-            let results = results.map(|result| if saturates { clamp_to(d_type, result) } else { result });
-            results
-                .rev()
-                .fold(0, |packed, result| packed << d_type.bits() | result & ((1 << d_type.bits()) - 1))
-        })
     }
 
     pub(super) fn dot_product(&mut self, opcode: &str) -> Decoded {

@@ -179,7 +179,65 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
+    /// `mma.m8n8k4` makes four products at once, each by lanes 4n to 4n + 3 and the four 16 above those.
+    fn four_products(&mut self) -> Decoded {
+        let a_spans_k = self.require(&["row", "col"])? == "row";
+        let b_spans_k = self.require(&["row", "col"])? == "col";
+        let d_type = self.take_type_of(&[F16, F32])?;
+        let [a_type, b_type] = [self.take_type_of(&[F16])?, self.take_type_of(&[F16])?];
+        let c_type = self.take_type_of(&[F16, F32])?;
+        let sum_registers = |ty: Type| ty.bytes() as usize * 2;
+        let (a, b) = (self.sources(1, 2, B32)?, self.sources(2, 2, B32)?);
+        let inputs = [(a_type, a), (b_type, b), (c_type, self.sources(3, sum_registers(c_type), B32)?)];
+        let results = self.destinations(0, sum_registers(d_type), B32)?;
+
+        // Where a lane's element is, in the four matrices laid end to end. B is held transposed.
+        let first_row = |lane: usize| lane / 4 % 4 * 8 + lane / 16 * 4;
+        let in_factor = move |spans_k, lane: usize, i: usize| {
+            first_row(lane) * 4 + if spans_k { lane % 4 * 4 + i } else { i * 4 + lane % 4 }
+        };
+        let in_sum = move |ty, lane: usize, i: usize| match ty {
+            F16 => (first_row(lane) + lane % 4) * 8 + i,
+            _ => (first_row(lane) + (lane & 1) + (i & 2)) * 8 + (i & 5) + (lane & 2),
+        };
+        let packing = |ty| if ty == F16 { (Format::F16, 2) } else { (Format::F32, 1) };
+        self.emit_whole_warp(move |context| {
+            let mut matrices = [[0.0; 256]; 3];
+            for (which, (ty, sources)) in inputs.iter().enumerate() {
+                let (format, per_register) = packing(*ty);
+                for i in 0..sources.len() * per_register {
+                    let words = context.registers.read::<u32>(sources[i / per_register]);
+                    for (lane, word) in words.into_iter().enumerate() {
+                        let index = match which {
+                            0 => in_factor(a_spans_k, lane, i),
+                            1 => in_factor(b_spans_k, lane, i),
+                            _ => in_sum(c_type, lane, i),
+                        };
+                        matrices[which][index] = format.widen((word >> (i % per_register * 16)).into());
+                    }
+                }
+            }
+            let ([a, b, c], (format, per_register)) = (matrices, packing(d_type));
+            let sum = |index: usize| {
+                let (row, column) = (index / 8, index / 64 * 8 + index % 8);
+                let product: f64 = (0..4).map(|k| a[row * 4 + k] * b[column * 4 + k]).sum();
+                format.round(product + c[index], Rounding::Nearest) as u32
+            };
+            for (register, &result) in results.iter().enumerate() {
+                let part =
+                    |lane, part| sum(in_sum(d_type, lane, register * per_register + part)) << (part * 16);
+                let word = |lane| (0..per_register).fold(0, |word, index| word | part(lane, index));
+                context.registers.write(result, ALL_LANES, &row(word));
+            }
+            Ok(())
+        });
+        Ok(())
+    }
+
     pub(super) fn mma(&mut self) -> Decoded {
+        if self.take("m8n8k4") {
+            return self.four_products();
+        }
         let shape = self.take_matrix_shape(&MMA_SHAPES)?;
         self.require(&["row"])?;
         self.require(&["col"])?;

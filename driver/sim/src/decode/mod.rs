@@ -18,6 +18,7 @@ mod moves;
 mod names;
 mod operands;
 mod slots;
+mod video;
 mod warp;
 
 use kpipe_ptx::{Instruction, Module, Operand, Type};
@@ -240,7 +241,6 @@ impl<'d, 'a> Decoder<'d, 'a> {
             "min" | "max" => self.integer_extreme(opcode == "max"),
             "mul" | "mad" | "mul24" | "mad24" => self.multiply(opcode),
             "dp4a" | "dp2a" => self.dot_product(opcode),
-            _ if opcode.starts_with('v') && opcode.ends_with(['2', '4']) => self.simd_video(opcode),
             "and" | "or" | "xor" | "not" => self.logic(opcode),
             "shl" | "shr" => self.shift(opcode),
             "shf" => self.funnel_shift(),
@@ -284,6 +284,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
             "movmatrix" => self.movmatrix(),
             "mma" => self.mma(),
             "wmma" => self.wmma(),
+            _ if opcode.starts_with('v') => self.video(opcode),
             _ => unsupported(format!("the instruction `{opcode}`")),
         }
     }
