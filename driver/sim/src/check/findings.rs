@@ -6,8 +6,9 @@ use std::sync::atomic::AtomicU32;
 use kpipe_ptx::Space;
 
 use super::shadow::{IN_FLIGHT, Record, Thread};
+use super::speculation::may_be_speculated;
 use crate::fault::{Fault, code};
-use crate::memory::View;
+use crate::memory::{View, address};
 use crate::observe::{AccessKind, Origin, space_of};
 use crate::run::Launch;
 
@@ -29,8 +30,9 @@ struct Key {
     code: &'static str,
     /// Where the buffer or variable starts.
     buffer: u64,
-    /// In a race of a plain load and an atomic, the load.
+    /// The load that is involved, which may yet be excused.
     load: Option<Origin>,
+    with_atomic: bool,
 }
 
 pub struct Findings<'l> {
@@ -62,9 +64,11 @@ impl<'l> Findings<'l> {
     }
 
     /// The key and a description of `address`, unless such a finding is known.
-    fn first_at(&self, code: &'static str, address: u64, load: Option<Origin>) -> Option<(Key, String)> {
+    fn first_at(&self, code: &'static str, address: u64, accesses: &[&Record]) -> Option<(Key, String)> {
         let view = self.view(address)?;
-        let key = Key { code, buffer: view.start, load };
+        let load = accesses.iter().find(|access| !access.writes()).map(|load| load.origin);
+        let with_atomic = accesses.iter().any(|access| access.kind.is_atomic());
+        let key = Key { code, buffer: view.start, load, with_atomic };
         (!self.keys.contains(&key))
             .then(|| (key, format!("offset {} of {}", address - view.start, view.name)))
     }
@@ -88,12 +92,8 @@ impl<'l> Findings<'l> {
     }
 
     pub fn race(&mut self, word: u64, later: &Record, earlier: &Record) {
-        let load = [(later, earlier), (earlier, later)]
-            .into_iter()
-            .find(|(load, other)| !load.writes() && other.kind.is_atomic())
-            .map(|(load, _)| load.origin);
         let address = word * 4 + u64::from((later.bits & earlier.bits).trailing_zeros() / 8);
-        let Some((key, place)) = self.first_at(code::RACE, address, load) else { return };
+        let Some((key, place)) = self.first_at(code::RACE, address, &[later, earlier]) else { return };
         let message = format!(
             "its {} at {place} races with the {} by {}",
             later.kind.noun(),
@@ -112,7 +112,10 @@ impl<'l> Findings<'l> {
 
     pub fn uninitialized(&mut self, word: u64, read: &Record) {
         let address = word * 4 + u64::from(read.bits.trailing_zeros() / 8);
-        let Some((key, place)) = self.first_at(code::UNINITIALIZED, address, None) else { return };
+        let Some((key, place)) = self.first_at(code::UNINITIALIZED, address, &[read]) else { return };
+        if key.buffer == address::reserved_shared() {
+            return;
+        }
         let noun = if read.kind == AccessKind::Read { "read" } else { "atomic update" };
         let message = format!("{noun} of uninitialized memory at {place}");
         self.add(
@@ -125,7 +128,7 @@ impl<'l> Findings<'l> {
     }
 
     pub fn divergence(&mut self, barrier: Step, other: Step, what_other_does: &str) {
-        let key = Key { code: code::DIVERGENT_BARRIER, buffer: 0, load: None };
+        let key = Key { code: code::DIVERGENT_BARRIER, buffer: 0, load: None, with_atomic: false };
         if !self.keys.contains(&key) {
             let other_name = self.name(other.thread, barrier.thread);
             let message =
@@ -136,7 +139,10 @@ impl<'l> Findings<'l> {
     }
 
     pub fn into_faults(mut self) -> Vec<Fault> {
-        self.found.retain(|(key, _)| key.load.is_none_or(|load| !self.guesses.contains(&load)));
+        let excused = |key: &Key, load| {
+            key.with_atomic && self.guesses.contains(&load) || may_be_speculated(self.launch.program, load)
+        };
+        self.found.retain(|(key, _)| key.load.is_none_or(|load| !excused(key, load)));
         // A read that wins a race also finds the memory uninitialized. The race is the cause.
         let raced: HashSet<u64> =
             self.found.iter().filter(|(key, _)| key.code == code::RACE).map(|(key, _)| key.buffer).collect();

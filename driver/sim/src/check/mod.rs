@@ -9,6 +9,7 @@ mod divergence;
 mod findings;
 mod order;
 mod shadow;
+mod speculation;
 
 use std::sync::{Mutex, PoisonError};
 
