@@ -15,7 +15,7 @@ use kpipe_formats::plan::Wanted;
 #[derive(Parser)]
 struct Options {
     pipeline: PathBuf,
-    /// Part of the OpenCL platform's name. Under `oclgrind opencl-host ...`, give `oclgrind`
+    /// Part of the OpenCL platform's name, or `oclgrind`
     #[arg(long, default_value = "pocl")]
     platform: String,
     /// Run all launches this often, and report the least time of each

@@ -63,8 +63,10 @@ impl Host<'_> {
             fs::write(folder.join(format!("{index}.in")), &buffer.bytes)?;
         }
         fs::write(folder.join("host.py"), include_str!("host.py"))?;
-        let status =
-            Command::new(PYTHON).arg(folder.join("host.py")).arg(folder).current_dir(&pipeline.root).status();
+        // Oclgrind registers no platform, but wraps the program that uses it.
+        let mut python = Command::new(if self.platform == "oclgrind" { "oclgrind" } else { PYTHON });
+        python.args((self.platform == "oclgrind").then_some(PYTHON));
+        let status = python.arg(folder.join("host.py")).arg(folder).current_dir(&pipeline.root).status();
         ensure!(
             status.is_ok_and(|status| status.success()),
             "the OpenCL host failed; if a module or PoCL is missing, run \
