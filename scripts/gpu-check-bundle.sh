@@ -4,7 +4,8 @@
 #   gpu-check-bundle.sh KPIPE NEW_FOLDER [FLAG...]   the flags go to `kpipe build`, such as --arch sm_90
 #
 # A pipeline that is meant to fail proves nothing about a GPU, so only those that pass on the simulator
-# are kept. PIPELINES names another folder to take them from.
+# are kept. The kernels of testdata/cases and testdata/sim come too, by way of the `case-pipelines` beside KPIPE.
+# PIPELINES names another folder to take pipelines from, in the place of all these.
 set -euo pipefail
 
 if (($# < 2)) || ! kpipe=$(type -P -- "$1"); then
@@ -17,6 +18,12 @@ shift 2
 scripts=$(dirname -- "$(realpath -- "${BASH_SOURCE[0]}")")
 pipelines=$(realpath -e -- "${PIPELINES:-$scripts/../testdata}")
 
+case_pipelines=$(dirname -- "$kpipe")/case-pipelines
+if [[ -z ${PIPELINES:-} && ! -x $case_pipelines ]]; then
+  echo "there is no $case_pipelines: run \`cargo build --workspace\` in the profile of this kpipe" >&2
+  exit 3
+fi
+
 mkdir -p -- "$(dirname -- "$bundle")"
 mkdir -- "$bundle" "$bundle/built"
 cp -- "$kpipe" "$bundle/kpipe"
@@ -26,13 +33,22 @@ scratch=$(mktemp -d)
 trap 'rm -rf -- "$scratch"' EXIT
 cd "$scratch"
 
+roots=("$pipelines")
+if [[ -z ${PIPELINES:-} ]]; then
+  for folder in cases sim; do
+    "$case_pipelines" "$scratch/headers/$folder" "$pipelines/$folder"
+  done
+  roots+=("$scratch/headers")
+fi
+
 kept=0
-mapfile -d '' files < <(find "$pipelines" -name kpipe-out -prune -o -name pipeline.toml -printf '%P\0' | sort -z)
+mapfile -d '' files < <(find "${roots[@]}" -name kpipe-out -prune -o -name pipeline.toml -print0 | sort -z)
 for file in "${files[@]}"; do
-  name=$(dirname -- "$file")
+  name=${file#"$pipelines"/}
+  name=$(dirname -- "${name#"$scratch"/headers/}")
   built=$bundle/built/${name//[\/.]/-}
   status=0
-  output=$("$kpipe" build "$pipelines/$file" --out "$built" "$@" 2>&1 &&
+  output=$("$kpipe" build "$file" --out "$built" "$@" 2>&1 &&
     "$kpipe" launch "$built" --device sim 2>&1) || status=$?
   if ((status == 0)); then
     kept=$((kept + 1))

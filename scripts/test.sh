@@ -3,7 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/install.sh llvm-22-tools
+scripts/install.sh llvm-22-tools python3-numpy
 scripts/quickstart.sh
+testdata/reference.py --check
 cargo test --release --workspace --locked
 "${CARGO_TARGET_DIR:-target}/release/piglit" --sample
