@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/install.sh llvm-22-tools python3-numpy
+scripts/install.sh llvm-22-tools ninja-build python3-numpy
 scripts/quickstart.sh
 testdata/reference.py --check
 cargo test --release --workspace --locked

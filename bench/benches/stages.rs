@@ -6,32 +6,36 @@ use std::time::Duration;
 
 use criterion::{BatchSize, BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use kpipe_bench::workload;
-use kpipe_build::{Assembler, Limits};
-use kpipe_formats::arch::Arch;
+use kpipe_formats::arch::{Arch, PtxVersion};
 use kpipe_formats::source::{Language, Passes, Source, Stage};
 use kpipe_llvm::Context;
 use kpipe_protocol::{Config, Options, SourceJob, UnitJob};
+use kpipe_ptx_compiler::PtxCompiler;
 use kpipe_sim::{LaunchShape, Simulator};
 use kpipe_tools::Toolkit;
 use kpipe_worker::{Libraries, Session, Shelf, back, front};
 
 const ARCH: Arch = Arch::Sm90;
 
-fn start() -> (Session, Assembler) {
+fn start() -> (Session, PtxCompiler) {
     let toolkit = Toolkit::find().expect("`kpipe setup` has run");
-    let assembler = Assembler::new(&toolkit).unwrap();
+    let assembler =
+        PtxCompiler::load(&toolkit.assembler_library().expect("the tools are those of `kpipe setup`"))
+            .unwrap();
     let config = Config {
         root: Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/examples"),
         toolkit: Some(kpipe_build::toolkit_paths(&toolkit).unwrap()),
         passes: Passes::default(),
-        ptx_version: assembler.ptx_version,
+        ptx_version: PtxVersion::new(9, 0),
+        time_passes: false,
     };
     (Session::start(config).unwrap(), assembler)
 }
 
 fn source_job(file: PathBuf) -> SourceJob {
     let language = Language::of_path(&file).unwrap();
-    let source = Source { name: file.display().to_string(), files: vec![file], language, flags: Vec::new() };
+    let flags = vec!["-DTILE=16".to_owned()];
+    let source = Source { name: file.display().to_string(), files: vec![file], language, flags };
     SourceJob {
         options: Options::of(&source).unwrap(),
         source,
@@ -75,7 +79,7 @@ fn stages(criterion: &mut Criterion) {
         };
         let emit =
             |stop_after| back::emit(&session, &libraries, &unit_job(stop_after)).unwrap().text.unwrap();
-        let (unlegalized, ptx, limits) = (load(), emit(Stage::Ptx), Limits::from_env().unwrap());
+        let (unlegalized, ptx, flags) = (load(), emit(Stage::Ptx), [format!("-arch={ARCH}")]);
 
         group.bench_function("front end", |bencher| bencher.iter(load));
         group.bench_function("all of kpipe's passes", |bencher| {
@@ -92,8 +96,7 @@ fn stages(criterion: &mut Criterion) {
         group.bench_function("link and optimize", |bencher| bencher.iter(|| emit(Stage::Ir)));
         group.bench_function("link to PTX", |bencher| bencher.iter(|| emit(Stage::Ptx)));
         group.bench_function("ptxas", |bencher| {
-            bencher
-                .iter(|| assert!(assembler.assemble(&ptx, ARCH, &job.options, limits, "").unwrap().is_ok()));
+            bencher.iter(|| assert!(assembler.assemble(&ptx, &flags).0.is_some()));
         });
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-const SOURCES: [&str; 5] = ["reader", "rewrite", "pass_manager", "clang", "clang_signature"];
+const SOURCES: &[&str] = &["watched_files", "reader", "rewrite", "pass_manager", "clang", "clang_signature"];
 
 fn llvm_config(flag: &str) -> String {
     let program = std::env::var("DEP_LLVM_22_CONFIG_PATH")
@@ -21,7 +21,7 @@ fn main() {
     for flag in llvm_config("--cxxflags").split_whitespace().filter(|flag| !flag.starts_with("-I")) {
         build.flag(flag);
     }
-    build.files(SOURCES.map(|name| format!("shim/{name}.cpp"))).compile("kpipe_shim");
+    build.files(SOURCES.iter().map(|name| format!("shim/{name}.cpp"))).compile("kpipe_shim");
 
     println!("cargo:rerun-if-changed=shim");
     println!("cargo:rustc-link-lib=dylib=clang-cpp");

@@ -3,25 +3,29 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 use std::{fs, io};
 
 use kpipe_formats::arch::{Arch, PtxVersion};
 use kpipe_formats::diagnostic::{CRASH, Diagnostic, Failure};
 use kpipe_formats::unit::{Resources, Unit};
-use kpipe_protocol::Options;
+use kpipe_protocol::{AssemblerRun, Options, Phase, Request};
 use kpipe_tools::Toolkit;
 use wait_timeout::ChildExt;
 
-use crate::limits::Limits;
+use crate::workers::Workers;
 
 /// The newest that LLVM 22 emits.
 pub const NEWEST_PTX: PtxVersion = PtxVersion::new(9, 0);
 
 pub struct Assembler {
     program: PathBuf,
+    library: Option<PathBuf>,
     /// The newest version that both it and LLVM know, so that every instruction which the GPU has may be used.
     pub ptx_version: PtxVersion,
 }
+
+pub type Verdict = Result<Assembled, Vec<Complaint>>;
 
 pub struct Assembled {
     pub cubin: Vec<u8>,
@@ -56,57 +60,92 @@ impl Assembler {
             (12, minor) => PtxVersion::new(8, minor.min(9) - 1),
             _ => NEWEST_PTX,
         };
-        Ok(Self { program: toolkit.ptxas.clone(), ptx_version })
+        Ok(Self { program: toolkit.ptxas.clone(), library: toolkit.assembler_library(), ptx_version })
     }
 
-    /// The outer error is for a ptxas that hung or died; `what` names its kernels.
+    /// The files that its results depend on.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.library.clone().into_iter().chain([self.program.clone()])
+    }
+
+    /// Uses the library in a worker where there is one, else the program. The outer error is for an
+    /// assembler that hung or died; `what` names its kernels.
     pub fn assemble(
         &self,
         ptx: &str,
         arch: Arch,
         options: &Options,
-        limits: Limits,
+        workers: &Workers,
         what: &str,
-    ) -> Result<Result<Assembled, Vec<Complaint>>, Diagnostic> {
-        let attempt = || -> io::Result<_> {
-            // A cubin may hold its input's name, so that is always the same.
-            let folder = tempfile::tempdir()?;
-            let file = |name| folder.path().join(name);
-            fs::write(file("unit.ptx"), ptx)?;
-            let log = fs::File::create(file("log"))?;
-            let mut command = Command::new(&self.program);
-            command.current_dir(folder.path()).args([
-                "-v",
-                "-arch",
-                arch.name(),
-                "unit.ptx",
-                "-o",
-                "unit.cubin",
-            ]);
-            command
-                .args(options.lines.then_some("-lineinfo"))
-                .args((options.opt_level == '0').then_some("-O0"));
-            command.args(options.max_registers.map(|count| format!("-maxrregcount={count}")));
-            let mut process = command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn()?;
-            let Some(status) = process.wait_timeout(limits.time)? else {
-                process.kill()?;
-                process.wait()?;
-                return Ok(Err(limits.out_of_time(&format!("assembling {what}"))));
-            };
-            let log = String::from_utf8_lossy(&fs::read(file("log"))?).into_owned();
-            Ok(match complaints(&log) {
-                _ if status.success() => {
-                    Ok(Ok(Assembled { cubin: fs::read(file("unit.cubin"))?, resources: resources(&log) }))
-                }
-                complaints if complaints.is_empty() => {
-                    Err(Diagnostic::error(CRASH, format!("ptxas died on {what}: {status}")).note(log.trim()))
-                }
-                complaints => Ok(Err(complaints)),
-            })
+    ) -> Result<Verdict, Failure> {
+        let Some(library) = self.library.clone() else {
+            return self.assemble_with_program(ptx, arch, options, workers, what);
         };
-        attempt().unwrap_or_else(|error| {
-            Err(Diagnostic::error("io", format!("cannot run ptxas on {what}: {error}")))
-        })
+        let request = Request::Assemble { library, ptx: ptx.to_owned(), flags: flags(arch, options) };
+        verdict(workers.ask(&request, what).map_err(|stop| stop.into_failure(what))?, what)
+    }
+
+    /// Needs no worker, and so no LLVM.
+    pub fn assemble_with_program(
+        &self,
+        ptx: &str,
+        arch: Arch,
+        options: &Options,
+        workers: &Workers,
+        what: &str,
+    ) -> Result<Verdict, Failure> {
+        let run = workers.recorder.time(Phase::Assemble, what, || {
+            self.run_program(ptx, &flags(arch, options), workers.limits.time)
+        });
+        let run = run.map_err(|error| {
+            Failure::kernel(Diagnostic::error("io", format!("cannot run ptxas on {what}: {error}")))
+        })?;
+        verdict(
+            run.ok_or_else(|| Failure::kernel(workers.limits.out_of_time(&format!("assembling {what}"))))?,
+            what,
+        )
+    }
+
+    /// `None` past the time limit.
+    fn run_program(&self, ptx: &str, flags: &[String], limit: Duration) -> io::Result<Option<AssemblerRun>> {
+        // A cubin may hold its input's name, so that is always the same.
+        let folder = tempfile::tempdir()?;
+        let file = |name| folder.path().join(name);
+        fs::write(file("unit.ptx"), ptx)?;
+        let log = fs::File::create(file("log"))?;
+        let mut command = Command::new(&self.program);
+        command.current_dir(folder.path()).args(flags).args(["unit.ptx", "-o", "unit.cubin"]);
+        let mut process = command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn()?;
+        let Some(status) = process.wait_timeout(limit)? else {
+            process.kill()?;
+            return process.wait().map(|_| None);
+        };
+        let log = format!("{}{status}", String::from_utf8_lossy(&fs::read(file("log"))?));
+        Ok(Some(AssemblerRun {
+            cubin: status.success().then(|| fs::read(file("unit.cubin"))).transpose()?,
+            log,
+        }))
+    }
+}
+
+fn flags(arch: Arch, options: &Options) -> Vec<String> {
+    let fixed = ["-v", "-arch", arch.name()]
+        .into_iter()
+        .chain(options.lines.then_some("-lineinfo"))
+        .chain((options.opt_level == '0').then_some("-O0"));
+    fixed
+        .map(str::to_owned)
+        .chain(options.max_registers.map(|count| format!("-maxrregcount={count}")))
+        .collect()
+}
+
+fn verdict(AssemblerRun { cubin, log }: AssemblerRun, what: &str) -> Result<Verdict, Failure> {
+    match (cubin, complaints(&log)) {
+        (Some(cubin), _) => Ok(Ok(Assembled { cubin, resources: resources(&log) })),
+        (None, complaints) if complaints.is_empty() => {
+            Err(Failure::kernel(Diagnostic::error(CRASH, format!("ptxas died on {what}")).note(log.trim())))
+        }
+        (None, complaints) => Ok(Err(complaints)),
     }
 }
 

@@ -3,8 +3,10 @@
 #![forbid(unsafe_code)]
 
 mod assembler;
+pub mod cache;
 mod explain;
 mod limits;
+pub mod profile;
 mod ready_ptx;
 mod schedule;
 mod unit;
@@ -19,9 +21,7 @@ use kpipe_formats::unit::{FailedKernel, Unit};
 use kpipe_protocol::{Config, Emitted, Options, SourceJob};
 use kpipe_tools::Toolkit;
 
-pub use assembler::Assembler;
 pub use kpipe_protocol::WorkerInfo;
-pub use limits::Limits;
 pub use workers::toolkit_paths;
 
 use crate::schedule::Build;
@@ -40,6 +40,7 @@ pub struct Request {
     pub stop_after: Stage,
     pub jobs: usize,
     pub use_cache: bool,
+    pub time_passes: bool,
 }
 
 impl Request {
@@ -76,6 +77,7 @@ pub struct Output {
     pub diagnostics: Vec<Diagnostic>,
     /// Every file that was read, system headers apart.
     pub inputs: Vec<PathBuf>,
+    pub profile: profile::Profile,
 }
 
 /// A kernel that fails is part of the output; a failure is what stops the whole build.
@@ -96,12 +98,17 @@ pub fn run_passes(
     }
     let options = Options::of(source).map_err(Failure::usage)?;
     let toolkit = Toolkit::find().and_then(|toolkit| workers::toolkit_paths(&toolkit)).ok();
-    let config =
-        Config { root: root.to_owned(), toolkit, passes: passes.clone(), ptx_version: assembler::NEWEST_PTX };
+    let config = Config {
+        root: root.to_owned(),
+        toolkit,
+        passes: passes.clone(),
+        ptx_version: assembler::NEWEST_PTX,
+        time_passes: false,
+    };
     let job =
         SourceJob { source: source.clone(), options, arch, kernel_globs: Vec::new(), launched: Vec::new() };
     let emitted: Emitted = Workers::new(config)?
-        .ask(&kpipe_protocol::Request::Opt(job))
+        .ask(&kpipe_protocol::Request::Opt(job), &source.name)
         .map_err(|stop| stop.into_failure(&format!("`{}`", source.name)))?;
     Ok((emitted.text, emitted.diagnostics))
 }

@@ -42,7 +42,7 @@ impl Limits {
     }
 }
 
-fn number(variable: &str, unit: &str, default: u32) -> Result<u64, Failure> {
+pub fn number(variable: &str, unit: &str, default: u32) -> Result<u64, Failure> {
     let Some(text) = std::env::var_os(variable).filter(|text| !text.is_empty()) else {
         return Ok(default.into());
     };

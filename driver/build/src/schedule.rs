@@ -2,28 +2,40 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::SystemTime;
 
 use kpipe_formats::arch::Arch;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Location};
 use kpipe_formats::source::{Language, Source, Stage};
 use kpipe_formats::unit::{FailedKernel, Unit};
 use kpipe_protocol::names::KernelFilter;
-use kpipe_protocol::{Config, Options, Program, SourceJob};
+use kpipe_protocol::{Config, Options, Phase, Program, SourceJob, UnitIr};
 use kpipe_tools::Toolkit;
 use rayon::ScopeFifo;
 
 use crate::assembler::Assembler;
+use crate::cache::{Cache, Store};
 use crate::unit::UnitBuild;
 use crate::workers::{self, Workers};
 use crate::{Output, Progress, Request, ready_ptx};
+
+/// A source of more than this is likely to keep a second worker busy.
+const MANY_KERNELS_BYTES: u64 = 4096;
 
 pub struct Build<'r> {
     pub request: &'r Request,
     pub workers: Workers,
     pub assembler: Assembler,
-    /// One for each source and architecture.
-    jobs: Vec<SourceJob>,
+    pub cache: Option<Cache>,
+    jobs: Vec<Job>,
+}
+
+/// One source, for one architecture.
+pub struct Job {
+    pub source: SourceJob,
+    /// Its units with source lines, made when a diagnostic first needs one.
+    lined: OnceLock<Vec<UnitIr>>,
 }
 
 /// What the tasks have given so far, by the number of the source's job and of the unit within it.
@@ -69,13 +81,24 @@ impl<'r> Build<'r> {
                     .help("use the tools of CUDA 13, as `kpipe setup` fetches them"),
             ));
         }
-        let workers = Workers::new(Config {
+        let config = Config {
             root: request.root.clone(),
             toolkit: Some(workers::toolkit_paths(&toolkit)?),
             passes: request.passes.clone(),
             ptx_version: assembler.ptx_version,
-        })?;
-        Ok(Self { request, workers, assembler, jobs })
+            time_passes: request.time_passes,
+        };
+        let tools: Vec<_> = assembler
+            .files()
+            .chain([workers::program(), std::env::current_exe().unwrap_or_default()])
+            .collect();
+        let cache = request
+            .use_cache
+            .then(Store::from_env)
+            .transpose()?
+            .map(|store| Cache::new(store, &config, &tools));
+        let jobs = jobs.into_iter().map(|source| Job { source, lined: OnceLock::new() }).collect();
+        Ok(Self { request, workers: Workers::new(config)?, assembler, cache, jobs })
     }
 
     pub fn run(&self, progress: &(dyn Fn(Progress) + Sync)) -> Result<Output, Failure> {
@@ -87,26 +110,43 @@ impl<'r> Build<'r> {
                 ))
             })?;
         let results = &Mutex::new(Results { parts: BTreeMap::new(), total: self.jobs.len(), progress });
+        let mut jobs: Vec<_> = self.jobs.iter().enumerate().collect();
+        jobs.sort_by_cached_key(|(_, job)| Reverse(self.size_of(&job.source)));
         pool.scope_fifo(|scope| {
-            for (index, job) in self.jobs.iter().enumerate() {
+            for (index, job) in jobs {
                 scope.spawn_fifo(move |scope| self.start_source(scope, index, job, results));
             }
         });
         let parts = std::mem::take(&mut results.lock().unwrap_or_else(PoisonError::into_inner).parts);
-        merge(parts.into_values())
+        Ok(Output { profile: self.workers.finish(), ..merge(parts.into_values())? })
+    }
+
+    fn size_of(&self, job: &SourceJob) -> u64 {
+        job.source
+            .files
+            .iter()
+            .filter_map(|file| self.request.root.join(file).metadata().ok())
+            .map(|found| found.len())
+            .sum()
     }
 
     fn start_source<'s>(
         &'s self,
         scope: &ScopeFifo<'s>,
         index: usize,
-        job: &'s SourceJob,
+        whole: &'s Job,
         results: &'s Mutex<Results<'_>>,
     ) {
+        let job = &whole.source;
         if job.source.language == Language::Ptx {
             return record(results, (index, None), Ok(self.ready_ptx(job)), 0);
         }
-        let mut program = match self.split(job) {
+        let warm_up = || {
+            if self.jobs.len() < self.request.jobs && self.size_of(job) > MANY_KERNELS_BYTES {
+                scope.spawn_fifo(|_| self.workers.warm_up());
+            }
+        };
+        let mut program = match self.split(job, warm_up) {
             Ok(program) => program,
             Err(failure) => return record(results, (index, None), Err(failure), 0),
         };
@@ -115,39 +155,67 @@ impl<'r> Build<'r> {
         failed.extend(program.units.is_none().then(|| failure_of(None, &job.source, job.arch)));
         let mut units: Vec<_> = program.units.take().into_iter().flatten().enumerate().collect();
         let part = Output {
-            units: Vec::new(),
             failed,
             left_out: program.left_out,
             diagnostics: program.diagnostics,
             inputs: program.inputs,
+            ..Output::default()
         };
         record(results, (index, None), Ok(part), units.len());
 
         // The biggest first, so that none is left to run alone at the end.
         units.sort_by_key(|(_, unit)| Reverse(unit.bitcode.len()));
         for (number, unit) in units {
+            let libraries = program.libraries.clone();
             scope.spawn_fifo(move |_| {
-                record(results, (index, Some(number)), UnitBuild::new(self, job, &unit).run(), 0)
+                record(results, (index, Some(number)), UnitBuild::new(self, whole, &unit).run(&libraries), 0)
             });
         }
     }
 
-    fn split(&self, job: &SourceJob) -> Result<Program, Failure> {
-        let name = &job.source.name;
+    fn split(&self, job: &SourceJob, on_miss: impl FnOnce()) -> Result<Program, Failure> {
+        let (name, began) = (format!("`{}`", job.source.name), SystemTime::now());
+        if let Some(program) = self.with_cache(&name, |cache| cache.program(job)) {
+            return Ok(program);
+        }
+        on_miss();
         match self
             .workers
-            .ask(&kpipe_protocol::Request::Split(job.clone()))
-            .map_err(|stop| stop.into_failure(&format!("`{name}`")))
+            .ask(&kpipe_protocol::Request::Split(job.clone()), &name)
+            .map_err(|stop| stop.into_failure(&name))
         {
+            Ok(program) => {
+                self.with_cache(&name, |cache| cache.keep_program(job, &program, began));
+                Ok(program)
+            }
             Err(Failure { blame: Blame::Kernel, diagnostics }) => {
-                let diagnostics = diagnostics
-                    .into_iter()
-                    .map(|diagnostic| diagnostic.at(Location::new(name, 0, 0)))
-                    .collect();
-                Ok(Program { diagnostics, ..Program::default() })
+                let place = |diagnostic: Diagnostic| diagnostic.at(Location::new(&job.source.name, 0, 0));
+                Ok(Program {
+                    diagnostics: diagnostics.into_iter().map(place).collect(),
+                    ..Program::default()
+                })
             }
             other => other,
         }
+    }
+
+    /// `None` without a cache.
+    pub fn with_cache<T>(&self, subject: &str, work: impl FnOnce(&Cache) -> Option<T>) -> Option<T> {
+        self.cache
+            .as_ref()
+            .and_then(|cache| self.workers.recorder.time(Phase::Cache, subject, || work(cache)))
+    }
+
+    /// The unit that has this kernel, with source lines.
+    pub fn lined_unit<'j>(&self, job: &'j Job, entry: &str) -> Option<&'j UnitIr> {
+        let units = job.lined.get_or_init(|| {
+            let options = Options { lines: true, ..job.source.options.clone() };
+            self.split(&SourceJob { options, ..job.source.clone() }, || ())
+                .ok()
+                .and_then(|program| program.units)
+                .unwrap_or_default()
+        });
+        units.iter().find(|ir| ir.unit.kernels.iter().any(|kernel| kernel.signature.entry == entry))
     }
 
     fn ready_ptx(&self, job: &SourceJob) -> Output {
@@ -163,8 +231,8 @@ impl<'r> Build<'r> {
                         (unit.code.ptx.as_deref().unwrap_or_default(), format!("`{}`", job.source.name));
                     let assembled = self
                         .assembler
-                        .assemble(ptx, job.arch, &job.options, self.workers.limits, &what)
-                        .map_err(|error| vec![error])?;
+                        .assemble_with_program(ptx, job.arch, &job.options, &self.workers, &what)
+                        .map_err(|failure| failure.diagnostics)?;
                     assembled
                         .map_err(|complaints| ready_ptx::explain(&complaints, &job.source, job.arch))?
                         .store_in(&mut unit);
@@ -182,15 +250,14 @@ impl<'r> Build<'r> {
 
     /// The PTX of a unit that was built before, with source lines.
     pub fn with_lines(&self, unit: &Unit) -> Option<String> {
-        let is_its_job = |job: &&SourceJob| {
-            job.source.name == unit.source && job.arch.capability() == unit.arch.capability()
+        let is_its_job = |SourceJob { source, arch, .. }: &SourceJob| {
+            source.name == unit.source
+                && source.language != Language::Ptx
+                && arch.capability() == unit.arch.capability()
         };
-        let job = self.jobs.iter().find(is_its_job).filter(|job| job.source.language != Language::Ptx)?;
-        let first = &unit.kernels.first()?.signature;
-        let units = self.split(job).ok()?.units?;
-        let again =
-            units.iter().find(|again| again.unit.kernels.iter().any(|kernel| kernel.signature == *first))?;
-        UnitBuild::new(self, job, again).ptx_with_lines(&unit.kernels, unit.arch)
+        let job = self.jobs.iter().find(|job| is_its_job(&job.source))?;
+        UnitBuild::new(self, job, self.lined_unit(job, &unit.kernels.first()?.signature.entry)?)
+            .ptx_with_lines(&unit.kernels, unit.arch)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Takes one unit to its cubin, and finds out which kernel and which line are to blame if that fails.
 
+use std::path::PathBuf;
+
 use kpipe_formats::arch::Arch;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
 use kpipe_formats::source::Stage;
@@ -7,13 +9,14 @@ use kpipe_formats::unit::{Kernel, Unit};
 use kpipe_protocol::names::may_name;
 use kpipe_protocol::{Emitted, Options, Request, SourceJob, UnitIr, UnitJob};
 
-use crate::assembler::{Assembled, Complaint};
-use crate::schedule::{Build, failure_of};
+use crate::assembler::{Complaint, Verdict};
+use crate::schedule::{Build, Job, failure_of};
 use crate::workers::Stop;
 use crate::{Output, explain};
 
 pub struct UnitBuild<'a> {
     build: &'a Build<'a>,
+    whole: &'a Job,
     job: &'a SourceJob,
     ir: &'a UnitIr,
 }
@@ -22,12 +25,28 @@ pub struct UnitBuild<'a> {
 type Attempt = (Option<Unit>, Vec<Diagnostic>);
 
 impl<'a> UnitBuild<'a> {
-    pub fn new(build: &'a Build<'a>, job: &'a SourceJob, ir: &'a UnitIr) -> Self {
-        Self { build, job, ir }
+    pub fn new(build: &'a Build<'a>, whole: &'a Job, ir: &'a UnitIr) -> Self {
+        Self { build, whole, job: &whole.source, ir }
+    }
+
+    /// `libraries` are those that its program names. A unit with diagnostics is not cached, since they have lines.
+    pub fn run(&self, libraries: &[PathBuf]) -> Result<Output, Failure> {
+        let (all, assembles) = (&self.ir.unit.kernels, self.build.request.stop_after == Stage::Cubin);
+        let key = self.build.cache.as_ref().map(|cache| {
+            cache.unit_key(&self.unit_job(all, self.job.arch, self.job.options.lines), assembles, libraries)
+        });
+        if let Some(unit) = self.build.with_cache(&named(all), |cache| cache.unit(key?, &self.ir.unit)) {
+            return Ok(Output { units: vec![unit], ..Output::default() });
+        }
+        let output = self.build_each()?;
+        if let ([unit], []) = (&output.units[..], &output.diagnostics[..]) {
+            self.build.with_cache(&named(all), |cache| key.map(|key| cache.keep_unit(key, unit)));
+        }
+        Ok(output)
     }
 
     /// A kernel that fails is dropped, and the others go on without it.
-    pub fn run(&self) -> Result<Output, Failure> {
+    fn build_each(&self) -> Result<Output, Failure> {
         let all = &self.ir.unit.kernels;
         let (mut unit, mut diagnostics) = self.attempt(all)?;
         if unit.is_none() && all.len() > 1 {
@@ -133,41 +152,38 @@ impl<'a> UnitBuild<'a> {
         Ok(explain::explain(&complaints, ptx, arch, &named(kernels), &kernels[0].signature.location))
     }
 
-    fn assemble(
-        &self,
-        ptx: &str,
-        kernels: &[Kernel],
-        arch: Arch,
-    ) -> Result<Result<Assembled, Vec<Complaint>>, Failure> {
-        let limits = self.build.workers.limits;
-        self.build
-            .assembler
-            .assemble(ptx, arch, &self.job.options, limits, &named(kernels))
-            .map_err(Failure::kernel)
+    fn assemble(&self, ptx: &str, kernels: &[Kernel], arch: Arch) -> Result<Verdict, Failure> {
+        self.build.assembler.assemble(ptx, arch, &self.job.options, &self.build.workers, &named(kernels))
     }
 
-    fn emit(&self, kernels: &[Kernel], arch: Arch, lines: bool) -> Result<Emitted, Failure> {
-        let offset_launches = self.build.request.launched.iter().filter(|launch| launch.has_offset);
-        let mut job = UnitJob {
-            bitcode: self.ir.bitcode.clone(),
+    fn unit_job(&self, kernels: &[Kernel], arch: Arch, lines: bool) -> UnitJob {
+        let needs_lines = lines && !self.job.options.lines;
+        let lined =
+            needs_lines.then(|| self.build.lined_unit(self.whole, &kernels[0].signature.entry)).flatten();
+        let mut offset_launches = self.build.request.launched.iter().filter(|launch| launch.has_offset);
+        UnitJob {
+            bitcode: lined.unwrap_or(self.ir).bitcode.clone(),
             entries: kernels.iter().map(|kernel| kernel.signature.entry.clone()).collect(),
             arch,
             options: Options { lines, ..self.job.options.clone() },
             global_offset: offset_launches
-                .into_iter()
                 .any(|launch| kernels.iter().any(|kernel| may_name(&launch.kernel, &kernel.signature))),
             stop_after: self.build.request.stop_after.min(Stage::Ptx),
             lacking_intrinsic: None,
-        };
-        let mut reply = self.build.workers.ask(&Request::Emit(job.clone()));
+        }
+    }
+
+    fn emit(&self, kernels: &[Kernel], arch: Arch, lines: bool) -> Result<Emitted, Failure> {
+        let (mut job, subject) = (self.unit_job(kernels, arch, lines), named(kernels));
+        let mut reply = self.build.workers.ask(&Request::Emit(job.clone()), &subject);
         // Only LLVM's instruction selector knows which intrinsics a GPU has, and it says so by aborting.
         if let Err(Stop::Died { log, .. }) = &reply
             && let Some((_, rest)) = log.split_once("Cannot select: intrinsic %")
         {
             job.lacking_intrinsic = rest.split_whitespace().next().map(str::to_owned);
-            reply = self.build.workers.ask(&Request::Emit(job));
+            reply = self.build.workers.ask(&Request::Emit(job), &subject);
         }
-        reply.map_err(|stop| stop.into_failure(&named(kernels)))
+        reply.map_err(|stop| stop.into_failure(&subject))
     }
 }
 

@@ -6,14 +6,18 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus};
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use kpipe_formats::diagnostic::{CRASH, Diagnostic, Failure};
-use kpipe_protocol::{Config, Reply, Request, WorkerInfo, receive, send};
+use kpipe_formats::source::Passes;
+use kpipe_protocol::{Config, Phase, Reply, Request, Usage, WorkerInfo, receive, send};
 use rustix::process::{Pid, Resource, Rlimit, prlimit};
 use serde::de::DeserializeOwned;
 
 use crate::limits::Limits;
+use crate::profile::{Profile, Recorder, peak_memory};
 
 const PROGRAM: &str = "kpipe-worker";
 
@@ -54,28 +58,62 @@ impl Stop {
 pub struct Workers {
     config: Config,
     pub limits: Limits,
+    pub recorder: Recorder,
     idle: Mutex<Vec<Worker>>,
+    started: AtomicUsize,
 }
 
 impl Workers {
     pub fn new(config: Config) -> Result<Self, Failure> {
-        Ok(Self { config, limits: Limits::from_env()?, idle: Mutex::default() })
+        let (limits, recorder) = (Limits::from_env()?, Recorder::default());
+        Ok(Self { config, limits, recorder, idle: Mutex::default(), started: AtomicUsize::new(0) })
     }
 
-    /// Takes an idle worker or starts one, so there are as many as there are threads that ask.
-    pub fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Stop> {
-        let idle = self.idle.lock().ok().and_then(|mut idle| idle.pop());
-        let mut worker = match idle {
-            Some(worker) => worker,
-            None => Worker::start(self.limits, &Request::Configure(self.config.clone()))
-                .map(|(worker, ())| worker)
-                .map_err(Stop::Refused)?,
-        };
-        let reply = worker.exchange(request)?;
-        if let Ok(mut idle) = self.idle.lock() {
-            idle.push(worker);
+    /// Takes an idle worker or starts one, so there are as many as there are threads that ask. `subject`
+    /// names the work in the profile.
+    pub fn ask<T: DeserializeOwned>(&self, request: &Request, subject: &str) -> Result<T, Stop> {
+        let idle = self.idle().pop();
+        let mut worker = idle.map_or_else(|| self.start(), Ok).map_err(Stop::Refused)?;
+        let began = Instant::now();
+        let (reply, usage) = worker.exchange(request)?;
+        self.recorder.record(subject, began, usage);
+        if self.config.passes != Passes::default() {
+            let log = worker.take_log();
+            self.recorder.update(|profile| profile.log += &log);
         }
+        self.idle().push(worker);
         reply.map_err(Stop::Refused)
+    }
+
+    /// Starts a second worker for the units to come, while the first reads their source.
+    pub fn warm_up(&self) {
+        if self.started.load(Ordering::Relaxed) < 2
+            && let Ok(worker) = self.start()
+        {
+            self.idle().insert(0, worker);
+        }
+    }
+
+    fn start(&self) -> Result<Worker, Failure> {
+        self.started.fetch_add(1, Ordering::Relaxed);
+        let configure = Request::Configure(self.config.clone());
+        self.recorder.time(Phase::StartWorker, "", || {
+            Worker::start(self.limits, &configure).map(|(worker, ())| worker)
+        })
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Worker>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Stops the workers.
+    pub fn finish(&self) -> Profile {
+        let mut workers = std::mem::take(&mut *self.idle());
+        let worker_memory =
+            workers.iter().filter_map(|worker| peak_memory(&worker.process.id().to_string())).collect();
+        // All at once: the system takes a while to free each one's memory.
+        workers.iter_mut().for_each(|worker| drop(worker.process.kill()));
+        Profile { worker_memory, ..self.recorder.update(std::mem::take) }
     }
 }
 
@@ -105,7 +143,7 @@ impl Worker {
         let missing = |message: String, help: &str| {
             Failure::missing(Diagnostic::error("missing-tool", message).help(help))
         };
-        let path = program().unwrap_or_else(|| PROGRAM.into());
+        let path = program();
         let mut worker = Self::spawn(&path, limits).map_err(|error| {
             missing(
                 format!("cannot start `{}`: {error}", path.display()),
@@ -113,7 +151,7 @@ impl Worker {
             )
         })?;
         match worker.exchange::<T>(first) {
-            Ok(reply) => Ok((worker, reply?)),
+            Ok((reply, _)) => Ok((worker, reply?)),
             Err(Stop::Died { log, .. }) if log.contains("error while loading shared libraries") => {
                 let reason = log.split_once("libraries: ").map_or("", |(_, reason)| reason.trim());
                 Err(missing(
@@ -144,28 +182,26 @@ impl Worker {
         Ok(Self { process, socket, log, limits })
     }
 
-    fn exchange<T: DeserializeOwned>(&mut self, request: &Request) -> Result<Reply<T>, Stop> {
-        let start = self.log.stream_position().unwrap_or_default();
-        match send(&mut self.socket, request).and_then(|()| receive(&mut self.socket)) {
-            Ok(reply) => Ok(reply),
-            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
-                Err(Stop::TimedOut(self.limits))
-            }
-            Err(_) => {
-                let status = self.stop();
-                let mut log = Vec::new();
-                // The loader may have complained before the first request.
-                let start =
-                    if matches!(request, Request::Identify | Request::Configure(_)) { 0 } else { start };
-                let _ =
-                    self.log.seek(io::SeekFrom::Start(start)).and_then(|_| self.log.read_to_end(&mut log));
-                Err(Stop::Died {
-                    status,
-                    log: String::from_utf8_lossy(&log).into_owned(),
-                    limits: self.limits,
-                })
-            }
-        }
+    fn exchange<T: DeserializeOwned>(&mut self, request: &Request) -> Result<(Reply<T>, Usage), Stop> {
+        send(&mut self.socket, request).and_then(|()| receive(&mut self.socket)).map_err(|error| match error
+            .kind()
+        {
+            ErrorKind::WouldBlock | ErrorKind::TimedOut => Stop::TimedOut(self.limits),
+            _ => Stop::Died { status: self.stop(), log: self.take_log(), limits: self.limits },
+        })
+    }
+
+    /// What it has printed since the last call.
+    fn take_log(&mut self) -> String {
+        let mut log = Vec::new();
+        // The worker shares the file's position, so it goes on writing at the start.
+        let _ = self
+            .log
+            .rewind()
+            .and_then(|()| self.log.read_to_end(&mut log))
+            .and_then(|_| self.log.set_len(0))
+            .and_then(|()| self.log.rewind());
+        String::from_utf8_lossy(&log).into_owned()
     }
 
     fn stop(&mut self) -> Option<ExitStatus> {
@@ -181,8 +217,7 @@ impl Drop for Worker {
 }
 
 /// `KPIPE_WORKER`, else beside this program.
-fn program() -> Option<PathBuf> {
-    std::env::var_os("KPIPE_WORKER")
-        .map(PathBuf::from)
-        .or_else(|| Some(std::env::current_exe().ok()?.with_file_name(PROGRAM)))
+pub fn program() -> PathBuf {
+    let beside = || std::env::current_exe().unwrap_or_default().with_file_name(PROGRAM);
+    std::env::var_os("KPIPE_WORKER").map_or_else(beside, PathBuf::from)
 }

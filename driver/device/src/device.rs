@@ -1,5 +1,7 @@
 //! What a GPU and the simulator have in common.
 
+use std::time::Duration;
+
 use kpipe_formats::arch::Arch;
 use kpipe_formats::diagnostic::Location;
 use kpipe_formats::report::DeviceKind;
@@ -29,6 +31,11 @@ pub trait Device {
 
     /// The address and size of a module's variable.
     fn variable(&mut self, module: ModuleId, symbol: &str) -> Result<(u64, u64), Fault>;
+
+    /// From now on each launch's outcome has its time.
+    fn time_kernels(&mut self) -> Result<(), Fault> {
+        Err(Fault::new("needs-gpu", "only a GPU can time a kernel"))
+    }
 
     /// Runs an entry to its end. `params` holds the bytes of each parameter.
     fn launch(&mut self, module: ModuleId, entry: &str, geometry: &Geometry, params: &[Vec<u8>]) -> Outcome;
@@ -70,6 +77,7 @@ pub struct Outcome {
     /// What the kernel printed.
     pub stdout: String,
     pub faults: Vec<Fault>,
+    pub elapsed: Option<Duration>,
 }
 
 /// Something that went wrong on a device, after which its state can't be trusted.

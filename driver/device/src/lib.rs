@@ -12,6 +12,7 @@ mod execute;
 mod image;
 mod session;
 mod sim;
+mod timing;
 
 pub use bind::{BoundPlan, Built, Call, bind};
 pub use compare::{Differences, compare_contents};
@@ -20,6 +21,7 @@ pub use cuda::{Gpu, NoGpu, probe_gpu};
 pub use device::{Device, Fault, Form, Geometry, ModuleId, Outcome, Site};
 pub use execute::{Execution, Observer, execute};
 use kpipe_formats::diagnostic::{Diagnostic, Failure};
+pub use timing::time_launches;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DeviceChoice {

@@ -34,7 +34,7 @@ impl<'a> Session<'a> {
                 let entry = &variant.kernel.signature.entry;
                 let launched = self.device.launch(module, entry, &variant.shape.geometry, &params);
                 outcome.stdout += &launched.stdout;
-                outcome.faults = launched.faults;
+                (outcome.faults, outcome.elapsed) = (launched.faults, launched.elapsed);
                 outcome
                     .faults
                     .iter_mut()
@@ -63,6 +63,15 @@ impl<'a> Session<'a> {
 
     pub fn write(&mut self, buffer: usize, bytes: &[u8]) -> Result<(), Fault> {
         self.device.write(self.addresses[buffer], bytes)
+    }
+
+    /// Gives the buffers their first contents again.
+    pub fn restore_buffers(&mut self) -> Result<(), Fault> {
+        self.plan
+            .buffers
+            .iter()
+            .zip(&self.addresses)
+            .try_for_each(|(buffer, &address)| self.device.write(address, &buffer.bytes))
     }
 
     /// The image builtins trap on what OpenCL leaves undefined, and say why in the image's descriptor.

@@ -74,7 +74,7 @@ impl Device for SimDevice {
             message: fault.message.trim_start_matches(&entry_label).to_owned(),
             ..fault
         });
-        Outcome { stdout: outcome.stdout, faults: faults.collect() }
+        Outcome { stdout: outcome.stdout, faults: faults.collect(), elapsed: None }
     }
 }
 

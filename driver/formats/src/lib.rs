@@ -1,7 +1,9 @@
 //! What kpipe reads and writes: pipeline files, manifests, reports and diagnostics.
 
 pub mod arch;
+pub mod bench;
 pub mod built;
+pub mod cubin;
 pub mod diagnostic;
 mod element;
 pub mod image;

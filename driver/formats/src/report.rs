@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::arch::Arch;
+use crate::bench::BenchReport;
 use crate::diagnostic::Diagnostic;
 use crate::unit::{FailedKernel, Kernel, Resources, Unit};
 
@@ -26,6 +27,10 @@ pub struct Report {
     /// The text that `kpipe opt`, `--help` or `--version` prints without `--json`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bench: Option<BenchReport>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cache: Option<CacheReport>,
 }
 
 impl Default for Report {
@@ -39,6 +44,8 @@ impl Default for Report {
             device: None,
             tools: Vec::new(),
             output: None,
+            bench: None,
+            cache: None,
         }
     }
 }
@@ -111,6 +118,14 @@ impl CodeFiles {
     pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
         [&mut self.ir, &mut self.ptx, &mut self.cubin].into_iter().flatten()
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CacheReport {
+    pub path: String,
+    pub entries: usize,
+    pub bytes: u64,
+    pub limit_bytes: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -14,6 +14,7 @@ use kpipe_formats::source::{Language, Passes, Source};
 
 use crate::flags::{BuildFlags, LanguageFlag};
 use crate::output::{Console, progress, summary};
+use crate::{save, trace};
 
 /// A build that has run, though some of its kernels may have failed.
 pub struct Build<'a> {
@@ -83,6 +84,10 @@ impl<'a> Build<'a> {
         });
         bar.finish_and_clear();
         let output = output?;
+        console.aside(&output.profile.log);
+        if let Some(path) = &flags.trace {
+            save::write_json(path, &trace::events(&output.profile)).map_err(Failure::usage)?;
+        }
 
         console.diagnose(Blame::Kernel, output.diagnostics.iter().cloned());
         let built = output.units.iter().flat_map(|unit| {
@@ -135,6 +140,7 @@ fn request(root: PathBuf, sources: Vec<Source>, pipeline_archs: &[Arch], flags: 
         stop_after: flags.last_stage(),
         jobs: flags.work.jobs(),
         use_cache: !flags.no_cache,
+        time_passes: false,
     }
 }
 

@@ -12,7 +12,7 @@ use kpipe_formats::source::{Language, Stage};
 use kpipe_formats::text::suggest;
 use kpipe_protocol::names::KernelFilter;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct BuildFlags {
     /// The built folder [default: kpipe-out, beside the pipeline file if there is one]
     #[arg(long, value_name = "DIR")]
@@ -22,16 +22,19 @@ pub struct BuildFlags {
     pub arch: Vec<Arch>,
     /// Stop at optimized IR, or at PTX that ptxas has not seen, and launch nothing
     #[arg(long, value_name = "STAGE")]
-    stop_after: Option<StopAfter>,
+    pub stop_after: Option<StopAfter>,
     /// Neither read nor write the cache of built kernels
     #[arg(long)]
     pub no_cache: bool,
+    /// Write where the build's time went, for Perfetto
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
     #[command(flatten)]
     pub work: WorkFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum StopAfter {
+pub enum StopAfter {
     Ir,
     Ptx,
 }
@@ -47,7 +50,7 @@ impl BuildFlags {
 }
 
 /// Which kernels, on how many cores, for which device.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct WorkFlags {
     /// Only the kernels whose name matches; may be repeated
     #[arg(long = "kernel", value_name = "GLOB")]

@@ -7,6 +7,7 @@ mod flags;
 mod launching;
 mod output;
 mod save;
+mod trace;
 
 use std::ffi::OsString;
 use std::panic::{self, AssertUnwindSafe};

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File, Permissions};
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use kpipe_formats::diagnostic::{Diagnostic, Failure};
 use kpipe_formats::plan::{Buffer, Plan, Save};
+use serde::Serialize;
 
 pub enum Destination<'a> {
     /// Paths are relative to this, the pipeline file's folder.
@@ -66,4 +67,10 @@ pub fn replace_file(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>
     write(draft.as_file_mut())?;
     draft.persist(path)?;
     Ok(())
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Diagnostic> {
+    replace_file(path, |file| writeln!(file, "{}", serde_json::to_string_pretty(value)?)).map_err(|error| {
+        Diagnostic::error("write-failed", format!("can't write `{}`: {error}", path.display()))
+    })
 }

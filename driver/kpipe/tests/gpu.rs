@@ -267,3 +267,16 @@ mod check {
         assert_mentions(&listed, &format!("\n{all} agree, 0 differ, 0 fail, on {}", mock::DEVICE_NAME));
     }
 }
+
+#[test]
+fn bench_times_each_launch_between_two_events_after_warming_up() {
+    let project = project(&[HALVE]);
+    let bench = &kpipe(&project, "bench --runs 2 --kernel halve", &[], 0)["bench"];
+    // The mock's clock moves by a millisecond with each launch.
+    assert_eq!(
+        (&bench["launches"][0]["name"], &bench["launches"][0]["ms"]["median"]),
+        (&"halve".into(), &1.0.into())
+    );
+    let count = |call: &str| calls(&project).lines().filter(|line| line.starts_with(call)).count();
+    assert_eq!([count("cuLaunchKernel"), count("cuEventRecord")], [3 + 2, 2 * (3 + 2)]);
+}

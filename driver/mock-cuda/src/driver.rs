@@ -6,6 +6,7 @@ use std::thread::{self, ThreadId};
 use kpipe_ptx::{Linkage, Space};
 use kpipe_sim::{LaunchShape, ModuleId, Options, Simulator};
 
+use crate::events::Events;
 use crate::image::{self, Refusal};
 use crate::status::{Status, require};
 use crate::{PLANT_BITS, PLANT_TEXT, setting};
@@ -37,6 +38,7 @@ pub struct Context {
     modules: Vec<(ModuleId, kpipe_ptx::Module)>,
     functions: Vec<Function>,
     has_launched: bool,
+    pub events: Events,
     /// Held back until the context is synchronized.
     printed: String,
     /// A kernel's fault, which every later call returns.
@@ -111,7 +113,7 @@ impl Driver {
 
     pub fn synchronize(&mut self, print: impl FnOnce(&str)) -> Result<(), Status> {
         print(&std::mem::take(&mut self.current_even_if_spoilt()?.printed));
-        self.current().map(drop)
+        self.current().map(|context| context.events.complete())
     }
 }
 
@@ -127,6 +129,7 @@ impl Context {
             modules: Vec::new(),
             functions: Vec::new(),
             has_launched: false,
+            events: Events::default(),
             printed: String::new(),
             sticky: None,
         }
@@ -223,6 +226,7 @@ impl Context {
         let (module, name) = (function.module, function.entry.name.clone());
         let outcome = self.simulator.launch(module, &name, shape, params);
         self.has_launched = true;
+        self.events.launches += 1;
         self.printed += &outcome.stdout;
         if !outcome.faults.is_empty() {
             self.sticky = Some(Status::IllegalAddress);

@@ -273,3 +273,24 @@ unsafe extern "C" fn cuLaunchKernel(
         context.launch(function, &shape, &params)
     })
 }
+
+#[unsafe(no_mangle)]
+extern "C" fn cuEventCreate(event: Option<&mut usize>, flags: u32) -> u32 {
+    call("cuEventCreate", |driver| {
+        require(flags == 0, Status::InvalidValue)?;
+        store(event, driver.current()?.events.create())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuEventRecord(event: usize, stream: *const c_void) -> u32 {
+    call("cuEventRecord", |driver| {
+        require(stream.is_null(), Status::InvalidHandle)?;
+        driver.current()?.events.record(event)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuEventElapsedTime_v2(ms: Option<&mut f32>, start: usize, end: usize) -> u32 {
+    call("cuEventElapsedTime", |driver| store(ms, driver.current()?.events.elapsed_ms(start, end)?))
+}

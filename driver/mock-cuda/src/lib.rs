@@ -5,6 +5,7 @@
 //! A test sets it up through the environment variables below.
 
 mod driver;
+mod events;
 mod exports;
 mod image;
 mod status;

@@ -27,6 +27,7 @@ statuses! {
     UnsupportedPtxVersion 222 c"CUDA_ERROR_UNSUPPORTED_PTX_VERSION",
     InvalidHandle 400 c"CUDA_ERROR_INVALID_HANDLE",
     NotFound 500 c"CUDA_ERROR_NOT_FOUND",
+    NotReady 600 c"CUDA_ERROR_NOT_READY",
     IllegalAddress 700 c"CUDA_ERROR_ILLEGAL_ADDRESS",
     Unknown 999 c"CUDA_ERROR_UNKNOWN",
 }

@@ -3,8 +3,10 @@
 pub mod names;
 pub mod options;
 
+use std::collections::HashMap;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use kpipe_formats::arch::{Arch, PtxVersion};
 use kpipe_formats::diagnostic::{Diagnostic, Failure};
@@ -30,9 +32,57 @@ pub enum Request {
     Emit(UnitJob),
     /// Runs the configured passes on a source, and nothing else. Answered with [`Emitted`].
     Opt(SourceJob),
+    /// Runs NVIDIA's assembler as a library, with ptxas's flags. Answered with [`AssemblerRun`].
+    Assemble { library: PathBuf, ptx: String, flags: Vec<String> },
 }
 
-/// Every request is answered with one.
+/// The stages of a build, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Phase {
+    StartWorker,
+    Cache,
+    FrontEnd,
+    Legalize,
+    Split,
+    Link,
+    Optimize,
+    Check,
+    Emit,
+    Assemble,
+}
+
+impl Phase {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::StartWorker => "start-worker",
+            Self::Cache => "cache",
+            Self::FrontEnd => "front-end",
+            Self::Legalize => "legalize",
+            Self::Split => "split",
+            Self::Link => "link",
+            Self::Optimize => "optimize",
+            Self::Check => "check",
+            Self::Emit => "emit-ptx",
+            Self::Assemble => "ptxas",
+        }
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Usage {
+    /// One after the other.
+    pub phases: Vec<(Phase, Duration)>,
+    pub passes: HashMap<String, Duration>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct AssemblerRun {
+    #[serde(with = "serde_bytes")]
+    pub cubin: Option<Vec<u8>>,
+    pub log: String,
+}
+
+/// Every request is answered with one, paired with its [`Usage`].
 pub type Reply<T> = Result<T, Failure>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,6 +101,7 @@ pub struct Config {
     pub toolkit: Option<Toolkit>,
     pub passes: Passes,
     pub ptx_version: PtxVersion,
+    pub time_passes: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -81,14 +132,20 @@ pub struct Program {
     pub refused: Vec<String>,
     pub left_out: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
+    /// The user's files that were read.
     pub inputs: Vec<PathBuf>,
+    pub system_files: Vec<PathBuf>,
+    /// Where a header was looked for in vain: one that appears there changes the program.
+    pub absent_files: Vec<PathBuf>,
+    /// LLVM, clang and the builtins, on which the units' code depends.
+    pub libraries: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct UnitIr {
     /// Without code, resources and variables.
     pub unit: Unit,
-    /// With line tables.
+    /// With line tables only if the options ask for them.
     #[serde(with = "serde_bytes")]
     pub bitcode: Vec<u8>,
 }

@@ -11,6 +11,7 @@ pub mod front;
 mod library;
 mod serve;
 mod session;
+mod stopwatch;
 
 pub use library::{Libraries, Shelf};
 pub use serve::serve;

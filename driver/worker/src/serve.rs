@@ -3,10 +3,13 @@
 use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::mpsc;
 
-use kpipe_protocol::{Reply, Request, WorkerInfo, receive, send};
+use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_protocol::{AssemblerRun, Phase, Reply, Request, Usage, WorkerInfo, receive, send};
+use kpipe_ptx_compiler::PtxCompiler;
 
 use crate::library::{self, Libraries};
 use crate::session::Session;
@@ -34,25 +37,42 @@ pub fn serve() -> io::Result<ExitCode> {
 fn answer(mut requests: impl Iterator<Item = Request>, mut socket: UnixStream) -> io::Result<()> {
     let config = loop {
         match requests.next() {
-            Some(Request::Identify) => send(&mut socket, &Reply::Ok(identify()?))?,
+            Some(Request::Identify) => send(&mut socket, &(Reply::Ok(identify()?), Usage::default()))?,
             Some(Request::Configure(config)) => break config,
             _ => return Ok(()),
         }
     };
     let session = Session::start(config);
-    send(&mut socket, &session.as_ref().map(drop))?;
+    send(&mut socket, &(session.as_ref().map(drop), Usage::default()))?;
     let Ok(session) = session else { return Ok(()) };
     let shelf = library::Shelf::default();
     let libraries = Libraries::new(&shelf, &session);
+    let (mut assembler, usage) = (None, || session.stopwatch.usage());
     for request in requests {
         match request {
-            Request::Split(job) => send(&mut socket, &front::split(&session, &job))?,
-            Request::Opt(job) => send(&mut socket, &front::opt(&session, &job))?,
-            Request::Emit(job) => send(&mut socket, &back::emit(&session, &libraries, &job))?,
+            Request::Split(job) => send(&mut socket, &(front::split(&session, &job), usage()))?,
+            Request::Opt(job) => send(&mut socket, &(front::opt(&session, &job), usage()))?,
+            Request::Emit(job) => send(&mut socket, &(back::emit(&session, &libraries, &job), usage()))?,
+            Request::Assemble { library, ptx, flags } => {
+                session.stopwatch.begin(Phase::Assemble);
+                let loaded =
+                    assembler.get_or_insert_with(|| load_assembler(&library)).as_ref().map_err(Clone::clone);
+                let run = loaded.map(|assembler| assembler.assemble(&ptx, &flags));
+                send(&mut socket, &(run.map(|(cubin, log)| AssemblerRun { cubin, log }), usage()))?;
+            }
             Request::Identify | Request::Configure(_) => break,
         }
     }
     Ok(())
+}
+
+fn load_assembler(library: &Path) -> Reply<PtxCompiler> {
+    PtxCompiler::load(library).map_err(|error| {
+        let message = format!("NVIDIA's assembler at `{}` does not load: {error}", library.display());
+        Failure::missing(
+            Diagnostic::error("missing-tool", message).help("delete its folder, and run `kpipe setup`"),
+        )
+    })
 }
 
 fn identify() -> io::Result<WorkerInfo> {

@@ -10,8 +10,11 @@ use kpipe_llvm::pass::Pipeline;
 use kpipe_llvm::{Context, Machine, OwnedModule, clang};
 use kpipe_protocol::{Config, Reply, Toolkit};
 
+use crate::stopwatch::Stopwatch;
+
 pub struct Session {
     pub config: Config,
+    pub stopwatch: Stopwatch,
     plugins: Vec<PathBuf>,
     host_includes: OnceCell<Vec<PathBuf>>,
 }
@@ -28,8 +31,12 @@ impl Session {
         // As clang sets it for CUDA, where there is no C library for the optimizer to ask about.
         static OPTIONS: Once = Once::new();
         OPTIONS.call_once(|| kpipe_llvm::set_options(&[c"-enable-memcpyopt-without-libcalls"]));
+        if config.time_passes {
+            kpipe_llvm::pass_times::enable();
+        }
         let plugins = config.passes.plugins.iter().map(|plugin| Path::new(".").join(plugin)).collect();
-        let session = Self { config, plugins, host_includes: OnceCell::new() };
+        let session =
+            Self { config, stopwatch: Stopwatch::default(), plugins, host_includes: OnceCell::new() };
         if session.config.passes != Default::default() {
             let text = session.config.passes.pipeline.as_deref().unwrap_or("verify");
             session.pipeline(text).check(&Context::default(), &session.machine(Arch::DEFAULT, true)?).map_err(|reason| {

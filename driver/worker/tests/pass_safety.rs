@@ -26,6 +26,7 @@ fn session() -> Session {
         toolkit,
         passes: Passes::default(),
         ptx_version: PtxVersion::new(9, 0),
+        time_passes: false,
     })
     .unwrap()
 }

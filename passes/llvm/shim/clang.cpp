@@ -1,6 +1,7 @@
 // Runs clang's front end in this process.
 #include "clang_signature.h"
 #include "shim.h"
+#include "watched_files.h"
 
 #include "clang/AST/Decl.h"
 #include "clang/CodeGen/ModuleBuilder.h"
@@ -127,7 +128,7 @@ bool execute(const ClangJob &Job, FrontendAction &Action) {
   auto Embedded = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   for (const VirtualFile &File : ArrayRef(Job.Files, Job.FileCount))
     Embedded->addFile(File.Path.ref(), 0, llvm::MemoryBuffer::getMemBufferCopy(File.Contents.ref()));
-  auto Files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::getRealFileSystem());
+  auto Files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(watchedFileSystem());
   Files->pushOverlay(Embedded);
 
   CompilerInstance Compiler(Invocation);

@@ -19,6 +19,8 @@ struct Registry {
   // Lists the members of a named pipeline, in LLVM's syntax; empty for a single pass.
   Text (*Members)(const void *);
   bool (*Run)(const void *, LLVMModuleRef);
+  // Unless null, told the name of each pass that begins, and an empty one when it ends.
+  void (*SwitchClock)(Text);
 };
 
 namespace {
@@ -29,7 +31,12 @@ struct RustPass : PassInfoMixin<RustPass> {
 
   RustPass(Registry Passes, const void *Pass, StringRef Name) : Passes(Passes), Pass(Pass), Name(Name) {}
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    return Passes.Run(Pass, wrap(&M)) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+    if (Passes.SwitchClock)
+      Passes.SwitchClock(text(Name));
+    bool Changed = Passes.Run(Pass, wrap(&M));
+    if (Passes.SwitchClock)
+      Passes.SwitchClock({});
+    return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
   void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)>) { OS << Name; }
   static bool isRequired() { return true; }
@@ -98,6 +105,20 @@ extern "C" void kpipe_register_passes(PassBuilder *Builder, Registry Passes) {
       });
 }
 
+static void timePasses(PassInstrumentationCallbacks &Callbacks, void (*Switch)(Text)) {
+  auto Begin = [&Callbacks, Switch](StringRef Class, Any) {
+    bool OnlyRunsOthers = isSpecialPass(Class, {"PassManager", "PassAdaptor", "Proxy", "RustPass"});
+    StringRef Name = OnlyRunsOthers ? "(pass manager)" : Callbacks.getPassNameForClassName(Class);
+    Switch(text(Name.empty() ? Class : Name));
+  };
+  auto End = [Switch](auto &&...) { Switch({}); };
+  Callbacks.registerBeforeNonSkippedPassCallback(Begin);
+  Callbacks.registerBeforeAnalysisCallback(Begin);
+  Callbacks.registerAfterPassCallback(End);
+  Callbacks.registerAfterPassInvalidatedCallback(End);
+  Callbacks.registerAfterAnalysisCallback(End);
+}
+
 // A null module only checks that the plugins load and the pipeline parses.
 extern "C" bool kpipe_run_pipeline(LLVMContextRef Context, LLVMModuleRef M, LLVMTargetMachineRef Machine,
                                    Text Pipeline, Registry Passes, const Text *Plugins, size_t PluginCount,
@@ -127,6 +148,9 @@ extern "C" bool kpipe_run_pipeline(LLVMContextRef Context, LLVMModuleRef M, LLVM
   Builder.crossRegisterProxies(Loops, Functions, Cycles, Modules);
   StandardInstrumentations Instruments(*unwrap(Context), /*DebugLogging=*/false, VerifyEach);
   Instruments.registerCallbacks(Callbacks, &Modules);
+
+  if (Passes.SwitchClock)
+    timePasses(Callbacks, Passes.SwitchClock);
 
   ModulePassManager Manager;
   if (llvm::Error Failure = Builder.parsePassPipeline(Manager, Pipeline.ref())) {

@@ -93,6 +93,14 @@ fn paths(names: Vec<Vec<u8>>) -> Vec<PathBuf> {
     names.into_iter().map(|name| OsString::from_vec(name).into()).collect()
 }
 
+/// The files that this thread's runs have read since the last call, and those that they looked for in vain.
+pub fn take_file_lookups() -> (Vec<PathBuf>, Vec<PathBuf>) {
+    let (mut found, mut absent) = (Vec::new(), Vec::new());
+    // SAFETY: both sinks outlive the call.
+    unsafe { ffi::kpipe_take_file_lookups(TextSink::new(&mut found), TextSink::new(&mut absent)) };
+    (paths(found), paths(absent))
+}
+
 /// The library folder of the LLVM that kpipe was built against.
 pub fn library_folder() -> &'static Path {
     Path::new(env!("KPIPE_LLVM_LIBDIR"))

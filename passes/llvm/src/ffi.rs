@@ -93,6 +93,7 @@ pub struct RawRegistry {
     pub find: unsafe extern "C" fn(*const c_void, Text<'_>) -> *const c_void,
     pub members: unsafe extern "C" fn(*const c_void) -> Text<'static>,
     pub run: unsafe extern "C" fn(*const c_void, LLVMModuleRef) -> bool,
+    pub switch_clock: Option<extern "C" fn(Text<'_>)>,
 }
 
 #[repr(C)]
@@ -162,5 +163,6 @@ unsafe extern "C" {
 
     pub fn kpipe_clang_compile(context: LLVMContextRef, job: &ClangJob<'_>) -> LLVMModuleRef;
     pub fn kpipe_clang_precompile(job: &ClangJob<'_>) -> bool;
+    pub fn kpipe_take_file_lookups(found: TextSink<'_>, absent: TextSink<'_>);
     pub fn kpipe_clang_host_includes(program: *const c_char, folders: TextSink<'_>);
 }

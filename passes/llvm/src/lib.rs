@@ -13,6 +13,7 @@ mod machine;
 mod message;
 mod owned;
 pub mod pass;
+pub mod pass_times;
 
 pub use context::Context;
 pub use machine::{Machine, TRIPLE};

@@ -9,7 +9,7 @@ use llvm_sys::prelude::LLVMModuleRef;
 
 use crate::ffi::{self, RawRegistry, Text, TextSink};
 use crate::ir::{Handle, Module};
-use crate::{Context, Machine, OwnedModule};
+use crate::{Context, Machine, OwnedModule, pass_times};
 
 pub struct Pass {
     pub name: &'static str,
@@ -47,7 +47,8 @@ impl Registry {
                 Body::Pipeline(_) => false,
             }
         }
-        RawRegistry { state: std::ptr::from_ref(self).cast(), find, members, run }
+        let switch_clock = pass_times::is_enabled().then_some(pass_times::switch as _);
+        RawRegistry { state: std::ptr::from_ref(self).cast(), find, members, run, switch_clock }
     }
 }
 

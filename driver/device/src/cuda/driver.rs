@@ -6,6 +6,7 @@ use std::ffi::{CStr, CString, c_int, c_void};
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::os::fd::{AsFd, AsRawFd};
+use std::time::Duration;
 use std::{fmt, ptr};
 
 use cudarc::driver::sys::{self, CUjit_option};
@@ -132,6 +133,10 @@ pub struct Context {
     handle: sys::CUcontext,
 }
 
+/// Two CUDA events, valid as long as their context.
+#[derive(Clone, Copy)]
+pub struct Timer([sys::CUevent; 2]);
+
 /// Valid as long as its context, since no module is ever unloaded.
 #[derive(Clone, Copy)]
 pub struct Module(sys::CUmodule);
@@ -250,20 +255,47 @@ impl Context {
         }
     }
 
-    /// Launches on the default stream, and waits for the end.
-    pub fn launch(&self, function: Function, geometry: &Geometry, params: &[Vec<u8>]) -> Result<(), Error> {
+    pub fn timer(&self) -> Result<Timer, Error> {
+        let mut events = [ptr::null_mut(); 2];
+        for event in &mut events {
+            // SAFETY: `event` is writable, and flags of 0 allow timing.
+            check("cuEventCreate", unsafe { sys::cuEventCreate(event, 0) })?;
+        }
+        Ok(Timer(events))
+    }
+
+    /// Launches on the default stream, and waits for the end. With a timer, gives the time on the GPU.
+    pub fn launch(
+        &self,
+        function: Function,
+        geometry: &Geometry,
+        params: &[Vec<u8>],
+        timer: Option<Timer>,
+    ) -> Result<Option<Duration>, Error> {
+        let mark = |index: usize| {
+            let Some(Timer(events)) = timer else { return Ok(()) };
+            // SAFETY: the events are of this context.
+            check("cuEventRecord", unsafe { sys::cuEventRecord(events[index], ptr::null_mut()) })
+        };
         let Geometry { grid: [gx, gy, gz], block: [bx, by, bz], dynamic_shared } = *geometry;
         let mut pointers: Vec<*mut c_void> =
             params.iter().map(|param| param.as_ptr().cast_mut().cast()).collect();
         let pointers = if pointers.is_empty() { ptr::null_mut() } else { pointers.as_mut_ptr() };
         let (stream, extra) = (ptr::null_mut(), ptr::null_mut());
+        mark(0)?;
         // SAFETY: the driver only reads the parameters, before it returns. They were packed from the
         // kernel's signature, and checked against `param_sizes` where the driver has it.
         check("cuLaunchKernel", unsafe {
             sys::cuLaunchKernel(function.0, gx, gy, gz, bx, by, bz, dynamic_shared, stream, pointers, extra)
         })?;
+        mark(1)?;
         // SAFETY: the call takes no arguments.
-        check("cuCtxSynchronize", unsafe { sys::cuCtxSynchronize() })
+        check("cuCtxSynchronize", unsafe { sys::cuCtxSynchronize() })?;
+        let Some(Timer([start, end])) = timer else { return Ok(None) };
+        let mut ms = 0.0;
+        // SAFETY: `ms` is writable, and both events are recorded and complete.
+        check("cuEventElapsedTime", unsafe { sys::cuEventElapsedTime_v2(&mut ms, start, end) })?;
+        Ok(Duration::try_from_secs_f32(ms / 1000.0).ok())
     }
 }
 

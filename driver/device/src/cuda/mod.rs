@@ -3,7 +3,7 @@
 mod driver;
 mod probe;
 
-use driver::{CUfunction_attribute, CUlimit, CUresult, Context, Function, Module};
+use driver::{CUfunction_attribute, CUlimit, CUresult, Context, Function, Module, Timer};
 use kpipe_formats::arch::Arch;
 use kpipe_formats::report::DeviceKind;
 use kpipe_formats::unit::Unit;
@@ -22,13 +22,14 @@ pub(crate) struct CudaDevice {
     context: Context,
     modules: Vec<Module>,
     stack_is_raised: bool,
+    timer: Option<Timer>,
 }
 
 impl CudaDevice {
     pub fn open(gpu: Gpu) -> Result<Self, driver::Error> {
         let context = gpu.card.enter()?;
         context.set_limit(CUlimit::CU_LIMIT_PRINTF_FIFO_SIZE, PRINTF_BYTES)?;
-        Ok(Self { gpu, context, modules: Vec::new(), stack_is_raised: false })
+        Ok(Self { gpu, context, modules: Vec::new(), stack_is_raised: false, timer: None })
     }
 
     /// The driver sets a stack aside for every thread that the GPU can hold, so take what memory allows.
@@ -147,17 +148,21 @@ impl Device for CudaDevice {
         })
     }
 
+    fn time_kernels(&mut self) -> Result<(), Fault> {
+        self.timer = Some(self.context.timer()?);
+        Ok(())
+    }
+
     fn launch(&mut self, module: ModuleId, entry: &str, geometry: &Geometry, params: &[Vec<u8>]) -> Outcome {
         let captured = self.prepare(self.modules[module.0], entry, geometry, params).and_then(|function| {
-            driver::capture_stdout(|| self.context.launch(function, geometry, params)).map_err(|error| {
-                Fault::new("gpu-error", format!("what it prints cannot be captured: {error}"))
-            })
+            driver::capture_stdout(|| self.context.launch(function, geometry, params, self.timer)).map_err(
+                |error| Fault::new("gpu-error", format!("what it prints cannot be captured: {error}")),
+            )
         });
         match captured {
-            Ok((result, stdout)) => {
-                Outcome { stdout, faults: result.err().map(Fault::from).into_iter().collect() }
-            }
-            Err(fault) => Outcome { stdout: String::new(), faults: vec![fault] },
+            Ok((Ok(elapsed), stdout)) => Outcome { stdout, faults: Vec::new(), elapsed },
+            Ok((Err(error), stdout)) => Outcome { stdout, faults: vec![error.into()], elapsed: None },
+            Err(fault) => Outcome { faults: vec![fault], ..Outcome::default() },
         }
     }
 }

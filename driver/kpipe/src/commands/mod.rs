@@ -1,6 +1,8 @@
 //! One file for each command.
 
+mod bench;
 mod build;
+mod cache;
 mod compile;
 mod doctor;
 mod launch;
@@ -25,6 +27,10 @@ pub enum Command {
     Launch(launch::Args),
     /// Run passes on IR and print it
     Opt(opt::Args),
+    /// Measure how fast a pipeline builds, by stage and by pass, and on a GPU how fast it runs
+    Bench(bench::Args),
+    /// Inspect or clear the cache of built kernels
+    Cache(cache::Args),
     /// Fetch NVIDIA's tools, unless they are there
     Setup,
     /// Say which tools and devices are found, and how to get what is missing
@@ -39,6 +45,8 @@ impl Command {
             Self::Compile(args) => compile::run(&args, &compiler_flags, console),
             Self::Launch(args) => launch::run(&args, console),
             Self::Opt(args) => opt::run(&args, console),
+            Self::Bench(args) => bench::run(&args, console),
+            Self::Cache(args) => cache::run(&args, console),
             Self::Setup => setup::run(console),
             Self::Doctor => doctor::run(console),
         }

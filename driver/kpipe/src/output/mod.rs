@@ -83,6 +83,17 @@ impl Console {
         self.report.output = Some(text);
     }
 
+    /// For people, where `--json` has the same in fields of its own.
+    pub fn text(&mut self, text: &str) {
+        text.lines().for_each(|line| self.line(&render::printable(line)));
+    }
+
+    /// What a user's passes printed. Standard error is free under `--json` too.
+    pub fn aside(&self, text: &str) {
+        // There is nowhere left to report that standard error failed.
+        let _ = io::stderr().write_all(text.as_bytes());
+    }
+
     /// For people. Its colours are dropped where they aren't wanted.
     fn line(&mut self, line: &str) {
         if !self.json {

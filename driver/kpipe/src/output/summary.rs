@@ -6,7 +6,7 @@ use std::path::Path;
 use anstyle::{AnsiColor, Style};
 use kpipe_formats::arch::Arch;
 use kpipe_formats::report::{
-    DeviceKind, DeviceReport, KernelReport, KernelStatus, LaunchReport, LaunchStatus, ToolReport,
+    CacheReport, DeviceKind, DeviceReport, KernelReport, KernelStatus, LaunchReport, LaunchStatus, ToolReport,
 };
 use kpipe_formats::text::count;
 
@@ -115,4 +115,9 @@ fn device_name(kind: DeviceKind) -> &'static str {
         DeviceKind::Cuda => "cuda",
         DeviceKind::Sim => "sim",
     }
+}
+
+pub fn cache(console: &mut Console, CacheReport { path, entries, bytes, limit_bytes }: &CacheReport) {
+    let (mib, limit) = (*bytes as f64 / f64::from(1 << 20), limit_bytes >> 20);
+    status(console, PLAIN, "cache", &format!("{path}: {mib:.1} MiB of {limit} MiB; entries: {entries}"));
 }

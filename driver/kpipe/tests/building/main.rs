@@ -4,6 +4,10 @@
 #[path = "../commands/project.rs"]
 mod project;
 
+mod assembler;
+mod bench;
+mod build_engines;
+mod cache;
 mod front_ends;
 mod plugins;
 mod units;

@@ -4,7 +4,7 @@ use std::process::Command;
 use crate::project::{Project, column, finish, report, text};
 use crate::{launch, project};
 
-fn build_plugin(project: &Project, name: &str) {
+pub fn build_plugin(project: &Project, name: &str) {
     let flags = text(&finish(Command::new("llvm-config-22").arg("--cxxflags"), 0).stdout);
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../testdata/plugins/{name}.cpp"));
     finish(project.command("clang++-22", &format!("-shared -fPIC {flags} -o lib{name}.so")).arg(source), 0);

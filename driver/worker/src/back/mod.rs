@@ -7,7 +7,7 @@ use kpipe_formats::diagnostic::{Diagnostic, Failure};
 use kpipe_formats::source::Stage;
 use kpipe_llvm::{Context, Level, Machine, OwnedModule};
 use kpipe_passes::{Code, INITIALIZER, SYSTEM_FILE_PREFIX};
-use kpipe_protocol::{Emitted, Reply, UnitJob};
+use kpipe_protocol::{Emitted, Phase, Reply, UnitJob};
 
 use crate::diagnostics;
 use crate::library::Libraries;
@@ -27,6 +27,7 @@ struct Backend<'a, 'l, 'c> {
 }
 
 pub fn emit(session: &Session, libraries: &Libraries<'_>, job: &UnitJob) -> Reply<Emitted> {
+    session.stopwatch.begin(Phase::Link);
     let context = Context::default();
     let module = context.parse_bitcode(&job.bitcode).ok_or_else(|| {
         let reason = context.take_messages().into_iter().map(|message| message.body).collect::<String>();
@@ -47,9 +48,6 @@ pub fn emit(session: &Session, libraries: &Libraries<'_>, job: &UnitJob) -> Repl
 
 impl Backend<'_, '_, '_> {
     fn run(&mut self) -> Reply<Option<String>> {
-        if !self.job.options.lines {
-            self.module.strip_debug_info();
-        }
         symbols::keep_only(self.module.ir(), &self.job.entries);
         self.own("globaldce")?;
         self.link_builtins()?;
@@ -57,6 +55,7 @@ impl Backend<'_, '_, '_> {
             return Ok(None);
         }
 
+        self.session.stopwatch.begin(Phase::Optimize);
         let default = format!("default<O{}>", self.job.options.opt_level);
         self.session.run_users(&default, &mut self.module, &self.machine)?;
         if self.session.config.passes != Default::default() {
@@ -65,6 +64,7 @@ impl Backend<'_, '_, '_> {
                 Failure::kernel(Diagnostic::error("invalid-ir", message))
             })?;
         }
+        self.session.stopwatch.begin(Phase::Check);
         // The optimizer makes new calls to maths intrinsics.
         if self.link_builtins()? {
             self.own(TIDY)?;
@@ -82,6 +82,7 @@ impl Backend<'_, '_, '_> {
                 .instructions()
                 .for_each(|instruction| instruction.blame_caller(SYSTEM_FILE_PREFIX));
         }
+        self.session.stopwatch.begin(Phase::Emit);
         if self.job.stop_after == Stage::Ir {
             return Ok(Some(self.module.to_text()));
         }

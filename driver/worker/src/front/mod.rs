@@ -4,6 +4,7 @@ mod asm_literals;
 mod clang;
 mod cuda;
 mod cuda_atomics;
+mod dependencies;
 mod ir;
 mod old_ir;
 mod opencl;
@@ -13,7 +14,7 @@ mod units;
 use kpipe_formats::diagnostic::{Diagnostic, Location};
 use kpipe_formats::source::Language;
 use kpipe_llvm::{Context, OwnedModule};
-use kpipe_protocol::{Emitted, Program, Reply, SourceJob};
+use kpipe_protocol::{Emitted, Phase, Program, Reply, SourceJob};
 
 use crate::diagnostics;
 use crate::session::{Session, crash};
@@ -35,17 +36,21 @@ pub fn load<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> Rep
 }
 
 pub fn split(session: &Session, job: &SourceJob) -> Reply<Program> {
+    session.stopwatch.begin(Phase::FrontEnd);
     let context = Context::default();
     let Loaded { module, diagnostics, inputs } = load(session, job, &context)?;
     let mut program = Program { diagnostics, inputs, ..Program::default() };
+    dependencies::record(session, &mut program);
     let Some(mut module) = module else { return Ok(program) };
 
+    session.stopwatch.begin(Phase::Legalize);
     session.run_own("legalize", &mut module, &session.machine(job.arch, true)?)?;
     if module.ir().kernels().is_empty() {
         let help = "mark one `kernel` in OpenCL, `__global__` in CUDA or `ptx_kernel` in IR";
         let warning = Diagnostic::warning("no-kernels", format!("`{}` defines no kernel", job.source.name));
         program.diagnostics.push(warning.at(Location::new(&job.source.name, 0, 0)).help(help));
     }
+    session.stopwatch.begin(Phase::Split);
     units::divide(&module, job, &context.take_messages(), &mut program);
     Ok(program)
 }
