@@ -12,7 +12,7 @@ use std::time::Instant;
 
 use kpipe_formats::diagnostic::{CRASH, Diagnostic, Failure};
 use kpipe_formats::source::Passes;
-use kpipe_protocol::{Config, Phase, Reply, Request, Usage, WorkerInfo, receive, send};
+use kpipe_protocol::{Config, MISMATCH, Phase, Reply, Request, Usage, WorkerInfo, receive, send};
 use rustix::process::{Pid, Resource, Rlimit, prlimit};
 use serde::de::DeserializeOwned;
 
@@ -34,6 +34,11 @@ impl Stop {
         let what = format!("compiling {what}");
         Failure::kernel(match self {
             Self::Refused(failure) => return failure,
+            Self::Died { log, .. } if log.contains(MISMATCH) => {
+                return Failure::missing(
+                    Diagnostic::error("missing-tool", MISMATCH).help("install both programs again"),
+                );
+            }
             Self::TimedOut(limits) => limits.out_of_time(&what),
             Self::Died { log, limits, .. }
                 if ["out of memory", "bad_alloc", "memory allocation of"]
@@ -187,7 +192,11 @@ impl Worker {
             .kind()
         {
             ErrorKind::WouldBlock | ErrorKind::TimedOut => Stop::TimedOut(self.limits),
-            _ => Stop::Died { status: self.stop(), log: self.take_log(), limits: self.limits },
+            _ => Stop::Died {
+                status: self.stop(),
+                log: self.take_log() + if error.kind() == ErrorKind::InvalidData { MISMATCH } else { "" },
+                limits: self.limits,
+            },
         })
     }
 

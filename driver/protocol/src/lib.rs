@@ -17,8 +17,9 @@ use serde::{Deserialize, Serialize};
 
 pub use options::Options;
 
-/// Both programs come from one package, and must be of one version.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// What a worker prints before it ends on a request that it can't read.
+pub const MISMATCH: &str = "`kpipe-worker` is of another build than `kpipe`";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
@@ -183,6 +184,9 @@ pub fn send(to: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
 pub fn receive<T: DeserializeOwned>(from: &mut impl Read) -> io::Result<T> {
     let (mut size, mut bytes) = ([0; 8], Vec::new());
     from.read_exact(&mut size)?;
-    from.take(u64::from_le_bytes(size)).read_to_end(&mut bytes)?;
-    rmp_serde::from_slice(&bytes).map_err(io::Error::other)
+    let size = u64::from_le_bytes(size);
+    if from.take(size).read_to_end(&mut bytes)? as u64 != size {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    rmp_serde::from_slice(&bytes).map_err(|_| io::Error::new(io::ErrorKind::InvalidData, MISMATCH))
 }

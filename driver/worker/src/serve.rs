@@ -30,8 +30,13 @@ pub fn serve() -> io::Result<ExitCode> {
         std::process::exit(if matches!(outcome, Ok(Ok(()))) { 0 } else { 1 })
     })?;
     // Listening here, beside the work, ends the process as soon as kpipe is gone.
-    while receive(&mut socket).is_ok_and(|request| sender.send(request).is_ok()) {}
-    Ok(ExitCode::SUCCESS)
+    loop {
+        match receive(&mut socket) {
+            Ok(request) => drop(sender.send(request)),
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => return Err(error),
+            Err(_) => return Ok(ExitCode::SUCCESS),
+        }
+    }
 }
 
 fn answer(mut requests: impl Iterator<Item = Request>, mut socket: UnixStream) -> io::Result<()> {

@@ -5,7 +5,7 @@ mod table;
 
 use std::path::{Path, PathBuf};
 
-use kpipe_device::DeviceChoice;
+use kpipe_device::{DeviceChoice, SimOptions};
 use kpipe_formats::bench::{BenchReport, Spread, Timed};
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
 use kpipe_formats::pipeline;
@@ -49,7 +49,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
     let mut bench = measure::builds(&build.request, args.runs.into())?;
 
     if flags.work.device() != DeviceChoice::Sim && flags.last_stage() == Stage::Cubin {
-        let mut device = launching::open_device(flags.work.device(), &flags.work)?;
+        let mut device = launching::open_device(flags.work.device(), &flags.work, SimOptions::default())?;
         if device.kind() == DeviceKind::Cuda {
             console.report.device =
                 Some(DeviceReport { kind: device.kind(), description: device.description() });
