@@ -17,6 +17,7 @@ impl Case {
     pub fn read(path: &Path) -> Result<Self> {
         let bytes = std::fs::read(path).with_context(|| path.display().to_string())?;
         let entry = |line: &str| {
+            let line = line.trim_start();
             let (key, value) =
                 line.strip_prefix("// ").or_else(|| line.strip_prefix("; "))?.split_once(": ")?;
             Some((key.to_owned(), value.trim().to_owned()))
@@ -84,5 +85,17 @@ impl Case {
             }
         }
         Ok(text + "save.out = \"out.bin\"\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn expected_values_may_stand_beside_their_instructions() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "// expect: out = [1]\n{\n    // expect: out = [0x2, -3]\n}\n").unwrap();
+        assert_eq!(Case::read(file.path()).unwrap().expected_out().unwrap(), [1, 2, -3]);
     }
 }
