@@ -3,7 +3,16 @@
 use std::path::Path;
 use std::process::Command;
 
-const SOURCES: &[&str] = &["watched_files", "reader", "rewrite", "pass_manager", "clang", "clang_signature"];
+const SOURCES: &[&str] = &[
+    "watched_files",
+    "reader",
+    "rewrite",
+    "pass_manager",
+    "clang",
+    "clang_cuda",
+    "clang_shared",
+    "clang_signature",
+];
 
 fn llvm_config(flag: &str) -> String {
     let program = std::env::var("DEP_LLVM_22_CONFIG_PATH")

@@ -38,6 +38,7 @@ pub fn read(root: &Path, source: &Source, arch: Arch) -> Result<Unit, Diagnostic
         matches!(variable.space, Space::Global | Space::Const) && variable.linkage != Linkage::Extern
     };
     let variable = |variable: &kpipe_ptx::Variable| Variable {
+        declared: None,
         name: source_name(&variable.name),
         symbol: variable.name.clone(),
         size: variable.size,
@@ -84,6 +85,7 @@ fn signature(entry: &Function, source: &str) -> Signature {
     Signature {
         name: source_name(&entry.name),
         overload: overload(&entry.name),
+        spellings: Vec::new(),
         entry: entry.name.clone(),
         params: entry.params.iter().map(param).collect(),
         required_block: entry.reqntid,

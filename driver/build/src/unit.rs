@@ -66,10 +66,12 @@ impl<'a> UnitBuild<'a> {
             unit.iter().flat_map(|unit| &unit.kernels).map(|kernel| &kernel.signature.entry).collect();
         let failed =
             all.iter().map(|kernel| &kernel.signature).filter(|signature| !built.contains(&&signature.entry));
+        // A launch that spells a failed kernel another way is skipped too.
+        let left_out = failed.clone().flat_map(|signature| signature.spellings.clone()).collect();
         let failed = failed
             .map(|signature| failure_of(Some(signature.name.clone()), &self.job.source, self.job.arch))
             .collect();
-        Ok(Output { units: unit.into_iter().collect(), failed, diagnostics, ..Output::default() })
+        Ok(Output { units: unit.into_iter().collect(), failed, left_out, diagnostics, ..Output::default() })
     }
 
     pub fn ptx_with_lines(&self, kernels: &[Kernel], arch: Arch) -> Option<String> {

@@ -4,14 +4,14 @@ use kpipe_formats::plan::Plan;
 use kpipe_formats::unit::{GLOBAL_OFFSET_VARIABLE, Unit, WORK_DIM_VARIABLE};
 use kpipe_sim::code::TRAP;
 
-use crate::bind::Variant;
+use crate::bind::{Access, Action, Variant};
 use crate::device::{Device, Fault, Form, Geometry, ModuleId, Outcome};
 use crate::image;
 
 pub(crate) struct Session<'a> {
     pub device: &'a mut dyn Device,
     plan: &'a Plan,
-    /// Of the plan's buffers, as far as they have been uploaded.
+    /// Of the plan's buffers, as far as they have been uploaded. A variable's is that of its last reading.
     addresses: Vec<u64>,
     /// What a kernel gets for each: its address or, for an image, its descriptor's.
     handles: Vec<u64>,
@@ -100,21 +100,52 @@ impl<'a> Session<'a> {
             self.addresses.push(address);
         }
         let unit = variant.unit;
-        let module = match self.loaded(unit) {
-            Some((module, _)) => module,
-            None => {
-                let (module, form) = self.device.load(unit)?;
-                self.modules.push((unit, module, form));
-                if let Some(entry) = &unit.initializer {
-                    *initializer = self.device.launch(module, entry, &Geometry::ONE_THREAD, &[]);
-                }
-                module
+        let module = self.load(unit, initializer)?;
+        for Access { unit, variable, action } in &variant.variables {
+            let owner = self.load(unit, initializer)?;
+            if !initializer.faults.is_empty() {
+                break;
             }
-        };
+            match action {
+                Action::Set(value) => {
+                    self.set_if_listed(unit, owner, &variable.symbol, &value.with_addresses(&self.handles))?
+                }
+                Action::CopyFrom(buffer) => {
+                    let bytes = self.read(*buffer)?;
+                    self.set_if_listed(unit, owner, &variable.symbol, &bytes)?;
+                }
+                Action::ReadAs(buffer) => {
+                    self.addresses[*buffer] = self.device.variable(owner, &variable.symbol)?.0
+                }
+            }
+        }
         if initializer.faults.is_empty() {
             let offset = variant.shape.global_offset.map(u64::to_le_bytes);
             self.set_if_listed(unit, module, WORK_DIM_VARIABLE, &variant.shape.work_dim.to_le_bytes())?;
             self.set_if_listed(unit, module, GLOBAL_OFFSET_VARIABLE, offset.as_flattened())?;
+        }
+        Ok(module)
+    }
+
+    /// The first time, this runs the unit's initializer and gives its variables the plan's contents.
+    fn load(&mut self, unit: &'a Unit, initializer: &mut Outcome) -> Result<ModuleId, Fault> {
+        if let Some((module, _)) = self.loaded(unit) {
+            return Ok(module);
+        }
+        let (module, form) = self.device.load(unit)?;
+        self.modules.push((unit, module, form));
+        if let Some(entry) = &unit.initializer {
+            let outcome = self.device.launch(module, entry, &Geometry::ONE_THREAD, &[]);
+            initializer.stdout += &outcome.stdout;
+            initializer.faults.extend(outcome.faults);
+        }
+        for buffer in &self.plan.buffers {
+            let is_given = buffer.variable.as_ref().is_some_and(|table| table.has_contents);
+            if let Some(variable) =
+                unit.variable(&buffer.name).filter(|_| is_given && initializer.faults.is_empty())
+            {
+                self.set_if_listed(unit, module, &variable.symbol, &buffer.bytes)?;
+            }
         }
         Ok(module)
     }

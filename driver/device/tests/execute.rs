@@ -36,13 +36,15 @@ fn unit(arch: Arch) -> Unit {
     let signature = Signature {
         name: "probe".to_owned(),
         overload: None,
+        spellings: Vec::new(),
         entry: "probe".to_owned(),
         params: vec![Param { name: "out".to_owned(), spelling: "int *".to_owned(), layout }],
         required_block: None,
         max_threads: None,
         location: Location::new("probe.cl", 3, 0),
     };
-    let variable = |name: &str, size| Variable { name: name.to_owned(), symbol: name.to_owned(), size };
+    let variable =
+        |name: &str, size| Variable { name: name.to_owned(), symbol: name.to_owned(), size, declared: None };
     Unit {
         source: "probe.ptx".to_owned(),
         arch,

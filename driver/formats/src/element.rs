@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use half::{bf16, f16};
 
 use crate::plan::ElementType;
+use crate::signature::FloatFormat;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Number {
@@ -86,6 +87,22 @@ impl ElementType {
             }
         };
         (infinite == float.is_infinite()).then_some(bits)
+    }
+}
+
+impl FloatFormat {
+    pub fn element(self) -> ElementType {
+        match self {
+            Self::F16 => ElementType::F16,
+            Self::Bf16 => ElementType::Bf16,
+            Self::F32 => ElementType::F32,
+            Self::F64 => ElementType::F64,
+        }
+    }
+
+    /// The bits of the nearest value; `None` where a finite value would become infinite.
+    pub fn encode(self, value: f64) -> Option<u64> {
+        self.element().encode(Number::Float(value))
     }
 }
 

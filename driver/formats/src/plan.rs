@@ -11,7 +11,7 @@ use crate::npy;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Plan {
-    /// The images too.
+    /// The images and variables too.
     pub buffers: Vec<Buffer>,
     pub launches: Vec<Launch>,
 }
@@ -51,12 +51,26 @@ pub struct Buffer {
     /// The first contents, little-endian.
     pub bytes: Vec<u8>,
     pub image: Option<Image>,
+    pub variable: Option<VariableTable>,
+}
+
+/// Marks a buffer that stands for the `__constant__` or `__device__` variable of its name.
+#[derive(Clone, Debug, PartialEq)]
+pub struct VariableTable {
+    /// Otherwise the variable starts with the value that the source gives it.
+    pub has_contents: bool,
+    pub location: Location,
 }
 
 impl Buffer {
-    /// What messages call it: "buffer `x`" or "image `x`".
+    /// What messages call it: "buffer `x`", "image `x`" or "variable `x`".
     pub fn label(&self) -> String {
-        format!("{} `{}`", if self.image.is_some() { "image" } else { "buffer" }, self.name)
+        let noun = match (&self.image, &self.variable) {
+            (Some(_), _) => "image",
+            (_, Some(_)) => "variable",
+            _ => "buffer",
+        };
+        format!("{noun} `{}`", self.name)
     }
 
     /// Writes `contents` in the format that the extension of `path` asks for.
@@ -82,6 +96,7 @@ pub struct Launch {
     /// Bytes of CUDA dynamic shared memory.
     pub shared: u32,
     pub args: Vec<Argument>,
+    pub settings: Vec<Setting>,
     pub expectations: Vec<Expectation>,
     pub saves: Vec<Save>,
     /// The launch's `kernel` key in the pipeline file.
@@ -97,6 +112,14 @@ pub enum Shape {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Argument {
+    pub value: Value,
+    pub location: Location,
+}
+
+/// A launch's `set.NAME`. The value gets its type from the variable's declaration.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Setting {
+    pub variable: String,
     pub value: Value,
     pub location: Location,
 }

@@ -12,6 +12,9 @@ pub struct Signature {
     /// The name with its parameter types, such as `scale(float*, int)`, for C++ linkage.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub overload: Option<String>,
+    /// What launches or `--kernel` call it, and the compiler found to mean it, such as `fill<size_t>`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub spellings: Vec<String>,
     /// The `.entry` in the PTX.
     pub entry: String,
     /// One for each parameter of the entry, in order.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::arch::Arch;
-use crate::signature::Signature;
+use crate::signature::{Kind, Layout, Signature};
 
 /// A `u32` variable that a unit has if it calls `get_work_dim`. The launcher sets it before each launch.
 pub const WORK_DIM_VARIABLE: &str = "__kpipe_work_dim";
@@ -28,6 +28,14 @@ pub struct Unit {
     /// Whether this build took it from the cache.
     #[serde(skip)]
     pub cached: bool,
+}
+
+impl Unit {
+    /// By its name with all its namespaces.
+    pub fn variable(&self, name: &str) -> Option<&Variable> {
+        let name = name.trim_start_matches("::");
+        self.variables.iter().find(|found| found.name.replace("(anonymous namespace)::", "") == name)
+    }
 }
 
 /// A unit's files. Stages after `--stop-after` leave theirs empty.
@@ -58,13 +66,23 @@ pub struct Resources {
     pub stack_bytes: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Variable {
     /// As the source spells it.
     pub name: String,
     /// Its name in the PTX.
     pub symbol: String,
     pub size: u64,
+    /// Ready PTX has none.
+    #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
+    pub declared: Option<Layout>,
+}
+
+impl Variable {
+    pub fn layout(&self) -> Layout {
+        let size = u32::try_from(self.size).unwrap_or(u32::MAX);
+        self.declared.clone().unwrap_or(Layout { size, kind: Kind::Untyped })
+    }
 }
 
 /// What a build could not make. The reason is among the build's diagnostics.

@@ -97,6 +97,8 @@ impl<'a> Build<'a> {
         // A source that failed as a whole may hold any kernel.
         if output.failed.iter().all(|kernel| kernel.name.is_some()) {
             let names = console.report.kernels.iter().map(|kernel| &kernel.name).chain(&output.left_out);
+            let kernels = output.units.iter().flat_map(|unit| &unit.kernels);
+            let names = names.chain(kernels.flat_map(|kernel| &kernel.signature.spellings));
             flags.work.check_kernel_globs(&names.map(String::as_str).collect::<Vec<_>>())?;
         }
         let folder = flags.out.clone().unwrap_or_else(|| home.join(DEFAULT_FOLDER));

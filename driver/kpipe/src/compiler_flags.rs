@@ -9,6 +9,25 @@ use std::ffi::OsString;
 const WITH_VALUE: &[&str] = &["-D", "-U", "-I", "-include", "-isystem"];
 /// nvcc's, whose value may be the next argument too.
 const WITH_EQUALS: &[&str] = &["--std", "-std", "--fmad", "-fmad", "--maxrregcount", "-maxrregcount"];
+/// nvcc's for its other tools, whose value may be the next argument even if that looks like a flag.
+const FOR_OTHER_TOOLS: &[&str] = &[
+    "-Xcompiler",
+    "--compiler-options",
+    "-Xlinker",
+    "--linker-options",
+    "-Xptxas",
+    "--ptxas-options",
+    "-Xcudafe",
+    "-Xfatbin",
+    "-ccbin",
+    "-cudart",
+    "--cudart",
+    "--threads",
+    "--default-stream",
+    "--diag-suppress",
+    "-diag-suppress",
+    "-gencode",
+];
 /// Every flag with one dash is the compiler's, but for these.
 const OWN_SHORT: &[&str] = &["-j", "-x", "-h", "-o"];
 const COMPILERS_LONG: &[&str] = &[
@@ -24,6 +43,8 @@ const COMPILERS_LONG: &[&str] = &[
     "--expt-relaxed-constexpr",
     "--expt-extended-lambda",
     "--extended-lambda",
+    "--restrict",
+    "--relocatable-device-code",
 ];
 
 /// The arguments for clap, and the compiler's flags with each value joined to its flag where it can be.
@@ -43,6 +64,10 @@ pub fn split_off(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Ve
             own.push(arg);
             continue;
         };
+        if FOR_OTHER_TOOLS.contains(&flag) {
+            flags.push(format!("{flag}={}", args.next().unwrap_or_default().to_string_lossy()));
+            continue;
+        }
         let takes_value = WITH_VALUE.contains(&flag) || WITH_EQUALS.contains(&flag);
         let value = args.next_if(|next| takes_value && !next.as_encoded_bytes().starts_with(b"-"));
         match value.map(|value| value.to_string_lossy().into_owned()) {
@@ -59,7 +84,8 @@ pub fn split_off(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Ve
 
 fn is_compilers(arg: &str) -> bool {
     if arg.starts_with("--") {
-        COMPILERS_LONG.contains(&arg.split_once('=').map_or(arg, |(name, _)| name))
+        let name = arg.split_once('=').map_or(arg, |(name, _)| name);
+        COMPILERS_LONG.contains(&name) || FOR_OTHER_TOOLS.contains(&name)
     } else {
         arg.starts_with('-') && arg != "-" && !OWN_SHORT.iter().any(|own| arg.starts_with(own))
     }
@@ -78,6 +104,11 @@ mod tests {
             split("kpipe --json compile -D A=1 a.cu -UA -j2 --fmad false -arch=sm_90 -O2 -- -b.cu");
         assert_eq!(own, "kpipe --json compile a.cu -j2 --arch=sm_90 -- -b.cu");
         assert_eq!(flags, "-DA=1 -UA --fmad=false -O2");
+    }
+
+    #[test]
+    fn a_flag_for_the_host_compiler_stays_with_it() {
+        assert_eq!(split("kpipe compile -Xcompiler -O0 a.cu").1, "-Xcompiler=-O0");
     }
 
     #[test]

@@ -1,4 +1,5 @@
 // Runs clang's front end in this process.
+#include "clang_cuda.h"
 #include "clang_signature.h"
 #include "shim.h"
 #include "watched_files.h"
@@ -11,6 +12,7 @@
 #include "clang/Frontend/Utils.h"
 #include "clang/Lex/HeaderSearchOptions.h"
 #include "clang/Lex/Preprocessor.h"
+#include "clang/Lex/PreprocessorOptions.h"
 #include "llvm/IR/Module.h"
 
 using namespace clang;
@@ -24,21 +26,23 @@ struct ClangJob {
   size_t ArgumentCount;
   const VirtualFile *Files;
   size_t FileCount;
+  // Read as if it stood at the end of the main file.
+  Text Epilogue;
   // Offered each string literal of an asm statement, with the one before it in the template. It puts a new
   // spelling, or nothing.
   const void *RespellState;
   void (*RespellAsm)(const void *, bool InTemplate, Text Before, Text Spelling, const TextSink &);
-  MessageSink Messages;
+  MessageSink Messages, Findings;
   TextSink Inputs;
 };
 
 namespace {
 struct Forwarder final : DiagnosticConsumer {
   MessageSink Sink;
+  HostErrors &Host;
 
-  explicit Forwarder(MessageSink Sink) : Sink(Sink) {}
+  Forwarder(MessageSink Sink, HostErrors &Host) : Sink(Sink), Host(Host) {}
   void HandleDiagnostic(DiagnosticsEngine::Level Given, const Diagnostic &Info) override {
-    DiagnosticConsumer::HandleDiagnostic(Given, Info);
     SmallString<128> Body;
     Info.FormatDiagnostic(Body);
     Level Severity = Given >= DiagnosticsEngine::Error     ? Level::Error
@@ -54,6 +58,9 @@ struct Forwarder final : DiagnosticConsumer {
         M.Column = Place.getColumn();
       }
     }
+    if (Host.absorb(Given, Info, M))
+      return;
+    DiagnosticConsumer::HandleDiagnostic(Given, Info);
     Sink(M);
   }
 };
@@ -92,14 +99,22 @@ struct AsmWatcher {
 struct GenerateIR final : ASTFrontendAction {
   llvm::LLVMContext &Context;
   const ClangJob &Job;
+  HostErrors &Host;
   CodeGenerator *Generator = nullptr;
   std::unique_ptr<llvm::Module> Result;
 
-  GenerateIR(llvm::LLVMContext &Context, const ClangJob &Job) : Context(Context), Job(Job) {}
+  GenerateIR(llvm::LLVMContext &Context, const ClangJob &Job, HostErrors &Host)
+      : Context(Context), Job(Job), Host(Host) {}
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef File) override {
-    Compiler.getPreprocessor().setTokenWatcher(AsmWatcher{Compiler.getPreprocessor(), Job});
+    Compiler.getPreprocessor().setTokenWatcher(
+        [this, Asm = AsmWatcher{Compiler.getPreprocessor(), Job}](const Token &Seen) mutable {
+          Host.Shared.revive();
+          Asm(Seen);
+        });
     auto Consumer = CreateLLVMCodeGen(Compiler, File, Context);
     Generator = Consumer.get();
+    if (Compiler.getLangOpts().CUDA)
+      return deviceConsumer(Compiler, std::move(Consumer), Host, Job.Findings);
     return Consumer;
   }
   void EndSourceFileAction() override {
@@ -113,13 +128,42 @@ struct GenerateIR final : ASTFrontendAction {
         F.setMetadata("kpipe.declared",
                       llvm::MDNode::get(Context, llvm::MDString::get(Context, describeParameters(*Kernel->getDefinition()))));
     }
+    for (llvm::GlobalVariable &V : Generator->GetModule()->globals())
+      if (V.isExternallyInitialized() && !V.isDeclaration())
+        if (auto *Variable = dyn_cast_or_null<VarDecl>(Generator->GetDeclForMangledName(V.getName())))
+          V.setMetadata("kpipe.declared",
+                        llvm::MDNode::get(Context, llvm::MDString::get(Context, describeVariable(*Variable))));
     Result = std::unique_ptr<llvm::Module>(Generator->ReleaseModule());
   }
 };
 
-bool execute(const ClangJob &Job, FrontendAction &Action) {
-  Forwarder Messages(Job.Messages);
-  auto Invocation = std::make_shared<CompilerInvocation>();
+struct Precompile final : GeneratePCHAction {
+  const ClangJob &Job;
+
+  explicit Precompile(const ClangJob &Job) : Job(Job) {}
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef File) override {
+    Compiler.getPreprocessor().setTokenWatcher(AsmWatcher{Compiler.getPreprocessor(), Job});
+    auto Writer = GeneratePCHAction::CreateASTConsumer(Compiler, File);
+    return Writer ? lazyHeaderConsumer(Compiler, std::move(Writer)) : nullptr;
+  }
+};
+
+struct AllDependencies final : DependencyCollector {
+  bool needSystemDependencies() override { return true; }
+};
+
+void appendToMainFile(CompilerInvocation &Invocation, llvm::vfs::FileSystem &Files, StringRef Epilogue) {
+  for (const FrontendInputFile &Main : Invocation.getFrontendOpts().Inputs)
+    if (auto Contents = Files.getBufferForFile(Main.getFile())) {
+      std::string Whole = ((*Contents)->getBuffer() + "\n\n" + Epilogue).str();
+      Invocation.getPreprocessorOpts().addRemappedFile(
+          Main.getFile(), llvm::MemoryBuffer::getMemBufferCopy(Whole, Main.getFile()).release());
+    }
+}
+
+bool execute(const ClangJob &Job, CompilerInstance &Compiler, Forwarder &Messages, FrontendAction &Action,
+             std::shared_ptr<DependencyCollector> Dependencies) {
+  CompilerInvocation *Invocation = &Compiler.getInvocation();
   DiagnosticOptions Options;
   DiagnosticsEngine ArgumentErrors(DiagnosticIDs::create(), Options, &Messages, /*ShouldOwnClient=*/false);
   if (!CompilerInvocation::CreateFromArgs(*Invocation, ArrayRef(Job.Arguments, Job.ArgumentCount), ArgumentErrors))
@@ -130,12 +174,12 @@ bool execute(const ClangJob &Job, FrontendAction &Action) {
     Embedded->addFile(File.Path.ref(), 0, llvm::MemoryBuffer::getMemBufferCopy(File.Contents.ref()));
   auto Files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(watchedFileSystem());
   Files->pushOverlay(Embedded);
+  if (Job.Epilogue.Size)
+    appendToMainFile(*Invocation, *Files, Job.Epilogue.ref());
 
-  CompilerInstance Compiler(Invocation);
   Compiler.createVirtualFileSystem(Files, &Messages);
   Compiler.createDiagnostics(&Messages, /*ShouldOwnClient=*/false);
   Compiler.setVerboseOutputStream(llvm::nulls());
-  auto Dependencies = std::make_shared<DependencyCollector>();
   Compiler.addDependencyCollector(Dependencies);
   bool Succeeded = Compiler.ExecuteAction(Action);
   for (const std::string &Path : Dependencies->getDependencies())
@@ -145,13 +189,21 @@ bool execute(const ClangJob &Job, FrontendAction &Action) {
 } // namespace
 
 extern "C" LLVMModuleRef kpipe_clang_compile(LLVMContextRef Context, const ClangJob *Job) {
-  GenerateIR Action(*llvm::unwrap(Context), *Job);
-  return execute(*Job, Action) ? llvm::wrap(Action.Result.release()) : nullptr;
+  CompilerInstance Compiler;
+  HostErrors Host(Compiler, Job->Findings);
+  Forwarder Messages(Job->Messages, Host);
+  GenerateIR Action(*llvm::unwrap(Context), *Job, Host);
+  bool Succeeded = execute(*Job, Compiler, Messages, Action, std::make_shared<DependencyCollector>());
+  return Succeeded ? llvm::wrap(Action.Result.release()) : nullptr;
 }
 
 extern "C" bool kpipe_clang_precompile(const ClangJob *Job) {
-  GeneratePCHAction Action;
-  return execute(*Job, Action);
+  CompilerInstance Compiler;
+  HostErrors Host(Compiler, Job->Findings);
+  Forwarder Messages(Job->Messages, Host);
+  Precompile Action(*Job);
+  return execute(*Job, Compiler, Messages, Action, std::make_shared<AllDependencies>()) &&
+         !Compiler.getDiagnostics().hasErrorOccurred();
 }
 
 // Asks clang's driver where the host's C++ and C headers are.

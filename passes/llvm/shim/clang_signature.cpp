@@ -104,14 +104,22 @@ static Object describe(const ASTContext &AST, QualType Type) {
   return Layout;
 }
 
+static Object describe(const VarDecl &Variable) {
+  const ASTContext &AST = Variable.getASTContext();
+  QualType Written = AST.removeAddrSpaceQualType(Variable.getType());
+  return Object{{"name", Variable.getNameAsString()},
+                {"spelling", Written.getAsString(AST.getPrintingPolicy())},
+                {"type", describe(AST, Written)}};
+}
+
+std::string describeVariable(const VarDecl &Variable) {
+  const VarDecl *Definition = Variable.getDefinition();
+  return llvm::formatv("{0}", llvm::json::Value(describe(Definition ? *Definition : Variable)));
+}
+
 std::string describeParameters(const FunctionDecl &Kernel) {
-  const ASTContext &AST = Kernel.getASTContext();
   Array Parameters;
-  for (const ParmVarDecl *Parameter : Kernel.parameters()) {
-    QualType Written = AST.removeAddrSpaceQualType(Parameter->getType());
-    Parameters.push_back(Object{{"name", Parameter->getNameAsString()},
-                                {"spelling", Written.getAsString(AST.getPrintingPolicy())},
-                                {"type", describe(AST, Written)}});
-  }
+  for (const ParmVarDecl *Parameter : Kernel.parameters())
+    Parameters.push_back(describe(*Parameter));
   return llvm::formatv("{0}", llvm::json::Value(std::move(Parameters)));
 }

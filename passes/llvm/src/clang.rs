@@ -8,7 +8,7 @@ use crate::ffi::{self, ClangJob, Text, TextSink, VirtualFile};
 use crate::message::{Inbox, Message};
 use crate::{Context, OwnedModule};
 
-/// The metadata on each kernel that holds its declared parameters, as JSON.
+/// The metadata that holds, as JSON, the declared parameters of a kernel or the declared type of a variable.
 pub const DECLARED_PARAMS: &str = "kpipe.declared";
 
 /// A string literal of an asm statement, with its quotes.
@@ -27,14 +27,42 @@ pub struct Job<'a> {
     pub arguments: &'a [CString],
     /// Paths and contents that clang sees as files.
     pub files: &'a [(&'a str, &'a str)],
+    /// Read as if it stood at the end of the main file.
+    pub epilogue: &'a str,
     pub respell_asm: RespellAsm,
+}
+
+/// A CUDA host function whose name starts so declares one variable, to learn which kernel its value is.
+pub const PROBE: &str = "__kpipe_probe";
+
+/// What clang saw in a CUDA file, and IR doesn't show. Each message's body is a name, or the error.
+pub enum Finding {
+    /// An error in a host function, which did not stop the run.
+    HostError(Message),
+    /// A kernel that was left out, since a template argument comes from a host function with errors.
+    HostDependent(Message),
+    KernelTemplate(Message),
+    /// The symbol is that of the kernel which the probe names.
+    Probe(Message),
+}
+
+impl Finding {
+    fn of(message: Message) -> Self {
+        match message.code.as_str() {
+            "host-dependent" => Self::HostDependent(message),
+            "template" => Self::KernelTemplate(message),
+            "probe" => Self::Probe(message),
+            _ => Self::HostError(message),
+        }
+    }
 }
 
 pub struct Outcome<T> {
     /// `None` after an error.
     pub result: Option<T>,
     pub messages: Vec<Message>,
-    /// The files that were read, system headers apart.
+    pub findings: Vec<Finding>,
+    /// The files that were read; system headers only when precompiling.
     pub inputs: Vec<PathBuf>,
 }
 
@@ -74,18 +102,21 @@ impl Job<'_> {
         let files: Vec<_> = (self.files.iter())
             .map(|(path, contents)| VirtualFile { path: Text::new(path), contents: Text::new(contents) })
             .collect();
-        let (inbox, mut inputs) = (Inbox::default(), Vec::new());
+        let (inbox, findings, mut inputs) = (Inbox::default(), Inbox::default(), Vec::new());
         let result = action(&ClangJob {
             arguments: arguments.as_ptr(),
             argument_count: arguments.len(),
             files: files.as_ptr(),
             file_count: files.len(),
+            epilogue: Text::new(self.epilogue),
             respell_state: std::ptr::from_ref(&self.respell_asm).cast(),
             respell_asm,
             messages: inbox.sink(),
+            findings: findings.sink(),
             inputs: TextSink::new(&mut inputs),
         });
-        Outcome { result, messages: inbox.take(), inputs: paths(inputs) }
+        let findings = findings.take().into_iter().map(Finding::of).collect();
+        Outcome { result, messages: inbox.take(), findings, inputs: paths(inputs) }
     }
 }
 

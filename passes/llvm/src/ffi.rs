@@ -108,9 +108,11 @@ pub struct ClangJob<'a> {
     pub argument_count: usize,
     pub files: *const VirtualFile<'a>,
     pub file_count: usize,
+    pub epilogue: Text<'a>,
     pub respell_state: *const c_void,
     pub respell_asm: unsafe extern "C" fn(*const c_void, bool, Text<'_>, Text<'_>, &TextSink<'_>),
     pub messages: MessageSink<'a>,
+    pub findings: MessageSink<'a>,
     pub inputs: TextSink<'a>,
 }
 

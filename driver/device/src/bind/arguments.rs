@@ -1,9 +1,8 @@
 //! Turns a launch's arguments into the bytes of its kernel's parameters.
 
-use half::{bf16, f16};
 use kpipe_formats::diagnostic::Diagnostic;
 use kpipe_formats::image::ImageKind;
-use kpipe_formats::plan::{Buffer, Launch, Plan, Value};
+use kpipe_formats::plan::{Buffer, Launch, Plan, Setting, Value};
 use kpipe_formats::signature::{FloatFormat, Kind, Layout, Param, Signature};
 use kpipe_formats::text::count;
 
@@ -68,6 +67,17 @@ pub(super) fn pack(
     if errors.is_empty() { Ok(arguments) } else { Err(errors) }
 }
 
+pub(super) fn pack_setting(plan: &Plan, layout: &Layout, setting: &Setting) -> Result<Packed, Diagnostic> {
+    let packed = Packed { bytes: vec![0; layout.size as usize], pointers: Vec::new() };
+    let mut packer = Packer { plan, packed, dynamic_shared: &mut 0 };
+    packer.put(0, layout, &setting.value).map_err(|Mismatch { path, wants, value }| {
+        let message =
+            format!("variable `{}{path}` takes {wants}, but got {}", setting.variable, describe(plan, value));
+        Diagnostic::error("variable-type", message).at(setting.location.clone())
+    })?;
+    Ok(packer.packed)
+}
+
 fn wrong_count(launch: &Launch, signature: &Signature) -> Diagnostic {
     let params: Vec<_> = signature.params.iter().map(declaration).collect();
     let message = format!(
@@ -97,6 +107,7 @@ fn describe(plan: &Plan, value: &Value) -> String {
         }
         Value::Buffer(index) => match &plan.buffers[*index] {
             Buffer { name, image: Some(image), .. } => format!("the image \"{name}\", which is {image}"),
+            Buffer { name, variable: Some(_), .. } => format!("the variable \"{name}\""),
             Buffer { name, .. } => format!("the buffer \"{name}\""),
         },
         Value::Sampler(_) => "a sampler".to_owned(),
@@ -167,10 +178,10 @@ impl Packer<'_> {
             (Kind::Int { bits }, Value::Int(int)) if fits(*int, *bits) => self.put_bits(bit, *bits, *int),
             (Kind::Untyped, Value::Int(int)) if fits(*int, width) => self.put_bits(bit, width, *int),
             (Kind::Float { format }, Value::Int(int)) => {
-                self.put_bits(bit, width, encode(*int as f64, *format)?)
+                self.put_bits(bit, width, format.encode(*int as f64)?.into())
             }
             (Kind::Float { format }, Value::Float(float)) => {
-                self.put_bits(bit, width, encode(*float, *format)?)
+                self.put_bits(bit, width, format.encode(*float)?.into())
             }
             (Kind::Untyped, Value::Float(float)) => {
                 let format = match layout.size {
@@ -179,7 +190,7 @@ impl Packer<'_> {
                     8 => FloatFormat::F64,
                     _ => return None,
                 };
-                self.put_bits(bit, width, encode(*float, format)?)
+                self.put_bits(bit, width, format.encode(*float)?.into())
             }
             (Kind::Pointer, Value::Null) => Some(()),
             (Kind::Untyped, Value::Null) if layout.size == POINTER_SIZE => Some(()),
@@ -215,6 +226,7 @@ impl Packer<'_> {
 
 fn takes(kind: &Kind, buffer: &Buffer) -> bool {
     match (kind, &buffer.image) {
+        _ if buffer.variable.is_some() => false,
         (Kind::Image { image: kind, .. }, Some(image)) => image.suits(*kind),
         (Kind::Pointer, None) | (Kind::Untyped, _) => true,
         _ => false,
@@ -233,17 +245,6 @@ fn fits(value: i128, bits: u32) -> bool {
     int_range(bits).is_none_or(|(least, greatest)| (least..=greatest).contains(&value))
 }
 
-/// The nearest value of the format, as bits; `None` where a finite value would become infinite.
-fn encode(value: f64, format: FloatFormat) -> Option<i128> {
-    let (bits, infinite) = match format {
-        FloatFormat::F16 => (f16::from_f64(value).to_bits().into(), f16::from_f64(value).is_infinite()),
-        FloatFormat::Bf16 => (bf16::from_f64(value).to_bits().into(), bf16::from_f64(value).is_infinite()),
-        FloatFormat::F32 => ((value as f32).to_bits().into(), (value as f32).is_infinite()),
-        FloatFormat::F64 => (value.to_bits().into(), value.is_infinite()),
-    };
-    (infinite == value.is_infinite()).then_some(bits)
-}
-
 fn wants(layout: &Layout) -> String {
     match &layout.kind {
         Kind::Bool => "true or false".to_owned(),
@@ -251,15 +252,7 @@ fn wants(layout: &Layout) -> String {
             Some((least, greatest)) => format!("an integer from {least} to {greatest}"),
             None => "an integer".to_owned(),
         },
-        Kind::Float { format } => {
-            let name = match format {
-                FloatFormat::F16 => "f16",
-                FloatFormat::Bf16 => "bf16",
-                FloatFormat::F32 => "f32",
-                FloatFormat::F64 => "f64",
-            };
-            format!("a number in the range of {name}")
-        }
+        Kind::Float { format } => format!("a number in the range of {}", format.element()),
         Kind::Pointer => "a buffer's name or { null = true }".to_owned(),
         Kind::Image { image, .. } => {
             let (axes, has_layers) = image.axes_and_layers();

@@ -66,6 +66,7 @@ impl<'a> Catalog<'a> {
                     let mut entry =
                         Entry::new(&signature.name, signature.overload.as_deref(), Some(&unit.source));
                     entry.exact.push(signature.entry.clone());
+                    entry.exact.extend(signature.spellings.iter().map(|spelling| squeeze(spelling)));
                     entry.runnable = true;
                     entries.push(entry);
                     entries.len() - 1
@@ -103,7 +104,7 @@ impl<'a> Catalog<'a> {
         let entries: Vec<_> =
             self.entries.iter().filter(|entry| entry.source.is_none_or(&in_scope)).collect();
         let wanted = squeeze(&launch.kernel);
-        let wanted = wanted.strip_prefix("::").unwrap_or(&wanted);
+        let wanted = wanted.as_str();
 
         let matching = |test: &dyn Fn(&Entry) -> bool| -> Vec<&Entry<'a>> {
             entries.iter().copied().filter(|entry| test(entry)).collect()
@@ -181,7 +182,7 @@ fn ambiguous(launch: &Launch, found: &[&Entry]) -> Diagnostic {
 }
 
 fn squeeze(spelling: &str) -> String {
-    spelling.split_whitespace().collect()
+    spelling.trim().trim_start_matches("::").split_whitespace().collect()
 }
 
 /// `a::f<int>(T)` gives itself, `a::f(T)`, `f<int>(T)` and `f(T)`.

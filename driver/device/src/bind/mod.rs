@@ -5,6 +5,7 @@ mod lookup;
 mod shape;
 #[cfg(test)]
 mod tests;
+mod variables;
 
 pub(crate) use arguments::Packed;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
@@ -12,6 +13,7 @@ use kpipe_formats::plan::{Launch, Plan};
 use kpipe_formats::unit::{FailedKernel, Kernel, Unit};
 use lookup::Catalog;
 pub(crate) use shape::Resolved;
+pub(crate) use variables::{Access, Action};
 
 use crate::device::Geometry;
 
@@ -47,7 +49,7 @@ impl<'a> BoundPlan<'a> {
     pub fn calls(&self) -> impl Iterator<Item = Call<'a>> {
         let addresses = vec![0; self.plan.buffers.len()];
         self.launches.iter().filter_map(move |BoundLaunch { launch, variants }| {
-            let Variant { unit, kernel, shape, params } = variants.first()?;
+            let Variant { unit, kernel, shape, params, .. } = variants.first()?;
             let params = params.iter().map(|param| param.with_addresses(&addresses)).collect();
             Some(Call { launch, unit, kernel, geometry: shape.geometry, params })
         })
@@ -67,15 +69,16 @@ pub(crate) struct Variant<'a> {
     pub kernel: &'a Kernel,
     pub shape: Resolved,
     pub params: Vec<Packed>,
+    pub variables: Vec<Access<'a>>,
 }
 
 /// Fails with every wrong launch of the plan at once.
 pub fn bind<'a>(plan: &'a Plan, built: &Built<'a>) -> Result<BoundPlan<'a>, Failure> {
     let catalog = Catalog::new(built);
     let mut launches = Vec::new();
-    let mut diagnostics = Vec::new();
+    let mut diagnostics = variables::check_tables(plan, built);
     for launch in &plan.launches {
-        match bind_launch(plan, launch, &catalog) {
+        match bind_launch(plan, launch, &catalog, built) {
             Ok(variants) => launches.push(BoundLaunch { launch, variants }),
             Err(errors) => diagnostics.extend(errors),
         }
@@ -91,6 +94,7 @@ fn bind_launch<'a>(
     plan: &Plan,
     launch: &Launch,
     catalog: &Catalog<'a>,
+    built: &Built<'a>,
 ) -> Result<Vec<Variant<'a>>, Vec<Diagnostic>> {
     let builds = catalog.find(launch).map_err(|error| vec![error])?;
     builds
@@ -99,7 +103,8 @@ fn bind_launch<'a>(
             let packed = arguments::pack(plan, launch, &kernel.signature)?;
             let shape = shape::resolve(launch, kernel, unit.arch, packed.dynamic_shared)
                 .map_err(|error| vec![error])?;
-            Ok(Variant { unit, kernel, shape, params: packed.params })
+            let variables = variables::accesses(plan, launch, unit, built).map_err(|error| vec![error])?;
+            Ok(Variant { unit, kernel, shape, params: packed.params, variables })
         })
         .collect()
 }

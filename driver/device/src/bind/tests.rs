@@ -13,6 +13,7 @@ fn unit(source: &str, name: &str, parameter_list: &str) -> Unit {
     let signature = Signature {
         name: name.to_owned(),
         overload: (!parameter_list.is_empty()).then(|| format!("{name}{parameter_list}")),
+        spellings: Vec::new(),
         entry: format!("{source}:{name}{parameter_list}").replace(' ', ""),
         params: Vec::new(),
         required_block: None,
@@ -32,6 +33,7 @@ fn unit(source: &str, name: &str, parameter_list: &str) -> Unit {
 
 fn plan(kernel: &str, change: impl FnOnce(&mut Launch)) -> Plan {
     let mut launch = Launch {
+        settings: Vec::new(),
         name: kernel.to_owned(),
         kernel: kernel.to_owned(),
         source: None,
@@ -43,7 +45,13 @@ fn plan(kernel: &str, change: impl FnOnce(&mut Launch)) -> Plan {
         location: Location::new("pipeline.toml", 7, 1),
     };
     change(&mut launch);
-    let buffer = Buffer { name: "x".to_owned(), element: ElementType::U8, bytes: vec![0], image: None };
+    let buffer = Buffer {
+        name: "x".to_owned(),
+        element: ElementType::U8,
+        bytes: vec![0],
+        image: None,
+        variable: None,
+    };
     Plan { buffers: vec![buffer], launches: vec![launch] }
 }
 

@@ -1,4 +1,4 @@
-//! The `[buffer.NAME]` tables, and the names that they share with images.
+//! The `[buffer.NAME]` and `[variable.NAME]` tables, and the names that they share with images.
 
 use std::collections::HashMap;
 
@@ -8,7 +8,7 @@ use super::document::{Checked, Node, Table};
 use super::generate::Blank;
 use super::images::read_image;
 use crate::diagnostic::{Diagnostic, Location};
-use crate::plan::{Buffer, ElementType};
+use crate::plan::{Buffer, ElementType, VariableTable};
 use crate::text::{count, suggest};
 
 pub(super) const CONTENTS: &[&str] = &["data", "file", "fill", "ramp", "random"];
@@ -27,10 +27,10 @@ impl<'a> Buffers<'a> {
         let mut tables = |key| {
             errors.keep(top.optional(key, |node| named_tables(node, key))).map(Option::unwrap_or_default)
         };
-        let (buffers, images) = (tables("buffer")?, tables("image")?);
-        let names: Vec<_> = buffers.iter().chain(&images).map(|(name, _)| *name).collect();
+        let (buffers, images, variables) = (tables("buffer")?, tables("image")?, tables("variable")?);
+        let names: Vec<_> = buffers.iter().chain(&images).chain(&variables).map(|(name, _)| *name).collect();
         let mut read: Vec<_> =
-            buffers.iter().map(|(name, node)| errors.keep(read_buffer(name, node, data))).collect();
+            buffers.iter().map(|(name, node)| errors.keep(read_buffer("buffer", name, node, data))).collect();
         for (name, node) in &images {
             read.push(errors.keep(if names[..buffers.len()].contains(name) {
                 let message = format!("`{name}` is both a buffer and an image");
@@ -39,6 +39,16 @@ impl<'a> Buffers<'a> {
                     .help("rename one of the two"))
             } else {
                 read_image(name, node, data)
+            }));
+        }
+        for (name, node) in &variables {
+            read.push(errors.keep(if names[..buffers.len() + images.len()].contains(name) {
+                let message = format!("`{name}` is both a variable and a buffer or an image");
+                Err(Diagnostic::error("duplicate-key", message)
+                    .at(node.key_location())
+                    .help("rename the latter"))
+            } else {
+                read_variable(name, node, data)
             }));
         }
         Some(Self {
@@ -81,8 +91,14 @@ fn named_tables<'a>(node: &Node<'a>, key: &str) -> Checked<Vec<(&'a str, Node<'a
     }
 }
 
-fn read_buffer(name: &str, node: &Node, data: &mut DataReader) -> Checked<Buffer> {
-    let table = node.called(format!("buffer `{name}`")).table(&[&["type", "len"], CONTENTS].concat())?;
+fn read_variable(name: &str, node: &Node, data: &mut DataReader) -> Checked<Buffer> {
+    let has_contents = CONTENTS.iter().any(|&key| node.value().get(key).is_some());
+    let variable = Some(VariableTable { has_contents, location: node.key_location() });
+    Ok(Buffer { variable, ..read_buffer("variable", name, node, data)? })
+}
+
+fn read_buffer(noun: &str, name: &str, node: &Node, data: &mut DataReader) -> Checked<Buffer> {
+    let table = node.called(format!("{noun} `{name}`")).table(&[&["type", "len"], CONTENTS].concat())?;
     let declared = || element_type(table.required("type", "\"f32\"")?);
     let (element, bytes, origin) = match table.one_of(CONTENTS)? {
         Some(("data", list)) => (declared()?, data::listed(list, declared()?)?, list),
@@ -105,7 +121,7 @@ fn read_buffer(name: &str, node: &Node, data: &mut DataReader) -> Checked<Buffer
             .error("wrong-length", format!("{}, but its `len` is {len}", holds()))
             .help("correct one of them, or leave `len` out")),
         _ if found == 0 => Err(origin.error("wrong-length", holds()).help(NOT_EMPTY)),
-        _ => Ok(Buffer { name: name.to_owned(), element, bytes, image: None }),
+        _ => Ok(Buffer { name: name.to_owned(), element, bytes, image: None, variable: None }),
     }
 }
 

@@ -24,7 +24,11 @@ fn by_buffer<'a>(
         .entries()
         .map_err(|error| error.help(format!("name the buffer, as in `{key}.y = {example}`")))?;
     let entry = |(name, node): (&str, Node<'a>)| {
-        let index = buffers.index(name, &table.label, node.key_location())?;
+        let index = buffers.index(name, &table.label, node.key_location()).map_err(|error| {
+            error.note(format!(
+                "to read a `__device__` variable, give its type in a `[variable.{name}]` table"
+            ))
+        })?;
         Ok((index, node.called(format!("`{key}.{name}` of {}", launch.node.label))))
     };
     entries.into_iter().map(entry).collect()

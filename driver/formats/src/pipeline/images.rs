@@ -26,7 +26,13 @@ pub(super) fn read_image(name: &str, node: &Node, data: &mut DataReader) -> Chec
             (image, bytes)
         }
     };
-    Ok(Buffer { name: name.to_owned(), element: image.channel.element(), bytes, image: Some(image) })
+    Ok(Buffer {
+        name: name.to_owned(),
+        element: image.channel.element(),
+        bytes,
+        image: Some(image),
+        variable: None,
+    })
 }
 
 fn declared(table: &Table) -> Checked<Declared> {

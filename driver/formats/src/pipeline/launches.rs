@@ -10,12 +10,12 @@ use super::data::DataReader;
 use super::document::{Checked, Node, Table};
 use super::{expect, images};
 use crate::element::Number;
-use crate::plan::{Argument, Launch, Shape, Value};
+use crate::plan::{Argument, Launch, Setting, Shape, Value};
 use crate::text::count;
 
 const KEYS: &[&str] = &[
-    "name", "kernel", "source", "grid", "block", "global", "local", "offset", "shared", "args", "expect",
-    "save",
+    "name", "kernel", "source", "grid", "block", "global", "local", "offset", "shared", "args", "set",
+    "expect", "save",
 ];
 
 pub(super) fn read(node: &Node, index: usize, buffers: &Buffers, data: &mut DataReader) -> Checked<Launch> {
@@ -32,6 +32,9 @@ pub(super) fn read(node: &Node, index: usize, buffers: &Buffers, data: &mut Data
         shape: shape(&table)?,
         shared: table.optional("shared", |node| node.whole(0..=u32::MAX))?.unwrap_or(0),
         args: table.optional("args", |node| arguments(node, &table.node.label, buffers))?.unwrap_or_default(),
+        settings: table
+            .optional("set", |node| settings(node, &table.node.label, buffers))?
+            .unwrap_or_default(),
         expectations: expect::expectations(&table, buffers, data)?,
         saves: expect::saves(&table, buffers)?,
         location: kernel.location(),
@@ -82,6 +85,16 @@ fn arguments(list: &Node, launch: &str, buffers: &Buffers) -> Checked<Vec<Argume
         Ok(Argument { value: value(&node, buffers)?, location: node.location() })
     };
     list.list()?.enumerate().map(argument).collect()
+}
+
+fn settings(table: &Node, launch: &str, buffers: &Buffers) -> Checked<Vec<Setting>> {
+    let entries =
+        table.entries().map_err(|error| error.help("name the variable, as in `set.scale = 2.5`"))?;
+    let setting = |(name, node): (&str, Node)| {
+        let value = value(&node.called(format!("`set.{name}` of {launch}")), buffers)?;
+        Ok(Setting { variable: name.to_owned(), value, location: node.key_location() })
+    };
+    entries.into_iter().map(setting).collect()
 }
 
 fn value(node: &Node, buffers: &Buffers) -> Checked<Value> {

@@ -109,7 +109,7 @@ fn unreadable(path: &Path, error: &io::Error) -> Failure {
 fn top_table<'a>(document: &'a Document<'a>) -> Result<Table<'a>, Failure> {
     document
         .root()
-        .table(&["target", "source", "passes", "buffer", "image", "launch"])
+        .table(&["target", "source", "passes", "buffer", "image", "variable", "launch"])
         .map_err(Failure::usage)
 }
 

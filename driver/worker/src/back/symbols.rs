@@ -48,6 +48,7 @@ pub fn host_variables(module: Module<'_>) -> Vec<unit::Variable> {
         name: source_name(&original_name(variable.global())),
         symbol: variable.name(),
         size: variable.size(),
+        declared: Some(crate::front::variable_layout(variable)),
     };
     visible.map(describe).collect()
 }

@@ -22,12 +22,14 @@ pub const EMBEDDED: &str = "/kpipe-embedded";
 pub struct Invocation {
     pub arguments: Vec<CString>,
     pub files: &'static [(&'static str, &'static str)],
+    /// Read as if it stood at the end of the main file.
+    pub epilogue: String,
 }
 
 impl Invocation {
     /// All that doesn't depend on the language or on the file.
     pub fn new(session: &Session, job: &SourceJob, files: &'static [(&'static str, &'static str)]) -> Self {
-        let mut invocation = Self { arguments: Vec::new(), files };
+        let mut invocation = Self { arguments: Vec::new(), files, epilogue: String::new() };
         invocation.add([
             "-triple",
             TRIPLE,
@@ -61,7 +63,12 @@ impl Invocation {
     }
 
     pub fn job(&self) -> Job<'_> {
-        Job { arguments: &self.arguments, files: self.files, respell_asm: super::asm_literals::respell }
+        Job {
+            arguments: &self.arguments,
+            files: self.files,
+            epilogue: &self.epilogue,
+            respell_asm: super::asm_literals::respell,
+        }
     }
 
     /// Compiles the source's files as one program.
@@ -94,6 +101,7 @@ pub fn finish<'c>(outcome: Outcome<OwnedModule<'c>>, job: &SourceJob) -> Loaded<
         |path: &PathBuf| !path.starts_with(EMBEDDED) && path.extension().is_none_or(|end| end != "pch");
     Loaded {
         module: outcome.result,
+        refused: Vec::new(),
         diagnostics: diagnostics::from_clang(&outcome.messages, &job.source.name),
         inputs: outcome.inputs.into_iter().filter(is_users).collect(),
     }

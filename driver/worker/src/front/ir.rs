@@ -27,8 +27,8 @@ pub fn read<'c>(job: &SourceJob, context: &'c Context) -> Loaded<'c> {
     });
     let inputs = job.source.files.clone();
     match linked {
-        Ok(module) => Loaded { module, diagnostics: Vec::new(), inputs },
-        Err(error) => Loaded { module: None, diagnostics: vec![error], inputs },
+        Ok(module) => Loaded { module, diagnostics: Vec::new(), inputs, refused: Vec::new() },
+        Err(error) => Loaded { module: None, diagnostics: vec![error], inputs, refused: Vec::new() },
     }
 }
 

@@ -4,6 +4,8 @@ mod asm_literals;
 mod clang;
 mod cuda;
 mod cuda_atomics;
+mod cuda_headers;
+mod cuda_spellings;
 mod dependencies;
 mod ir;
 mod old_ir;
@@ -16,6 +18,7 @@ use kpipe_formats::source::Language;
 use kpipe_llvm::{Context, OwnedModule};
 use kpipe_protocol::{Emitted, Phase, Program, Reply, SourceJob};
 
+pub use self::signature::variable_layout;
 use crate::diagnostics;
 use crate::session::{Session, crash};
 
@@ -25,6 +28,8 @@ pub struct Loaded<'c> {
     pub module: Option<OwnedModule<'c>>,
     diagnostics: Vec<Diagnostic>,
     inputs: Vec<std::path::PathBuf>,
+    /// Spellings of kernels that could not be instantiated.
+    refused: Vec<String>,
 }
 
 pub fn load<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> Reply<Loaded<'c>> {
@@ -38,14 +43,15 @@ pub fn load<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> Rep
 pub fn split(session: &Session, job: &SourceJob) -> Reply<Program> {
     session.stopwatch.begin(Phase::FrontEnd);
     let context = Context::default();
-    let Loaded { module, diagnostics, inputs } = load(session, job, &context)?;
-    let mut program = Program { diagnostics, inputs, ..Program::default() };
+    let Loaded { module, diagnostics, inputs, refused } = load(session, job, &context)?;
+    let mut program = Program { diagnostics, inputs, refused, ..Program::default() };
     dependencies::record(session, &mut program);
     let Some(mut module) = module else { return Ok(program) };
 
     session.stopwatch.begin(Phase::Legalize);
     session.run_own("legalize", &mut module, &session.machine(job.arch, true)?)?;
-    if module.ir().kernels().is_empty() {
+    let is_explained = |found: &Diagnostic| found.is_error() || found.code == "no-kernels";
+    if module.ir().kernels().is_empty() && !program.diagnostics.iter().any(is_explained) {
         let help = "mark one `kernel` in OpenCL, `__global__` in CUDA or `ptx_kernel` in IR";
         let warning = Diagnostic::warning("no-kernels", format!("`{}` defines no kernel", job.source.name));
         program.diagnostics.push(warning.at(Location::new(&job.source.name, 0, 0)).help(help));

@@ -3,7 +3,7 @@
 use kpipe_formats::image::Access;
 use kpipe_formats::signature::{Field, FloatFormat, Kind, Layout, Param, Signature};
 use kpipe_llvm::clang::DECLARED_PARAMS;
-use kpipe_llvm::ir::{Attributed, FloatKind, Function, Module, Shape, Slot, Type};
+use kpipe_llvm::ir::{Attributed, FloatKind, Function, Module, Shape, Slot, Type, Variable};
 use kpipe_passes::{ParamChange, original_name};
 use kpipe_protocol::names::{overload, source_name};
 
@@ -37,6 +37,7 @@ pub fn describe(kernel: Function<'_>, source: &str) -> Signature {
     Signature {
         name: source_name(&symbol),
         overload: overload(&symbol),
+        spellings: super::cuda_spellings::of(kernel),
         entry: kernel.name(),
         params,
         required_block: sizes("nvvm.reqntid")
@@ -44,6 +45,13 @@ pub fn describe(kernel: Function<'_>, source: &str) -> Signature {
         max_threads: sizes("nvvm.maxntid").map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul)),
         location: diagnostics::location(&kernel.place().unwrap_or_default(), source),
     }
+}
+
+pub fn variable_layout(variable: Variable<'_>) -> Layout {
+    let declared = variable.note(DECLARED_PARAMS).and_then(|json| serde_json::from_str::<Param>(&json).ok());
+    let declared =
+        declared.map(|param| param.layout).filter(|layout| u64::from(layout.size) == variable.size());
+    declared.unwrap_or_else(|| layout(variable.module(), variable.value_type()))
 }
 
 fn from_ir(kernel: Function<'_>) -> Vec<Param> {

@@ -12,7 +12,7 @@ use kpipe_passes::{INITIALIZER, References, original_name};
 use kpipe_protocol::names::{KernelFilter, source_name};
 use kpipe_protocol::{Program, SourceJob, UnitIr};
 
-use super::signature;
+use super::{cuda_spellings, signature};
 use crate::diagnostics;
 
 /// What ties kernels together.
@@ -46,8 +46,9 @@ pub fn divide(module: &OwnedModule<'_>, job: &SourceJob, messages: &[Message], p
     let (mut members, mut reached) = (Vec::new(), HashSet::from([None]));
     for kernel in ir.kernels() {
         let name = source_name(&original_name(kernel.global()));
-        if kernel.name() != INITIALIZER && !filter.accepts(&name) {
-            program.left_out.push(name);
+        let spellings = cuda_spellings::of(kernel);
+        if kernel.name() != INITIALIZER && !spellings.iter().chain([&name]).any(|name| filter.accepts(name)) {
+            program.left_out.extend([name].into_iter().chain(spellings));
             continue;
         }
         let closure = references.closure(&[kernel.global()]);
@@ -69,6 +70,7 @@ pub fn divide(module: &OwnedModule<'_>, job: &SourceJob, messages: &[Message], p
             .iter()
             .partition(|member| member.is_refused || initializer.iter().any(|first| first.is_refused));
         program.refused.extend(bad.iter().map(|member| member.name.clone()));
+        program.left_out.extend(bad.iter().flat_map(|member| cuda_spellings::of(member.kernel)));
         if good.is_empty() {
             continue;
         }
