@@ -62,7 +62,10 @@ fn answer(mut requests: impl Iterator<Item = Request>, mut socket: UnixStream) -
                 session.stopwatch.begin(Phase::Assemble);
                 let loaded =
                     assembler.get_or_insert_with(|| load_assembler(&library)).as_ref().map_err(Clone::clone);
+                // It writes the time of each source file that it finds into a cubin's line table.
+                std::env::set_current_dir("/")?;
                 let run = loaded.map(|assembler| assembler.assemble(&ptx, &flags));
+                std::env::set_current_dir(&session.config.root)?;
                 send(&mut socket, &(run.map(|(cubin, log)| AssemblerRun { cubin, log }), usage()))?;
             }
             Request::Identify | Request::Configure(_) => break,
