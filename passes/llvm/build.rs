@@ -8,6 +8,7 @@ const SOURCES: &[&str] = &[
     "reader",
     "rewrite",
     "pass_manager",
+    "gate",
     "clang",
     "clang_cuda",
     "clang_shared",

@@ -18,6 +18,9 @@ use crate::workers::Workers;
 /// The newest that LLVM 22 emits.
 pub const NEWEST_PTX: PtxVersion = PtxVersion::new(9, 0);
 
+/// Lowers the PTX version.
+pub const PTX_VERSION_VARIABLE: &str = "KPIPE_PTX_VERSION";
+
 pub struct Assembler {
     program: PathBuf,
     library: Option<PathBuf>,
@@ -60,6 +63,7 @@ impl Assembler {
             (12, minor) => PtxVersion::new(8, minor.min(9) - 1),
             _ => NEWEST_PTX,
         };
+        let ptx_version = chosen_ptx_version()?.map_or(ptx_version, |chosen| chosen.min(ptx_version));
         Ok(Self { program: toolkit.ptxas.clone(), library: toolkit.assembler_library(), ptx_version })
     }
 
@@ -126,6 +130,21 @@ impl Assembler {
             log,
         }))
     }
+}
+
+fn chosen_ptx_version() -> Result<Option<PtxVersion>, Failure> {
+    let Some(text) = std::env::var_os(PTX_VERSION_VARIABLE).filter(|text| !text.is_empty()) else {
+        return Ok(None);
+    };
+    let numbers = text.to_str().and_then(|text| text.trim().split_once('.'));
+    let version =
+        numbers.and_then(|(major, minor)| Some(PtxVersion::new(major.parse().ok()?, minor.parse().ok()?)));
+    let exists = |version: &PtxVersion| matches!((version.major, version.minor), (7 | 8, ..=8) | (9, _));
+    version.filter(exists).map(Some).ok_or_else(|| {
+        let message =
+            format!("{PTX_VERSION_VARIABLE} is `{}`, not a PTX version such as 8.4", text.display());
+        Failure::usage(Diagnostic::error("bad-flag", message))
+    })
 }
 
 fn flags(arch: Arch, options: &Options) -> Vec<String> {

@@ -14,13 +14,14 @@ mod workers;
 
 use std::path::{Path, PathBuf};
 
-use kpipe_formats::arch::Arch;
+use kpipe_formats::arch::{Arch, PtxVersion};
 use kpipe_formats::diagnostic::{Diagnostic, Failure, Location};
 use kpipe_formats::source::{Language, Passes, Source, Stage};
 use kpipe_formats::unit::{FailedKernel, Unit};
 use kpipe_protocol::{Config, Emitted, Options, SourceJob};
 use kpipe_tools::Toolkit;
 
+pub use assembler::PTX_VERSION_VARIABLE;
 pub use kpipe_protocol::WorkerInfo;
 pub use workers::toolkit_paths;
 
@@ -85,12 +86,14 @@ pub fn build(request: &Request, progress: &(dyn Fn(Progress) + Sync)) -> Result<
     Build::new(request)?.run(progress)
 }
 
-/// Runs `passes` on a source, and gives the IR unless there was an error.
+/// Runs `passes` on a source, and gives the IR unless there was an error. CUDA templates are instantiated for
+/// the kernels in `launched`.
 pub fn run_passes(
     root: &Path,
     source: &Source,
     passes: &Passes,
     arch: Arch,
+    launched: Vec<String>,
 ) -> Result<(Option<String>, Vec<Diagnostic>), Failure> {
     if source.language == Language::Ptx {
         let message = format!("`{}` is PTX, and passes run on IR", source.name);
@@ -105,8 +108,7 @@ pub fn run_passes(
         ptx_version: assembler::NEWEST_PTX,
         time_passes: false,
     };
-    let job =
-        SourceJob { source: source.clone(), options, arch, kernel_globs: Vec::new(), launched: Vec::new() };
+    let job = SourceJob { source: source.clone(), options, arch, kernel_globs: Vec::new(), launched };
     let emitted: Emitted = Workers::new(config)?
         .ask(&kpipe_protocol::Request::Opt(job), &source.name)
         .map_err(|stop| stop.into_failure(&format!("`{}`", source.name)))?;
@@ -126,6 +128,11 @@ pub fn source_line(request: &Request, unit: &Unit, function: &str, instruction: 
     let place =
         lined.source_stack(after.iter().filter(|other| other.mnemonic() == kind).nth(rank)?).next()?;
     (place.line > 0).then(|| Location::new(place.file.trim_start_matches("./"), place.line, place.column))
+}
+
+/// The version of the PTX that is built for this toolkit's ptxas.
+pub fn ptx_version(toolkit: &Toolkit) -> Result<PtxVersion, Failure> {
+    Ok(assembler::Assembler::new(toolkit)?.ptx_version)
 }
 
 /// Starts a worker, to see that it and LLVM are there.

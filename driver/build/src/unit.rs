@@ -7,7 +7,7 @@ use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
 use kpipe_formats::source::Stage;
 use kpipe_formats::unit::{Kernel, Unit};
 use kpipe_protocol::names::may_name;
-use kpipe_protocol::{Emitted, Options, Request, SourceJob, UnitIr, UnitJob};
+use kpipe_protocol::{Emitted, Options, Request, SourceJob, UnitIr, UnitJob, gate};
 
 use crate::assembler::{Complaint, Verdict};
 use crate::schedule::{Build, Job, failure_of};
@@ -32,7 +32,7 @@ impl<'a> UnitBuild<'a> {
     /// `libraries` are those that its program names. A unit with diagnostics is not cached, since they have lines.
     pub fn run(&self, libraries: &[PathBuf]) -> Result<Output, Failure> {
         let (all, assembles) = (&self.ir.unit.kernels, self.build.request.stop_after == Stage::Cubin);
-        let key = self.build.cache.as_ref().map(|cache| {
+        let key = self.build.cache.as_ref().filter(|_| gate::Folder::from_env().is_none()).map(|cache| {
             cache.unit_key(&self.unit_job(all, self.job.arch, self.job.options.lines), assembles, libraries)
         });
         if let Some(unit) = self.build.with_cache(&named(all), |cache| cache.unit(key?, &self.ir.unit)) {

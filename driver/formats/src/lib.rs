@@ -10,6 +10,7 @@ pub mod image;
 pub mod npy;
 pub mod pipeline;
 pub mod plan;
+pub mod regression;
 pub mod report;
 pub mod signature;
 pub mod source;

@@ -1,10 +1,13 @@
 //! The `--json` report, which a built folder holds too.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::arch::Arch;
 use crate::bench::BenchReport;
 use crate::diagnostic::Diagnostic;
+use crate::regression::{Bisection, KernelDiff, Reduction};
 use crate::unit::{FailedKernel, Kernel, Resources, Unit};
 
 /// Fields may be added under the same number, but none is removed or changed.
@@ -31,6 +34,14 @@ pub struct Report {
     pub bench: Option<BenchReport>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cache: Option<CacheReport>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<Vec<KernelDiff>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bisection: Option<Bisection>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub culprit: Option<BTreeMap<String, String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reduction: Option<Reduction>,
 }
 
 impl Default for Report {
@@ -46,6 +57,10 @@ impl Default for Report {
             output: None,
             bench: None,
             cache: None,
+            diff: None,
+            bisection: None,
+            culprit: None,
+            reduction: None,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What kpipe and its compile workers say to each other, over a socket that is the worker's standard input.
 
+pub mod gate;
 pub mod names;
 pub mod options;
 

@@ -8,6 +8,7 @@
 pub mod clang;
 mod context;
 mod ffi;
+pub mod gate;
 pub mod ir;
 mod machine;
 mod message;

@@ -7,8 +7,11 @@ mod compile;
 mod doctor;
 mod launch;
 mod opt;
+mod regression;
 mod run;
 mod setup;
+
+use std::path::PathBuf;
 
 use clap::Subcommand;
 use kpipe_formats::diagnostic::Failure;
@@ -29,6 +32,17 @@ pub enum Command {
     Opt(opt::Args),
     /// Measure how fast a pipeline builds, by stage and by pass, and on a GPU how fast it runs
     Bench(bench::Args),
+    /// Compare two built folders, kernel by kernel
+    Diff(regression::diff::Args),
+    /// Find the commit, the pass or the tool that made a pipeline bad
+    #[command(subcommand)]
+    Bisect(regression::bisect::Over),
+    /// Shrink a failing kernel's IR, for a bug report
+    Reduce(regression::reduce::Args),
+    #[command(hide = true, name = kpipe_bisect::step::TIME_COMMAND)]
+    TimeLaunches { folder: PathBuf },
+    #[command(hide = true, name = kpipe_bisect::reduce::CHECK_COMMAND)]
+    StillFails { check: PathBuf, candidate: PathBuf },
     /// Inspect or clear the cache of built kernels
     Cache(cache::Args),
     /// Fetch NVIDIA's tools, unless they are there
@@ -46,6 +60,11 @@ impl Command {
             Self::Launch(args) => launch::run(&args, console),
             Self::Opt(args) => opt::run(&args, console),
             Self::Bench(args) => bench::run(&args, console),
+            Self::Diff(args) => regression::diff::run(&args, console),
+            Self::Bisect(over) => regression::bisect::run(&over, console),
+            Self::Reduce(args) => regression::reduce::run(&args, console),
+            Self::TimeLaunches { folder } => regression::timing::run(&folder, console),
+            Self::StillFails { check, candidate } => regression::reduce::check(&check, &candidate, console),
             Self::Cache(args) => cache::run(&args, console),
             Self::Setup => setup::run(console),
             Self::Doctor => doctor::run(console),

@@ -1,5 +1,6 @@
 //! From a unit to PTX: link builtins, optimize, check, emit.
 
+mod gate;
 mod settings;
 mod symbols;
 
@@ -9,6 +10,7 @@ use kpipe_llvm::{Context, Level, Machine, OwnedModule};
 use kpipe_passes::{Code, INITIALIZER, SYSTEM_FILE_PREFIX};
 use kpipe_protocol::{Emitted, Phase, Reply, UnitJob};
 
+use self::gate::PassGate;
 use crate::diagnostics;
 use crate::library::Libraries;
 use crate::session::{Session, crash};
@@ -49,7 +51,8 @@ pub fn emit(session: &Session, libraries: &Libraries<'_>, job: &UnitJob) -> Repl
 impl Backend<'_, '_, '_> {
     fn run(&mut self) -> Reply<Option<String>> {
         symbols::keep_only(self.module.ir(), &self.job.entries);
-        self.own("globaldce")?;
+        let mut gate = PassGate::of(self.job, &self.module)?;
+        self.own(if gate.needs_inlining(&self.module) { "always-inline,globaldce" } else { "globaldce" })?;
         self.link_builtins()?;
         if self.has_failed() {
             return Ok(None);
@@ -57,7 +60,7 @@ impl Backend<'_, '_, '_> {
 
         self.session.stopwatch.begin(Phase::Optimize);
         let default = format!("default<O{}>", self.job.options.opt_level);
-        self.session.run_users(&default, &mut self.module, &self.machine)?;
+        gate.guard(&mut self.module, |module| self.session.run_users(&default, module, &self.machine))?;
         if self.session.config.passes != Default::default() {
             self.module.verify().map_err(|complaint| {
                 let message = format!("the passes in `[passes]` left invalid IR: {}", complaint.trim());
@@ -86,7 +89,7 @@ impl Backend<'_, '_, '_> {
         if self.job.stop_after == Stage::Ir {
             return Ok(Some(self.module.to_text()));
         }
-        let ptx = self.machine.emit_ptx(&self.module).map_err(crash)?;
+        let ptx = gate.guard(&mut self.module, |module| self.machine.emit_ptx(module).map_err(crash))?;
         Ok((!self.has_failed()).then_some(ptx))
     }
 

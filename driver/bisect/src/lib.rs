@@ -1,0 +1,54 @@
+//! From "it broke" to the commit, the pass or the tool, and to a small reproducer.
+//!
+//! Every step is a `kpipe` process of its own, so that it can crash, hang, or be another build of kpipe.
+
+#![forbid(unsafe_code)]
+
+mod checkout;
+pub mod commits;
+pub mod diff;
+pub mod markdown;
+pub mod metric;
+pub mod passes;
+pub mod process;
+pub mod reduce;
+mod renumber;
+pub mod search;
+pub mod step;
+mod symptom;
+pub mod tools;
+
+use std::fmt::Display;
+use std::path::Path;
+
+use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use tempfile::TempDir;
+
+fn scratch() -> Result<TempDir, Failure> {
+    let folder = std::env::temp_dir();
+    let made = std::path::absolute(&folder).and_then(|folder| TempDir::with_prefix_in("kpipe-", folder));
+    made.map_err(unwritable(&folder))
+}
+
+fn unwritable<E: Display>(path: &Path) -> impl Fn(E) -> Failure {
+    move |error| {
+        Failure::usage(Diagnostic::error(
+            "write-failed",
+            format!("can't write `{}`: {error}", path.display()),
+        ))
+    }
+}
+
+/// Makes the file's folder too.
+fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
+    let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+    folder.and_then(|()| std::fs::write(path, contents)).map_err(unwritable(path))
+}
+
+fn copy(from: &Path, to: &Path) -> Result<(), Failure> {
+    let folder = to.parent().map_or(Ok(()), std::fs::create_dir_all);
+    folder.and_then(|()| std::fs::copy(from, to)).map(drop).map_err(|error| {
+        let message = format!("can't copy `{}` to `{}`: {error}", from.display(), to.display());
+        Failure::usage(Diagnostic::error("write-failed", message))
+    })
+}

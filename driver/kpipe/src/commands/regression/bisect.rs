@@ -1,0 +1,120 @@
+//! `kpipe bisect`: the commit, the pass or the tool that made a pipeline bad.
+
+use std::path::PathBuf;
+
+use clap::Subcommand;
+use kpipe_bisect::search::{Finding, Progress};
+use kpipe_bisect::tools::{Kind, Tool};
+use kpipe_bisect::{commits, passes, process, tools};
+use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_formats::regression::Verdict;
+use kpipe_formats::text::count;
+
+use super::flags::{MetricFlags, StepFlags};
+use crate::building;
+use crate::output::Console;
+
+#[derive(Subcommand)]
+pub enum Over {
+    /// Find the first bad commit, in a checkout of kpipe's own
+    Commits {
+        /// A commit at which the pipeline is good
+        #[arg(long, value_name = "REV")]
+        good: String,
+        /// A later one at which it is bad
+        #[arg(long, value_name = "REV", default_value = "HEAD")]
+        bad: String,
+        /// Test every commit with the work tree's pipeline file, data and plugins, in place of its own
+        #[arg(long)]
+        current_pipeline: bool,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// Find the first run of a pass that makes the pipeline bad
+    Passes {
+        /// Where the IR before and after goes [default: kpipe-bisect, beside the pipeline file]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// Find the first bad ptxas, or build of kpipe
+    Tools {
+        /// `ptxas=PATH` or `kpipe=PATH`; repeat it, oldest first
+        #[arg(long = "tool", value_name = "NAME=PATH", required = true, value_parser = tool)]
+        tools: Vec<Tool>,
+        #[command(flatten)]
+        flags: Flags,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Flags {
+    #[command(flatten)]
+    metric: MetricFlags,
+    #[command(flatten)]
+    step: StepFlags,
+}
+
+fn tool(written: &str) -> Result<Tool, &'static str> {
+    match written.split_once('=').filter(|(_, path)| !path.is_empty()) {
+        Some(("ptxas", path)) => Ok(Tool { kind: Kind::Ptxas, path: path.into() }),
+        Some(("kpipe", path)) => Ok(Tool { kind: Kind::Kpipe, path: path.into() }),
+        _ => Err("write `ptxas=PATH` or `kpipe=PATH`"),
+    }
+}
+
+pub fn run(over: &Over, console: &mut Console) -> Result<(), Failure> {
+    let (Over::Commits { flags, .. } | Over::Passes { flags, .. } | Over::Tools { flags, .. }) = over;
+    let runner = flags.step.runner(flags.metric.limit(flags.step.work.device())?)?;
+    let pipeline = &flags.step.absolute_file()?;
+    // Commits have pipeline files of their own, so the work tree's may be anything.
+    if !matches!(over, Over::Commits { .. }) {
+        building::read_pipeline(&flags.step.file(), console)?;
+    }
+    let observer = &mut |progress| show(progress, console);
+    let finding = process::interruptible(|| match over {
+        Over::Commits { good, bad, current_pipeline, .. } => {
+            let request = commits::Request { pipeline, good, bad, current_pipeline: *current_pipeline };
+            commits::bisect(&runner, &request, observer)
+        }
+        Over::Passes { out, .. } => {
+            let out = out.clone().unwrap_or_else(|| flags.step.file().with_file_name("kpipe-bisect"));
+            passes::bisect(&runner, pipeline, &out, observer)
+        }
+        Over::Tools { tools, .. } => tools::bisect(&runner, pipeline, tools, observer),
+    })?;
+    match finding {
+        Finding::Culprit { fields, account } => {
+            console.text(&format!("\n{account}"));
+            console.report.culprit = Some(fields);
+            Ok(())
+        }
+        Finding::Among(suspects) => Err(hidden(suspects, console)),
+    }
+}
+
+fn show(Progress { step, title, left }: Progress, console: &mut Console) {
+    let verdict = format!("{:?}", step.verdict).to_lowercase();
+    let left =
+        left.filter(|&left| left > 0).map(|left| format!(" (about {} left)", count(left as usize, "step")));
+    console.text(&format!("{verdict:>7}  {title}{}", left.unwrap_or_default()));
+    let mut earlier = console.report.bisection.iter().flat_map(|so_far| &so_far.steps);
+    let is_judged = matches!(step.verdict, Verdict::Good | Verdict::Bad);
+    let is_news = !is_judged || earlier.all(|earlier| earlier.detail != step.detail);
+    if is_news {
+        console.text(&format!("{:9}{}", "", step.detail));
+    }
+    console.report.bisection.get_or_insert_default().steps.push(step);
+}
+
+fn hidden(suspects: Vec<(String, String)>, console: &mut Console) -> Failure {
+    let (places, titles): (Vec<_>, Vec<_>) = suspects.into_iter().unzip();
+    let range = [places.first(), places.last()].map(|place| place.cloned().unwrap_or_default()).join(" to ");
+    let message = format!(
+        "inconclusive: steps that can't be judged hide the culprit among {}, from {range}",
+        places.len()
+    );
+    console.report.bisection.get_or_insert_default().suspects = places;
+    Failure::kernel(titles.into_iter().fold(Diagnostic::error("inconclusive", message), Diagnostic::note))
+}
