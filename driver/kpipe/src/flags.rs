@@ -131,7 +131,7 @@ pub struct LanguageFlag {
     pub language: Option<Language>,
 }
 
-fn language(written: &str) -> Result<Language, String> {
+pub fn language(written: &str) -> Result<Language, String> {
     let compilers_names = [("cl", Language::OpenCl), ("cu", Language::Cuda), ("ir", Language::Llvm)];
     let found = Language::NAMES.into_iter().chain(compilers_names).find(|(name, _)| *name == written);
     found

@@ -11,6 +11,7 @@ mod trace;
 
 use std::ffi::OsString;
 use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
@@ -32,6 +33,9 @@ struct Cli {
     /// Treat warnings as errors
     #[arg(long, global = true, display_order = 100)]
     deny_warnings: bool,
+    /// Also write the report as JUnit XML
+    #[arg(long, global = true, value_name = "FILE", display_order = 100)]
+    junit: Option<PathBuf>,
 }
 
 const EXIT_STATUSES: &str = "\
@@ -56,6 +60,9 @@ fn main() -> ExitCode {
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| cli.command.run(compiler_flags, &mut console)));
     if let Err(failure) = outcome.unwrap_or_else(|_| Err(crash())) {
         console.fail(failure);
+    }
+    if let Some(path) = &cli.junit {
+        console.write_junit(path);
     }
     console.finish()
 }

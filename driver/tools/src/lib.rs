@@ -8,7 +8,7 @@ use std::path::{self, PathBuf};
 
 use kpipe_formats::diagnostic::{Diagnostic, Failure};
 
-pub use setup::{WHEELS, install_assembler_library, install_wheels};
+pub use setup::{WHEELS, install_wheels};
 pub use toolkit::{Origin, Toolkit};
 
 /// Where kpipe keeps its tools: `KPIPE_DATA_DIR`, else `kpipe` in the XDG data folder. It may not exist yet.

@@ -18,7 +18,6 @@ pub(crate) const WHEELS_FOLDER: &str = "cuda-13.0";
 pub(crate) const ROOT_IN_WHEELS: &str = "nvidia/cu13";
 
 /// Where it puts the library form of their ptxas, below the first.
-pub(crate) const ASSEMBLER_FOLDER: &str = "assembler";
 pub(crate) const ASSEMBLER_LIBRARY: &str = "libnvptxcompiler.so";
 
 /// All paths are absolute.
@@ -95,7 +94,7 @@ impl Toolkit {
 
     /// The same assembler as `ptxas`, as a library. Only the wheels have one, and `KPIPE_PTXAS` rules it out.
     pub fn assembler_library(&self) -> Option<PathBuf> {
-        let library = data_dir().ok()?.join(WHEELS_FOLDER).join(ASSEMBLER_FOLDER).join(ASSEMBLER_LIBRARY);
+        let library = data_dir().ok()?.join(WHEELS_FOLDER).join(ASSEMBLER_LIBRARY);
         let is_wanted = self.origin == Origin::Wheels
             && self.ptxas == self.root.join(PTXAS)
             && ptxas_override() == Ok(None);

@@ -24,6 +24,7 @@ use crate::plan::Plan;
 use crate::source::{Language, Passes, Source};
 use crate::text;
 
+pub const JSON_SCHEMA: &str = include_str!("../../pipeline.schema.json");
 pub const FILE_NAME: &str = "pipeline.toml";
 const FILE_LIMIT: u64 = 32 << 20;
 const ERRORS_SHOWN: usize = 20;

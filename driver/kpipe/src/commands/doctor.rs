@@ -62,6 +62,12 @@ pub(super) fn show_toolkit(toolkit: &Toolkit, console: &mut Console) -> Result<S
     let version = toolkit.ptxas_version()?;
     let origin = toolkit.origin.to_string();
     let ptxas_origin = if toolkit.ptxas.starts_with(&toolkit.root) { &origin } else { "KPIPE_PTXAS" };
+    let form = if toolkit.assembler_library().is_some() {
+        "kept loaded as a library"
+    } else {
+        "started for each unit"
+    };
+    let ptxas_origin = &format!("{ptxas_origin}; {form}");
     let tools = [
         (found("ptxas", Some(&version), Some(&toolkit.ptxas)), ptxas_origin),
         (found("libdevice", None, Some(&toolkit.libdevice)), &origin),

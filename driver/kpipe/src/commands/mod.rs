@@ -4,7 +4,9 @@ mod bench;
 mod build;
 mod cache;
 mod compile;
+mod completions;
 mod doctor;
+mod init;
 mod launch;
 mod opt;
 mod regression;
@@ -45,6 +47,12 @@ pub enum Command {
     StillFails { check: PathBuf, candidate: PathBuf },
     /// Inspect or clear the cache of built kernels
     Cache(cache::Args),
+    /// Start a project in the current folder, or write a pipeline file for a source
+    Init(init::Args),
+    /// Print a script that completes commands and flags in a shell
+    Completions(completions::Args),
+    /// Print the JSON Schema of the pipeline file, for editors
+    Schema,
     /// Fetch NVIDIA's tools, unless they are there
     Setup,
     /// Say which tools and devices are found, and how to get what is missing
@@ -66,6 +74,15 @@ impl Command {
             Self::TimeLaunches { folder } => regression::timing::run(&folder, console),
             Self::StillFails { check, candidate } => regression::reduce::check(&check, &candidate, console),
             Self::Cache(args) => cache::run(&args, console),
+            Self::Init(args) => init::run(&args, console),
+            Self::Completions(args) => {
+                completions::run(&args, console);
+                Ok(())
+            }
+            Self::Schema => {
+                console.result(kpipe_formats::pipeline::JSON_SCHEMA.to_owned());
+                Ok(())
+            }
             Self::Setup => setup::run(console),
             Self::Doctor => doctor::run(console),
         }

@@ -1,5 +1,6 @@
 //! All that kpipe prints: text for people as it happens, or one JSON report at the end.
 
+mod junit;
 pub mod progress;
 mod render;
 pub mod summary;
@@ -116,6 +117,15 @@ impl Console {
     fn show(&mut self, diagnostic: &Diagnostic) {
         // There is nowhere left to report that standard error failed.
         let _ = writeln!(anstream::stderr(), "{}\n", self.renderer.render(diagnostic));
+    }
+
+    pub fn write_junit(&mut self, path: &Path) {
+        if let Err(error) = crate::save::replace_file(path, |file| junit::write(&self.report, file)) {
+            self.fail(Failure::usage(Diagnostic::error(
+                "write-failed",
+                format!("can't write `{}`: {error}", path.display()),
+            )));
+        }
     }
 
     pub fn finish(mut self) -> ExitCode {

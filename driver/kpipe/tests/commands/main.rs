@@ -2,6 +2,10 @@
 
 mod built_folder;
 mod compile;
+mod faults;
+mod first_steps;
+mod format_1;
+mod manual;
 mod output;
 mod project;
 mod refused;

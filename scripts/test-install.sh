@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Installs the committed tree with cargo and from a release archive, deletes the checkout, and tries both
+# as a new user would, with empty data and cache folders. Set CARGO_TARGET_DIR to reuse an earlier build.
+set -euo pipefail
+repository=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
+scratch=$(mktemp -d)
+trap 'rm -rf -- "$scratch"' EXIT
+
+git clone --quiet -- "$repository" "$scratch/checkout"
+"$scratch/checkout/scripts/install.sh"
+cargo install --quiet --locked --git "file://$scratch/checkout" --root "$scratch/cargo" kpipe
+mkdir "$scratch/archive"
+tar -C "$scratch/archive" --strip-components=1 -xf "$("$scratch/checkout/scripts/release.sh" "$scratch")"
+rm -rf -- "$scratch/checkout"
+
+export KPIPE_TOOLKIT=wheels KPIPE_DATA_DIR=$scratch/data
+for kpipe in "$scratch/cargo/bin/kpipe" "$scratch/archive/kpipe"; do
+    "$kpipe" setup
+    for language in opencl cuda; do
+        cd "$(mktemp -d -p "$scratch")"
+        "$kpipe" init --language "$language"
+        KPIPE_CACHE_DIR=cache "$kpipe" run
+    done
+done
