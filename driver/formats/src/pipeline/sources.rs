@@ -11,6 +11,7 @@ use super::{Errors, tables};
 use crate::built::DEFAULT_FOLDER;
 use crate::diagnostic::Diagnostic;
 use crate::element::Number;
+use crate::regression::{BISECT_FOLDER, REDUCED_FOLDER};
 use crate::source::{Language, Source};
 use crate::text::nearest;
 
@@ -113,7 +114,9 @@ fn expand(node: &Node, root: &Path) -> Checked<Vec<PathBuf>> {
         let found = found
             .map_err(|error| node.error("missing-file", format!("can't search `{written}`: {error}")))?;
         let file = found.strip_prefix(root).unwrap_or(&found);
-        let is_output = file.iter().any(|part| part == DEFAULT_FOLDER) && !written.contains(DEFAULT_FOLDER);
+        let is_output = [DEFAULT_FOLDER, BISECT_FOLDER, REDUCED_FOLDER]
+            .into_iter()
+            .any(|folder| file.iter().any(|part| part == folder) && !written.contains(folder));
         if found.is_file() && !is_output {
             files.push(file.to_owned());
         }

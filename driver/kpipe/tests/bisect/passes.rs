@@ -35,6 +35,10 @@ fn the_pass_that_folds_a_signed_overflow_away() {
     );
     let compares = |file: &str| text(&project.read(file)).contains("icmp slt");
     assert!(compares("kpipe-bisect/before.ll") && !compares("kpipe-bisect/after.ll"));
+
+    // What it saved is no source.
+    project.edit("pipeline.toml", "overflow.cl", "**/*.?l");
+    assert_eq!(crate::project::column(&project.report("build", 0), "kernels", "source"), ["overflow.cl"]);
 }
 
 #[test]

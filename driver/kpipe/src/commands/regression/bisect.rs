@@ -7,7 +7,7 @@ use kpipe_bisect::search::{Finding, Progress};
 use kpipe_bisect::tools::{Kind, Tool};
 use kpipe_bisect::{commits, passes, process, tools};
 use kpipe_formats::diagnostic::{Diagnostic, Failure};
-use kpipe_formats::regression::Verdict;
+use kpipe_formats::regression::{BISECT_FOLDER, Verdict};
 use kpipe_formats::text::count;
 
 use super::flags::{MetricFlags, StepFlags};
@@ -79,7 +79,7 @@ pub fn run(over: &Over, console: &mut Console) -> Result<(), Failure> {
             commits::bisect(&runner, &request, observer)
         }
         Over::Passes { out, .. } => {
-            let out = out.clone().unwrap_or_else(|| flags.step.file().with_file_name("kpipe-bisect"));
+            let out = out.clone().unwrap_or_else(|| flags.step.file().with_file_name(BISECT_FOLDER));
             passes::bisect(&runner, pipeline, &out, observer)
         }
         Over::Tools { tools, .. } => tools::bisect(&runner, pipeline, tools, observer),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use kpipe_bisect::{process, reduce};
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
+use kpipe_formats::regression::REDUCED_FOLDER;
 
 use super::flags::StepFlags;
 use crate::building;
@@ -20,7 +21,7 @@ pub struct Args {
 
 pub fn run(Args { out, step }: &Args, console: &mut Console) -> Result<(), Failure> {
     let (pipeline, home) = building::read_pipeline(&step.file(), console)?;
-    let (out, runner) = (out.clone().unwrap_or_else(|| home.join("kpipe-reduced")), step.runner(None)?);
+    let (out, runner) = (out.clone().unwrap_or_else(|| home.join(REDUCED_FOLDER)), step.runner(None)?);
     let (reduction, error) = process::interruptible(|| {
         let mut clock = None;
         let starting = &mut |error: &Diagnostic, lines| {
