@@ -4,6 +4,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 scripts/install.sh llvm-22-tools ninja-build python3-numpy
+# The tests compare the wheels' assembler with their ptxas, so an installed toolkit is passed over.
+export KPIPE_TOOLKIT=wheels
 scripts/quickstart.sh
 testdata/reference.py --check
 cargo test --release --workspace --locked

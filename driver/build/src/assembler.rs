@@ -55,16 +55,11 @@ pub struct Complaint {
 
 impl Assembler {
     pub fn new(toolkit: &Toolkit) -> Result<Self, Failure> {
-        let release = toolkit.ptxas_version()?;
-        let mut numbers = release.split('.').map(|number| number.parse::<u8>().unwrap_or_default());
-        let ptx_version = match (numbers.next().unwrap_or_default(), numbers.next().unwrap_or_default()) {
-            (..=11, minor) => PtxVersion::new(7, minor.min(8)),
-            (12, minor @ ..=5) => PtxVersion::new(8, minor),
-            (12, minor) => PtxVersion::new(8, minor.min(9) - 1),
-            _ => NEWEST_PTX,
-        };
-        let ptx_version = chosen_ptx_version()?.map_or(ptx_version, |chosen| chosen.min(ptx_version));
-        Ok(Self { program: toolkit.ptxas.clone(), library: toolkit.assembler_library(), ptx_version })
+        let library = toolkit.assembler_library();
+        // The library is of the release that `setup` fetches, which spares starting ptxas to ask.
+        let newest = if library.is_some() { NEWEST_PTX } else { newest_ptx_of(&toolkit.ptxas_version()?) };
+        let ptx_version = chosen_ptx_version()?.map_or(newest, |chosen| chosen.min(newest));
+        Ok(Self { program: toolkit.ptxas.clone(), library, ptx_version })
     }
 
     /// The files that its results depend on.
@@ -145,6 +140,17 @@ fn chosen_ptx_version() -> Result<Option<PtxVersion>, Failure> {
             format!("{PTX_VERSION_VARIABLE} is `{}`, not a PTX version such as 8.4", text.display());
         Failure::usage(Diagnostic::error("bad-flag", message))
     })
+}
+
+/// `release` is as in `12.8.93`.
+fn newest_ptx_of(release: &str) -> PtxVersion {
+    let mut numbers = release.split('.').map(|number| number.parse::<u8>().unwrap_or_default());
+    match (numbers.next().unwrap_or_default(), numbers.next().unwrap_or_default()) {
+        (..=11, minor) => PtxVersion::new(7, minor.min(8)),
+        (12, minor @ ..=5) => PtxVersion::new(8, minor),
+        (12, minor) => PtxVersion::new(8, minor.min(9) - 1),
+        _ => NEWEST_PTX,
+    }
 }
 
 fn flags(arch: Arch, options: &Options) -> Vec<String> {

@@ -22,14 +22,14 @@ pub use store::{Contents, Store};
 const CLOCK_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
 
 /// A file's size and time of change, if it exists.
-pub type Stamp = Option<(u64, SystemTime)>;
+type Stamp = Option<(u64, SystemTime)>;
 
-pub fn stamp(path: &Path) -> Stamp {
+fn stamp(path: &Path) -> Stamp {
     let found = fs::metadata(path).ok()?;
     Some((found.len(), found.modified().ok()?))
 }
 
-pub fn key(parts: &impl Serialize) -> Hash {
+fn key(parts: &impl Serialize) -> Hash {
     blake3::hash(&rmp_serde::to_vec(parts).unwrap_or_default())
 }
 

@@ -96,7 +96,7 @@ impl<'a> Draft<'a> {
             self.manifest.files = old.files;
         }
         locked.discard_staged();
-        let written = self.stage(&locked, report).and_then(|()| locked.commit());
+        let written = self.stage(folder, &locked, report).and_then(|()| locked.commit());
         locked.discard_staged();
         written.map(|()| true).map_err(|error| unwritable(folder, &error))
     }
@@ -117,8 +117,15 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    fn stage(&mut self, locked: &Locked, report: &Report) -> io::Result<()> {
+    fn stage(&mut self, folder: &Path, locked: &Locked, report: &Report) -> io::Result<()> {
         for (name, origin) in &self.files {
+            // Replacing a file costs far more than reading it, and most of a rebuild's are as they were.
+            if let Origin::Bytes(bytes) = origin
+                && fs::read(folder.join(name)).is_ok_and(|old| old == *bytes)
+            {
+                self.manifest.files.insert(name.clone(), blake3::hash(bytes).to_string());
+                continue;
+            }
             let path = locked.stage(name)?;
             match origin {
                 Origin::Bytes(bytes) => fs::write(&path, bytes)?,
