@@ -13,6 +13,7 @@ const SOURCES: &[&str] = &[
     "clang_cuda",
     "clang_shared",
     "clang_signature",
+    "clang_tree",
 ];
 
 fn llvm_config(flag: &str) -> String {

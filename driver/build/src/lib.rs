@@ -5,6 +5,7 @@
 mod assembler;
 pub mod cache;
 mod explain;
+mod inspect;
 mod limits;
 pub mod profile;
 mod ready_ptx;
@@ -22,6 +23,7 @@ use kpipe_protocol::{Config, Emitted, Options, SourceJob};
 use kpipe_tools::Toolkit;
 
 pub use assembler::PTX_VERSION_VARIABLE;
+pub use inspect::{BySource, Counts, count_operations, syntax_tree};
 pub use kpipe_protocol::WorkerInfo;
 pub use workers::toolkit_paths;
 

@@ -80,6 +80,7 @@ impl<'a> Runner<'a> {
             status: LaunchStatus::Skipped,
             loaded: None,
             stdout: String::new(),
+            run: None,
         };
         let Some(variant) = self.choose(bound, execution) else {
             self.first_skipped.get_or_insert(&launch.name);

@@ -21,6 +21,7 @@ pub use cuda::{Gpu, NoGpu, probe_gpu};
 pub use device::{Device, Fault, Form, Geometry, ModuleId, Outcome, Site};
 pub use execute::{Execution, Observer, execute};
 use kpipe_formats::diagnostic::{Diagnostic, Failure};
+pub use sim::{Watcher, watched_simulator};
 pub use timing::time_launches;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,24 +1,39 @@
 //! The simulator as a [`Device`].
 
+use std::sync::Arc;
+
 use kpipe_formats::arch::Arch;
 use kpipe_formats::diagnostic::Location;
 use kpipe_formats::report::DeviceKind;
 use kpipe_formats::unit::Unit;
+use kpipe_sim::observe::Observer;
 use kpipe_sim::{LaunchShape, Options, Simulator};
 
 use crate::SimOptions;
 use crate::device::{Device, Fault, Form, Geometry, ModuleId, Outcome, Site};
 
+/// Sees all that the simulator does.
+pub trait Watcher: Observer + Send {
+    /// Called as each launch ends, that of a module's initializer too.
+    fn launched(&self, unit: &Unit, entry: &str, geometry: Geometry);
+}
+
+pub fn watched_simulator(options: &SimOptions, watcher: Arc<dyn Watcher>) -> Box<dyn Device> {
+    Box::new(SimDevice { watched: Some((watcher, Vec::new())), ..SimDevice::new(options) })
+}
+
 pub(crate) struct SimDevice {
     simulator: Simulator,
     modules: Vec<kpipe_sim::ModuleId>,
+    /// With the unit of each module.
+    watched: Option<(Arc<dyn Watcher>, Vec<Unit>)>,
 }
 
 impl SimDevice {
     pub fn new(chosen: &SimOptions) -> Self {
         let mut options = Options { check_races: chosen.check_races, ..Options::default() };
         options.step_limit = chosen.step_limit.unwrap_or(options.step_limit);
-        Self { simulator: Simulator::new(options), modules: Vec::new() }
+        Self { simulator: Simulator::new(options), modules: Vec::new(), watched: None }
     }
 }
 
@@ -42,6 +57,7 @@ impl Device for SimDevice {
     fn load(&mut self, unit: &Unit) -> Result<(ModuleId, Form), Fault> {
         let ptx = unit.code.ptx.as_deref().ok_or_else(|| Fault::not_built(unit))?;
         self.modules.push(self.simulator.load(ptx)?);
+        self.watched.iter_mut().for_each(|(_, units)| units.push(unit.clone()));
         Ok((ModuleId(self.modules.len() - 1), Form::Ptx))
     }
 
@@ -67,7 +83,9 @@ impl Device for SimDevice {
     fn launch(&mut self, module: ModuleId, entry: &str, geometry: &Geometry, params: &[Vec<u8>]) -> Outcome {
         let Geometry { grid, block, dynamic_shared } = *geometry;
         let shape = LaunchShape { grid, block, dynamic_shared };
-        let outcome = self.simulator.launch(self.modules[module.0], entry, &shape, params);
+        let observer = self.watched.as_ref().map(|(watcher, _)| &**watcher as &dyn Observer);
+        let outcome = self.simulator.launch_observed(self.modules[module.0], entry, &shape, params, observer);
+        self.watched.iter().for_each(|(watcher, units)| watcher.launched(&units[module.0], entry, *geometry));
         // The simulator knows a kernel only by its mangled entry. The caller puts its source name first.
         let entry_label = format!("kernel `{entry}`, ");
         let faults = outcome.faults.into_iter().map(Fault::from).map(|fault| Fault {

@@ -14,5 +14,7 @@ pub mod regression;
 pub mod report;
 pub mod signature;
 pub mod source;
+pub mod stats;
 pub mod text;
+pub mod tree;
 pub mod unit;

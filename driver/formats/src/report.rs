@@ -8,6 +8,8 @@ use crate::arch::Arch;
 use crate::bench::BenchReport;
 use crate::diagnostic::Diagnostic;
 use crate::regression::{Bisection, KernelDiff, Reduction};
+use crate::stats::{Levels, Run};
+use crate::tree::Tree;
 use crate::unit::{FailedKernel, Kernel, Resources, Unit};
 
 /// Fields may be added under the same number, but none is removed or changed.
@@ -42,6 +44,8 @@ pub struct Report {
     pub culprit: Option<BTreeMap<String, String>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reduction: Option<Reduction>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ast: Option<Tree>,
 }
 
 impl Default for Report {
@@ -61,6 +65,7 @@ impl Default for Report {
             bisection: None,
             culprit: None,
             reduction: None,
+            ast: None,
         }
     }
 }
@@ -87,6 +92,9 @@ pub struct KernelReport {
     pub files: CodeFiles,
     #[serde(flatten)]
     pub resources: Option<Resources>,
+    /// From `kpipe stats`.
+    #[serde(flatten)]
+    pub stats: Levels,
 }
 
 impl KernelReport {
@@ -100,6 +108,7 @@ impl KernelReport {
             entry: Some(kernel.signature.entry.clone()),
             files,
             resources: kernel.resources,
+            stats: Levels::default(),
         }
     }
 
@@ -114,6 +123,7 @@ impl KernelReport {
             entry: None,
             files: CodeFiles::default(),
             resources: None,
+            stats: Levels::default(),
         })
     }
 }
@@ -191,4 +201,7 @@ pub struct LaunchReport {
     /// What the kernel printed.
     #[serde(default)]
     pub stdout: String,
+    /// From `kpipe stats`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<Run>,
 }

@@ -1,4 +1,4 @@
-//! Takes clang's and nvcc's flags out of a `kpipe compile` command line.
+//! Takes clang's and nvcc's flags out of the command line of `compile`, `stats` or `ast`.
 //!
 //! clap can't describe them (`-std=c++17`, `-cl-mad-enable`), and their order matters. They are handed on
 //! as a source's `flags`, so the build checks them as it checks a pipeline file's.
@@ -57,7 +57,8 @@ pub fn split_off(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Ve
             break;
         }
     }
-    let is_compile = own.last().is_some_and(|command| command == "compile");
+    let is_compile =
+        own.last().is_some_and(|command| ["compile", "stats", "ast"].iter().any(|name| command == name));
     let mut args = args.peekable();
     while let Some(arg) = args.next_if(|arg| is_compile && arg != "--") {
         let Some(flag) = arg.to_str().filter(|arg| is_compilers(arg)) else {

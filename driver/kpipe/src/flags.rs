@@ -71,17 +71,8 @@ enum Device {
 }
 
 impl WorkFlags {
-    /// Refuses a `--kernel` that matches none of the kernels, since doing nothing would pass for success.
     pub fn check_kernel_globs(&self, kernels: &[&str]) -> Result<(), Failure> {
-        for glob in &self.kernels {
-            let filter = KernelFilter::new(slice::from_ref(glob));
-            if !kernels.iter().any(|name| filter.accepts(name)) {
-                let error =
-                    Diagnostic::error("unknown-kernel", format!("`--kernel {glob}` matches no kernel"));
-                return Err(Failure::usage(error.help(suggest(glob, "kernels", kernels))));
-            }
-        }
-        Ok(())
+        check_kernel_globs(&self.kernels, kernels)
     }
 
     pub fn jobs(&self) -> usize {
@@ -95,6 +86,18 @@ impl WorkFlags {
             Device::Sim => DeviceChoice::Sim,
         }
     }
+}
+
+/// Refuses a `--kernel` that matches none of the kernels, since doing nothing would pass for success.
+pub fn check_kernel_globs(globs: &[String], kernels: &[&str]) -> Result<(), Failure> {
+    for glob in globs {
+        let filter = KernelFilter::new(slice::from_ref(glob));
+        if !kernels.iter().any(|name| filter.accepts(name)) {
+            let error = Diagnostic::error("unknown-kernel", format!("`--kernel {glob}` matches no kernel"));
+            return Err(Failure::usage(error.help(suggest(glob, "kernels", kernels))));
+        }
+    }
+    Ok(())
 }
 
 /// What the simulator looks for, and for how long.

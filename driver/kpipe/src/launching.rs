@@ -16,9 +16,13 @@ pub fn open_device(
     work: &WorkFlags,
     options: SimOptions,
 ) -> Result<Box<dyn Device>, Failure> {
+    size_pool(work);
+    kpipe_device::open(choice, options)
+}
+
+pub fn size_pool(work: &WorkFlags) {
     // The simulator runs blocks on rayon's global pool. Sizing it fails only once it is in use, and sized.
     let _ = rayon::ThreadPoolBuilder::new().num_threads(work.jobs().min(flags::cores())).build_global();
-    kpipe_device::open(choice, options)
 }
 
 /// Reports launches as they finish.
@@ -49,7 +53,15 @@ impl Launcher<'_> {
             let (name, kernel) = (launch.name.clone(), launch.kernel.clone());
             let status = LaunchStatus::Skipped;
             self.finished(
-                &LaunchReport { name, kernel, device, status, loaded: None, stdout: String::new() },
+                &LaunchReport {
+                    name,
+                    kernel,
+                    device,
+                    status,
+                    loaded: None,
+                    stdout: String::new(),
+                    run: None,
+                },
                 &[],
             );
         }

@@ -12,6 +12,7 @@ use std::time::Duration;
 use kpipe_formats::arch::{Arch, PtxVersion};
 use kpipe_formats::diagnostic::{Diagnostic, Failure};
 use kpipe_formats::source::{Passes, Source, Stage};
+use kpipe_formats::tree::Tree;
 use kpipe_formats::unit::{Unit, Variable};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -34,6 +35,12 @@ pub enum Request {
     Emit(UnitJob),
     /// Runs the configured passes on a source, and nothing else. Answered with [`Emitted`].
     Opt(SourceJob),
+    /// Answered with [`Parsed`].
+    Tree(SourceJob),
+    /// Answered with each kernel's symbol and its [`kpipe_formats::stats::Written`].
+    CountWritten(SourceJob),
+    /// Of a unit's optimized IR. Answered with each kernel's entry and its [`kpipe_formats::stats::Operations`].
+    CountCompiled(String),
     /// Runs NVIDIA's assembler as a library, with ptxas's flags. Answered with [`AssemblerRun`].
     Assemble { library: PathBuf, ptx: String, flags: Vec<String> },
 }
@@ -123,6 +130,13 @@ pub struct SourceJob {
     pub kernel_globs: Vec<String>,
     /// How the launches spell kernels that may be this source's. CUDA templates are instantiated for them.
     pub launched: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Parsed {
+    /// After errors, what clang recovered.
+    pub tree: Tree,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 /// A source, legalized and split.

@@ -25,6 +25,8 @@ pub struct Options {
     /// Whether OpenCL's `sin`, `exp` and the like may be the GPU's approximations.
     pub relaxed_maths: bool,
     pub max_registers: Option<u32>,
+    /// Whether the front end also describes the syntax tree. No flag sets it.
+    pub tree: bool,
 }
 
 const WITH_VALUE: [&str; 5] = ["-D", "-U", "-I", "-isystem", "-include"];
@@ -131,6 +133,7 @@ impl Options {
             precise_sqrt: true,
             relaxed_maths: false,
             max_registers: None,
+            tree: false,
         };
         let mut flags = source.flags.iter().map(String::as_str);
         while let Some(flag) = flags.next() {

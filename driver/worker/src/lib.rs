@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 pub mod back;
+mod count;
 mod diagnostics;
 pub mod front;
 mod library;

@@ -13,7 +13,7 @@ use kpipe_ptx_compiler::PtxCompiler;
 
 use crate::library::{self, Libraries};
 use crate::session::Session;
-use crate::{back, front};
+use crate::{back, count, front};
 
 /// clang and LLVM recurse as deeply as their input nests.
 const STACK_BYTES: usize = 256 << 20;
@@ -57,6 +57,9 @@ fn answer(mut requests: impl Iterator<Item = Request>, mut socket: UnixStream) -
         match request {
             Request::Split(job) => send(&mut socket, &(front::split(&session, &job), usage()))?,
             Request::Opt(job) => send(&mut socket, &(front::opt(&session, &job), usage()))?,
+            Request::Tree(job) => send(&mut socket, &(front::tree(&session, &job), usage()))?,
+            Request::CountWritten(job) => send(&mut socket, &(count::written(&session, &job), usage()))?,
+            Request::CountCompiled(ir) => send(&mut socket, &(count::compiled(&ir), usage()))?,
             Request::Emit(job) => send(&mut socket, &(back::emit(&session, &libraries, &job), usage()))?,
             Request::Assemble { library, ptx, flags } => {
                 session.stopwatch.begin(Phase::Assemble);

@@ -1,6 +1,7 @@
 // Runs clang's front end in this process.
 #include "clang_cuda.h"
 #include "clang_signature.h"
+#include "clang_tree.h"
 #include "shim.h"
 #include "watched_files.h"
 
@@ -32,6 +33,8 @@ struct ClangJob {
   // spelling, or nothing.
   const void *RespellState;
   void (*RespellAsm)(const void *, bool InTemplate, Text Before, Text Spelling, const TextSink &);
+  // Null unless the syntax tree is wanted.
+  const TextSink *Tree;
   MessageSink Messages, Findings;
   TextSink Inputs;
 };
@@ -118,6 +121,8 @@ struct GenerateIR final : ASTFrontendAction {
     return Consumer;
   }
   void EndSourceFileAction() override {
+    if (Job.Tree && getCompilerInstance().hasASTContext())
+      (*Job.Tree)(describeTree(getCompilerInstance().getASTContext()));
     if (!Generator || !Generator->GetModule() || getCompilerInstance().getDiagnostics().hasErrorOccurred())
       return;
     for (llvm::Function &F : *Generator->GetModule()) {

@@ -30,6 +30,7 @@ pub struct Job<'a> {
     /// Read as if it stood at the end of the main file.
     pub epilogue: &'a str,
     pub respell_asm: RespellAsm,
+    pub describe_tree: bool,
 }
 
 /// A CUDA host function whose name starts so declares one variable, to learn which kernel its value is.
@@ -62,6 +63,8 @@ pub struct Outcome<T> {
     pub result: Option<T>,
     pub messages: Vec<Message>,
     pub findings: Vec<Finding>,
+    /// The nodes of the user's code as JSON, if the job asked for them. Errors don't prevent it.
+    pub tree: Option<Vec<u8>>,
     /// The files that were read; system headers only when precompiling.
     pub inputs: Vec<PathBuf>,
 }
@@ -103,6 +106,7 @@ impl Job<'_> {
             .map(|(path, contents)| VirtualFile { path: Text::new(path), contents: Text::new(contents) })
             .collect();
         let (inbox, findings, mut inputs) = (Inbox::default(), Inbox::default(), Vec::new());
+        let mut trees = Vec::new();
         let result = action(&ClangJob {
             arguments: arguments.as_ptr(),
             argument_count: arguments.len(),
@@ -111,12 +115,13 @@ impl Job<'_> {
             epilogue: Text::new(self.epilogue),
             respell_state: std::ptr::from_ref(&self.respell_asm).cast(),
             respell_asm,
+            tree: self.describe_tree.then_some(&TextSink::new(&mut trees)),
             messages: inbox.sink(),
             findings: findings.sink(),
             inputs: TextSink::new(&mut inputs),
         });
         let findings = findings.take().into_iter().map(Finding::of).collect();
-        Outcome { result, messages: inbox.take(), findings, inputs: paths(inputs) }
+        Outcome { result, tree: trees.pop(), messages: inbox.take(), findings, inputs: paths(inputs) }
     }
 }
 

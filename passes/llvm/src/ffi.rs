@@ -111,6 +111,7 @@ pub struct ClangJob<'a> {
     pub epilogue: Text<'a>,
     pub respell_state: *const c_void,
     pub respell_asm: unsafe extern "C" fn(*const c_void, bool, Text<'_>, Text<'_>, &TextSink<'_>),
+    pub tree: Option<&'a TextSink<'a>>,
     pub messages: MessageSink<'a>,
     pub findings: MessageSink<'a>,
     pub inputs: TextSink<'a>,

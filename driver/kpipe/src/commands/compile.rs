@@ -28,7 +28,7 @@ pub struct Args {
     flags: BuildFlags,
 }
 
-const COMPILER_FLAGS: &str = "\
+pub const COMPILER_FLAGS: &str = "\
 Compiler flags, which apply to every file:
   clang's  -D NAME[=VALUE]  -I DIR  -O0..-O3  -g  -std=STANDARD  -cl-*
   nvcc's   --use_fast_math  --fmad=BOOL  --maxrregcount=N  -lineinfo";

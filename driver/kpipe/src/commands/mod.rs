@@ -1,5 +1,6 @@
 //! One file for each command.
 
+mod ast;
 mod bench;
 mod build;
 mod cache;
@@ -12,6 +13,7 @@ mod opt;
 mod regression;
 mod run;
 mod setup;
+mod stats;
 
 use std::path::PathBuf;
 
@@ -32,6 +34,10 @@ pub enum Command {
     Launch(launch::Args),
     /// Run passes on IR and print it
     Opt(opt::Args),
+    /// Count each kernel's operations: as written, as compiled and, for a pipeline file, as run
+    Stats(stats::Args),
+    /// Print the syntax tree of an OpenCL or CUDA source
+    Ast(ast::Args),
     /// Measure how fast a pipeline builds, by stage and by pass, and on a GPU how fast it runs
     Bench(bench::Args),
     /// Compare two built folders, kernel by kernel
@@ -67,6 +73,8 @@ impl Command {
             Self::Compile(args) => compile::run(&args, &compiler_flags, console),
             Self::Launch(args) => launch::run(&args, console),
             Self::Opt(args) => opt::run(&args, console),
+            Self::Stats(args) => stats::run(&args, &compiler_flags, console),
+            Self::Ast(args) => ast::run(&args, &compiler_flags, console),
             Self::Bench(args) => bench::run(&args, console),
             Self::Diff(args) => regression::diff::run(&args, console),
             Self::Bisect(over) => regression::bisect::run(&over, console),

@@ -89,6 +89,15 @@ impl Console {
         text.lines().for_each(|line| self.line(&render::printable(line)));
     }
 
+    /// As [`Self::text`], for what is long: made only if it is shown, and written at once.
+    pub fn page(&mut self, make: impl FnOnce() -> String) {
+        if !self.json {
+            self.verbatim(
+                &make().lines().map(|line| format!("{}\n", render::printable(line))).collect::<String>(),
+            );
+        }
+    }
+
     /// What a user's passes printed. Standard error is free under `--json` too.
     pub fn aside(&self, text: &str) {
         // There is nowhere left to report that standard error failed.

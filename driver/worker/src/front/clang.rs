@@ -68,6 +68,7 @@ impl Invocation {
             files: self.files,
             epilogue: &self.epilogue,
             respell_asm: super::asm_literals::respell,
+            describe_tree: false,
         }
     }
 
@@ -86,7 +87,7 @@ impl Invocation {
             earlier.iter().for_each(|file| self.add([Path::new("-include"), file]));
             self.add([as_file(last)]);
         }
-        self.job().compile(context)
+        Job { describe_tree: job.options.tree, ..self.job() }.compile(context)
     }
 }
 
@@ -102,6 +103,7 @@ pub fn finish<'c>(outcome: Outcome<OwnedModule<'c>>, job: &SourceJob) -> Loaded<
     Loaded {
         module: outcome.result,
         refused: Vec::new(),
+        tree: outcome.tree,
         diagnostics: diagnostics::from_clang(&outcome.messages, &job.source.name),
         inputs: outcome.inputs.into_iter().filter(is_users).collect(),
     }

@@ -169,6 +169,10 @@ fn remarks(outcome: &Outcome<OwnedModule<'_>>, job: &SourceJob, all_spelt_well: 
                 let error = Diagnostic::error("source-error", message).at(place(kernel));
                 remarks.push(errors.take(8).fold(error, Diagnostic::note));
             }
+            // A build has no use for host code, but a tree holds it.
+            Finding::HostError(error) if job.options.tree && !error.place.file.starts_with(clang::PROBE) => {
+                remarks.push(Diagnostic::error("source-error", &error.body).at(place(error)));
+            }
             Finding::HostError(_) | Finding::Probe(_) => {}
         }
     }

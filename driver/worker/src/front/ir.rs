@@ -27,8 +27,10 @@ pub fn read<'c>(job: &SourceJob, context: &'c Context) -> Loaded<'c> {
     });
     let inputs = job.source.files.clone();
     match linked {
-        Ok(module) => Loaded { module, diagnostics: Vec::new(), inputs, refused: Vec::new() },
-        Err(error) => Loaded { module: None, diagnostics: vec![error], inputs, refused: Vec::new() },
+        Ok(module) => Loaded { module, diagnostics: Vec::new(), inputs, refused: Vec::new(), tree: None },
+        Err(error) => {
+            Loaded { module: None, diagnostics: vec![error], inputs, refused: Vec::new(), tree: None }
+        }
     }
 }
 

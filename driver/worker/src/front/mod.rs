@@ -11,6 +11,7 @@ mod ir;
 mod old_ir;
 mod opencl;
 mod signature;
+mod tree;
 mod units;
 
 use kpipe_formats::diagnostic::{Diagnostic, Location};
@@ -19,6 +20,7 @@ use kpipe_llvm::{Context, OwnedModule};
 use kpipe_protocol::{Emitted, Phase, Program, Reply, SourceJob};
 
 pub use self::signature::variable_layout;
+pub use self::tree::tree;
 use crate::diagnostics;
 use crate::session::{Session, crash};
 
@@ -30,6 +32,8 @@ pub struct Loaded<'c> {
     inputs: Vec<std::path::PathBuf>,
     /// Spellings of kernels that could not be instantiated.
     refused: Vec<String>,
+    /// As JSON, if the options ask for it.
+    tree: Option<Vec<u8>>,
 }
 
 pub fn load<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> Reply<Loaded<'c>> {
@@ -43,7 +47,7 @@ pub fn load<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> Rep
 pub fn split(session: &Session, job: &SourceJob) -> Reply<Program> {
     session.stopwatch.begin(Phase::FrontEnd);
     let context = Context::default();
-    let Loaded { module, diagnostics, inputs, refused } = load(session, job, &context)?;
+    let Loaded { module, diagnostics, inputs, refused, .. } = load(session, job, &context)?;
     let mut program = Program { diagnostics, inputs, refused, ..Program::default() };
     dependencies::record(session, &mut program);
     let Some(mut module) = module else { return Ok(program) };

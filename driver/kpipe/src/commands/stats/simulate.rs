@@ -1,0 +1,57 @@
+//! Runs a pipeline's launches on the simulator, with a profiler watching.
+
+use std::sync::Arc;
+
+use kpipe_device::{BoundPlan, Observer};
+use kpipe_formats::diagnostic::{Blame, Diagnostic};
+use kpipe_formats::plan::{Buffer, Save};
+use kpipe_formats::report::{DeviceReport, LaunchReport};
+use kpipe_stats::{Profile, Profiler};
+
+use super::Args;
+use crate::launching;
+use crate::output::Console;
+
+/// One profile for each kernel that ran, summed over its launches.
+pub fn run(plan: &BoundPlan, args: &Args, console: &mut Console) -> Vec<Profile> {
+    launching::size_pool(&args.flags.work);
+    let profiler = Arc::new(Profiler::default());
+    let mut device = kpipe_device::watched_simulator(&args.sim.options(), profiler.clone());
+    console.report.device = Some(DeviceReport { kind: device.kind(), description: device.description() });
+    let mut collector = Collector { console, profiler: &profiler, kernels: Vec::new() };
+    if let Some(blame) = kpipe_device::execute(&mut *device, plan, &mut collector).blame {
+        collector.console.blame(blame);
+    }
+    collector.kernels
+}
+
+struct Collector<'a> {
+    console: &'a mut Console,
+    profiler: &'a Profiler,
+    kernels: Vec<Profile>,
+}
+
+impl Observer for Collector<'_> {
+    fn finished(&mut self, report: &LaunchReport, diagnostics: &[Diagnostic]) {
+        let profile = self.profiler.take();
+        self.console
+            .report
+            .launches
+            .push(LaunchReport { run: profile.as_ref().map(Profile::report), ..report.clone() });
+        self.console.diagnose(Blame::Kernel, diagnostics.iter().cloned());
+        let Some(profile) = profile else { return };
+        match self
+            .kernels
+            .iter_mut()
+            .find(|known| known.source == profile.source && known.entry == profile.entry)
+        {
+            Some(known) => known.add(profile),
+            None => self.kernels.push(profile),
+        }
+    }
+
+    /// Counting changes none of the user's files.
+    fn save(&mut self, _: &Save, _: &Buffer, _: &[u8]) -> Result<(), Diagnostic> {
+        Ok(())
+    }
+}
