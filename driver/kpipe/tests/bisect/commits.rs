@@ -12,6 +12,8 @@ const BROKEN: &str = "x[0] -= ;";
 fn git(project: &Project, args: &str) -> String {
     let settings = "-c user.name=test -c user.email=test@example.com -c protocol.file.allow=always";
     let mut git = project.command("git", &format!("{settings} {args}"));
+    // git breaks ties by hash, so fixed dates give a bisection the same steps every time.
+    git.envs(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "2020-01-01T00:00:00Z")));
     text(&finish(git.env("GIT_CONFIG_GLOBAL", "/dev/null"), 0).stdout).trim().to_owned()
 }
 
@@ -74,7 +76,9 @@ fn a_wrong_result_among_64_commits_with_a_merge_and_broken_builds() {
         0,
     );
     assert_eq!(report["culprit"]["commit"], side[5]);
-    assert!(verdicts(&report).contains(&"skipped") && verdicts(&report).len() <= 2 + 6 + 2, "{report:#}");
+    // The two ends and log2(64). A skipped commit costs itself, and git's next step away from the middle.
+    let most = 2 + 6 + 2 * 2;
+    assert!(verdicts(&report).contains(&"skipped") && verdicts(&report).len() <= most, "{report:#}");
     assert_eq!(snapshot(&project), before);
 }
 
