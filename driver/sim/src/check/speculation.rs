@@ -1,6 +1,6 @@
 //! Recognizes a load that a compiler may have taken out of its condition. The source may not read there at all.
 //!
-//!     if (c) v = s;   =>   ld.shared t, [s]; selp v, t, v, c;
+//! `if (c) v = s;` becomes `ld.shared t, [s]; selp v, t, v, c;`.
 
 use kpipe_ptx::{Instruction, Operand};
 
