@@ -126,6 +126,16 @@ fn an_older_driver_gets_the_ptx_and_a_failed_load_shows_its_log() {
 }
 
 #[test]
+fn doctor_names_a_driver_that_is_too_old_for_the_cubins() {
+    let project = project(&[]);
+    assert_mentions(&kpipe(&project, "doctor", &[], 0), mock::DEVICE_NAME);
+    let report = kpipe(&project, "doctor", &[(mock::VERSION, "12020")], 3);
+    assert_eq!(column(&report, "diagnostics", "code"), ["old-driver"]);
+    assert_mentions(&report, "supports CUDA 12.2");
+    assert_mentions(&report, "install a driver for CUDA 13");
+}
+
+#[test]
 fn printed_text_goes_to_its_launch_and_leaves_the_json_clean() {
     let report = kpipe(&project(&[GREET, HALVE]), "run", &[], 0);
     assert_eq!(column(&report, "launches", "stdout"), ["A 2.5 0\nA 2.5 1\n", ""]);
