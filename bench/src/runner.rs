@@ -6,22 +6,39 @@ use std::process::{Command, ExitCode, Output};
 use anyhow::{Context, Result, ensure};
 use kpipe_formats::report::Report;
 
-/// The kpipe that the user chose, else the one beside this program.
-pub fn kpipe(chosen: Option<PathBuf>) -> Result<PathBuf> {
-    let kpipe = std::path::absolute(chosen.unwrap_or(std::env::current_exe()?.with_file_name("kpipe")))?;
-    ensure!(
-        kpipe.is_file(),
-        "there is no {}: run `cargo build --workspace`, or give --kpipe",
-        kpipe.display()
-    );
-    Ok(kpipe)
+#[derive(clap::Args)]
+pub struct KpipeFlag {
+    /// The kpipe to test [default: the one beside this program]
+    #[arg(long, value_name = "PATH")]
+    kpipe: Option<PathBuf>,
 }
 
-/// The folder that the user chose, else `name` in cargo's target folder.
-pub fn cache(chosen: Option<PathBuf>, name: &str) -> Result<PathBuf> {
-    match chosen {
-        Some(cache) => Ok(cache),
-        None => Ok(std::env::current_exe()?.ancestors().nth(2).context("give --cache")?.join(name)),
+impl KpipeFlag {
+    pub fn path(&self) -> Result<PathBuf> {
+        let beside = std::env::current_exe()?.with_file_name("kpipe");
+        let kpipe = std::path::absolute(self.kpipe.as_ref().unwrap_or(&beside))?;
+        ensure!(
+            kpipe.is_file(),
+            "there is no {}: run `cargo build --workspace`, or give --kpipe",
+            kpipe.display()
+        );
+        Ok(kpipe)
+    }
+}
+
+#[derive(clap::Args, Default)]
+pub struct CacheFlag {
+    /// Where the outside package is unpacked [default: under its name in cargo's target folder]
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+}
+
+impl CacheFlag {
+    pub fn folder(&self, package: &str) -> Result<PathBuf> {
+        match &self.cache {
+            Some(cache) => Ok(cache.clone()),
+            None => Ok(std::env::current_exe()?.ancestors().nth(2).context("give --cache")?.join(package)),
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Times `kpipe bisect passes` on a corpus kernel that a plugin miscompiles, beside nvcc building that kernel.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::time::Instant;
 
@@ -23,8 +23,8 @@ struct Args {
     kernel: String,
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
-    #[arg(long)]
-    kpipe: Option<PathBuf>,
+    #[command(flatten)]
+    kpipe: runner::KpipeFlag,
 }
 
 fn main() -> ExitCode {
@@ -32,7 +32,7 @@ fn main() -> ExitCode {
 }
 
 fn run(args: Args) -> Result<bool> {
-    let (kpipe, scratch) = (runner::kpipe(args.kpipe)?, tempfile::tempdir()?);
+    let (kpipe, scratch) = (args.kpipe.path()?, tempfile::tempdir()?);
     let (folder, source) = (scratch.path(), format!("{}.cu", args.kernel));
     plant(&args.kernel, &source, folder)?;
     let toolkit = Toolkit::find().map_err(|failure| anyhow!("{}", failure.diagnostics[0]))?;

@@ -1,7 +1,7 @@
 //! Builds three of hashcat's very large kernel files, and prints the memory that each takes.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -35,12 +35,10 @@ const DEFINES: &[&str] = &[
 /// Builds three of hashcat's kernel files. Exits 1 if one fails, or takes 2 GB.
 #[derive(Parser)]
 struct Options {
-    /// The kpipe to test [default: the one beside this program]
-    #[arg(long, value_name = "PATH")]
-    kpipe: Option<PathBuf>,
-    /// Where hashcat is unpacked [default: `hashcat` in cargo's target folder]
-    #[arg(long, value_name = "DIR")]
-    cache: Option<PathBuf>,
+    #[command(flatten)]
+    kpipe: runner::KpipeFlag,
+    #[command(flatten)]
+    cache: runner::CacheFlag,
 }
 
 fn main() -> ExitCode {
@@ -48,8 +46,8 @@ fn main() -> ExitCode {
 }
 
 fn run(options: Options) -> Result<bool> {
-    let kpipe = runner::kpipe(options.kpipe)?;
-    let cache = runner::cache(options.cache, "hashcat")?;
+    let kpipe = options.kpipe.path()?;
+    let cache = options.cache.folder("hashcat")?;
     let root = package::fetch(&cache, "hashcat-data", "usr/share/hashcat", &["OpenCL"])?;
     let mut all_right = true;
     for (mode, words, compared) in KERNELS {

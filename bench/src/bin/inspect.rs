@@ -16,12 +16,10 @@ const ROUNDS: usize = 41;
 /// Runs `ast` and `stats` on darktable and the corpus, and times `ast`. Exits 1 if a file or a count is missed.
 #[derive(Parser)]
 struct Options {
-    /// The kpipe to test [default: the one beside this program]
-    #[arg(long, value_name = "PATH")]
-    kpipe: Option<PathBuf>,
-    /// Where darktable is unpacked [default: `darktable` in cargo's target folder]
-    #[arg(long, value_name = "DIR")]
-    cache: Option<PathBuf>,
+    #[command(flatten)]
+    kpipe: runner::KpipeFlag,
+    #[command(flatten)]
+    cache: runner::CacheFlag,
 }
 
 fn main() -> ExitCode {
@@ -29,9 +27,9 @@ fn main() -> ExitCode {
 }
 
 fn run(options: Options) -> Result<bool> {
-    let kpipe = runner::kpipe(options.kpipe)?;
+    let kpipe = options.kpipe.path()?;
     time_beside_clang(&kpipe)?;
-    let cache = runner::cache(options.cache, "darktable")?;
+    let cache = options.cache.folder("darktable")?;
     let darktable = package::fetch(&cache, "darktable", "usr/share/darktable", &["kernels"])?.join("kernels");
     let (darktable, corpus) = (matching(&darktable, "*.cl")?, Path::new(CORPUS));
     Ok(trees(&kpipe, "the corpus", &matching(corpus, "*/*.c[lu]")?)?

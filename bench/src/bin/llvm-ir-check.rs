@@ -14,9 +14,8 @@ use llvm_ir::{Constant, Function, Instruction, Module, Name, Operand, Type};
 struct Options {
     /// OpenCL files [default: the corpus's]
     files: Vec<PathBuf>,
-    /// The kpipe to test [default: the one beside this program]
-    #[arg(long, value_name = "PATH")]
-    kpipe: Option<PathBuf>,
+    #[command(flatten)]
+    kpipe: runner::KpipeFlag,
 }
 
 /// Additions, multiplications and divisions.
@@ -27,7 +26,7 @@ fn main() -> ExitCode {
 }
 
 fn run(Options { mut files, kpipe }: Options) -> Result<bool> {
-    let kpipe = runner::kpipe(kpipe)?;
+    let kpipe = kpipe.path()?;
     if files.is_empty() {
         files = glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/../testdata/corpus/*/*.cl"))?
             .collect::<Result<_, _>>()?;

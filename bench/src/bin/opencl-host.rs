@@ -24,9 +24,8 @@ struct Options {
     /// Write the files that `save` names into this folder
     #[arg(long, value_name = "DIR")]
     save: Option<PathBuf>,
-    /// The kpipe that tells the kernels' signatures [default: the one beside this program]
-    #[arg(long, value_name = "PATH")]
-    kpipe: Option<PathBuf>,
+    #[command(flatten)]
+    kpipe: runner::KpipeFlag,
 }
 
 fn main() -> ExitCode {
@@ -34,8 +33,7 @@ fn main() -> ExitCode {
 }
 
 fn run(options: Options) -> Result<bool> {
-    let host =
-        Host { kpipe: &runner::kpipe(options.kpipe)?, platform: &options.platform, repeats: options.repeats };
+    let host = Host { kpipe: &options.kpipe.path()?, platform: &options.platform, repeats: options.repeats };
     let run = host.run(&options.pipeline)?;
     let plan = &run.pipeline.plan;
     println!("{}", run.platform);
@@ -45,7 +43,7 @@ fn run(options: Options) -> Result<bool> {
         for expectation in &launch.expectations {
             let (buffer, got) = (&plan.buffers[expectation.buffer], &launched.contents[&expectation.buffer]);
             let wanted = match &expectation.wanted {
-                Wanted::Bytes(bytes) => bytes,
+                Wanted::Bytes(bytes) => &bytes.to_vec()?,
                 Wanted::Buffer(other) => &launched.contents[other],
             };
             if let Some(differences) = compare_contents(buffer, got, wanted, expectation.tolerance) {
@@ -65,7 +63,11 @@ fn run(options: Options) -> Result<bool> {
             let path = folder.join(save.path.file_name().unwrap_or_default());
             File::create(&path)
                 .and_then(|mut file| {
-                    plan.buffers[save.buffer].save(&launched.contents[&save.buffer], &path, &mut file)
+                    plan.buffers[save.buffer].save(
+                        &mut &launched.contents[&save.buffer][..],
+                        &path,
+                        &mut file,
+                    )
                 })
                 .with_context(|| format!("cannot write {}", path.display()))?;
         }

@@ -60,7 +60,7 @@ impl Host<'_> {
         let folder = scratch.path();
         fs::write(folder.join("job.json"), self.job(file, &pipeline, folder)?.to_string())?;
         for (index, buffer) in pipeline.plan.buffers.iter().enumerate() {
-            fs::write(folder.join(format!("{index}.in")), &buffer.bytes)?;
+            fs::write(folder.join(format!("{index}.in")), buffer.bytes.to_vec()?)?;
         }
         fs::write(folder.join("host.py"), include_str!("host.py"))?;
         // Oclgrind registers no platform, but wraps the program that uses it.

@@ -9,6 +9,7 @@ const SHOWN: usize = 5;
 
 #[derive(Debug, PartialEq)]
 pub struct Differences {
+    element: ElementType,
     /// Where there is one, elements are shown by coordinates and channel.
     image: Option<Image>,
     count: usize,
@@ -19,6 +20,33 @@ pub struct Differences {
 }
 
 impl Differences {
+    /// Before any element is compared.
+    pub(crate) fn new(element: ElementType, image: Option<Image>, tolerance: Tolerance) -> Self {
+        Self { element, image, count: 0, total: 0, tolerance, first: Vec::new() }
+    }
+
+    /// Compares the elements that follow those so far.
+    pub(crate) fn compare(&mut self, got: &[u8], wanted: &[u8]) {
+        let (element, size, start) = (self.element, self.element.size(), self.total);
+        self.total += got.len() / size;
+        if got == wanted {
+            return;
+        }
+        for ((got, wanted), index) in got.chunks_exact(size).zip(wanted.chunks_exact(size)).zip(start..) {
+            let (got, wanted) = (Number::decode(element, got), Number::decode(element, wanted));
+            if !got.matches(wanted, self.tolerance) {
+                self.count += 1;
+                if self.first.len() < SHOWN {
+                    self.first.push((index, got.show(element), wanted.show(element)));
+                }
+            }
+        }
+    }
+
+    pub(crate) fn if_any(self) -> Option<Self> {
+        (self.count > 0).then_some(self)
+    }
+
     /// `2 of 4 elements differ: [0] got 1, wanted 2; ...`, with the given words for the two sides.
     pub fn describe(&self, got_label: &str, wanted_label: &str) -> String {
         let verb = if self.count == 1 { "differs" } else { "differ" };
@@ -47,27 +75,9 @@ pub fn compare_contents(
     wanted: &[u8],
     tolerance: Tolerance,
 ) -> Option<Differences> {
-    let differences = compare(buffer.element, got, wanted, tolerance)?;
-    Some(Differences { image: buffer.image.clone(), ..differences })
-}
-
-fn compare(element: ElementType, got: &[u8], wanted: &[u8], tolerance: Tolerance) -> Option<Differences> {
-    if got == wanted {
-        return None;
-    }
-    let size = element.size();
-    let mut differences =
-        Differences { image: None, count: 0, total: got.len() / size, tolerance, first: Vec::new() };
-    for (index, (got, wanted)) in got.chunks_exact(size).zip(wanted.chunks_exact(size)).enumerate() {
-        let (got, wanted) = (Number::decode(element, got), Number::decode(element, wanted));
-        if !got.matches(wanted, tolerance) {
-            differences.count += 1;
-            if differences.first.len() < SHOWN {
-                differences.first.push((index, got.show(element), wanted.show(element)));
-            }
-        }
-    }
-    (differences.count > 0).then_some(differences)
+    let mut differences = Differences::new(buffer.element, buffer.image.clone(), tolerance);
+    differences.compare(got, wanted);
+    differences.if_any()
 }
 
 #[derive(Clone, Copy)]
@@ -125,6 +135,12 @@ impl Number {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn compare(element: ElementType, got: &[u8], wanted: &[u8], tolerance: Tolerance) -> Option<Differences> {
+        let mut differences = Differences::new(element, None, tolerance);
+        differences.compare(got, wanted);
+        differences.if_any()
+    }
 
     fn floats_match(got: f32, wanted: f32, tolerance: Tolerance) -> bool {
         compare(ElementType::F32, &got.to_le_bytes(), &wanted.to_le_bytes(), tolerance).is_none()

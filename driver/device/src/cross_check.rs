@@ -1,5 +1,7 @@
 //! Runs a plan on two devices in step, and reports where they differ.
 
+use std::io::Read;
+
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Location};
 use kpipe_formats::plan::{Buffer, Launch, Plan, Save, Tolerance};
 use kpipe_formats::report::{LaunchReport, LaunchStatus};
@@ -109,7 +111,7 @@ fn compare_buffers(
 struct WithoutSaves<'a>(&'a mut dyn Observer);
 
 impl Observer for WithoutSaves<'_> {
-    fn save(&mut self, _: &Save, _: &Buffer, _: &[u8]) -> Result<(), Diagnostic> {
+    fn save(&mut self, _: &Save, _: &Buffer, _: &mut dyn Read) -> Result<(), Diagnostic> {
         Ok(())
     }
 

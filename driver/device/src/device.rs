@@ -1,5 +1,6 @@
 //! What a GPU and the simulator have in common.
 
+use std::io;
 use std::time::Duration;
 
 use kpipe_formats::arch::Arch;
@@ -22,8 +23,8 @@ pub trait Device {
 
     fn load(&mut self, unit: &Unit) -> Result<(ModuleId, Form), Fault>;
 
-    /// Makes a buffer with these contents, and returns its address. `label` is for messages, as in "buffer `x`".
-    fn upload(&mut self, label: &str, contents: &[u8]) -> Result<u64, Fault>;
+    /// Makes a buffer, and returns its address. `label` is for messages, as in "buffer `x`".
+    fn allocate(&mut self, label: &str, bytes: usize) -> Result<u64, Fault>;
 
     fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault>;
 
@@ -107,6 +108,12 @@ impl Fault {
     pub(crate) fn not_built(unit: &Unit) -> Self {
         Self::new("no-code", format!("`{}` was not built as far as PTX", unit.source))
             .help("build it again without `--stop-after ir`")
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Self::new("missing-file", error.to_string())
     }
 }
 

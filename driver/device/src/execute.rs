@@ -1,12 +1,15 @@
 //! Runs a bound plan's launches in order, and checks and saves their results.
 
+use std::io::Read;
+
+use kpipe_formats::bytes::PIECE;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Location};
 use kpipe_formats::plan::{Buffer, Launch, Plan, Save, Wanted};
 use kpipe_formats::report::{DeviceKind, LaunchReport, LaunchStatus};
 use kpipe_formats::unit::Unit;
 
 use crate::bind::{BoundLaunch, BoundPlan, Variant};
-use crate::compare::compare_contents;
+use crate::compare::Differences;
 use crate::device::{Device, Fault};
 use crate::session::Session;
 
@@ -16,7 +19,7 @@ pub trait Observer {
     fn finished(&mut self, _report: &LaunchReport, _diagnostics: &[Diagnostic]) {}
 
     /// Writes a buffer's contents to the file that a `save` names.
-    fn save(&mut self, save: &Save, buffer: &Buffer, bytes: &[u8]) -> Result<(), Diagnostic>;
+    fn save(&mut self, save: &Save, buffer: &Buffer, contents: &mut dyn Read) -> Result<(), Diagnostic>;
 
     /// The source line of an instruction, counted from 0 within a function of the unit's PTX.
     fn source_line(&mut self, _unit: &Unit, _function: &str, _instruction: usize) -> Option<Location> {
@@ -143,12 +146,16 @@ impl<'a> Runner<'a> {
             if launch.expectations.is_empty() { LaunchStatus::Unchecked } else { LaunchStatus::Passed };
         for expectation in &launch.expectations {
             let buffer = &self.plan.buffers[expectation.buffer];
-            let got = self.session.read(expectation.buffer)?;
-            let wanted = match &expectation.wanted {
-                Wanted::Bytes(bytes) => bytes,
-                Wanted::Buffer(other) => &self.session.read(*other)?,
-            };
-            if let Some(differences) = compare_contents(buffer, &got, wanted, expectation.tolerance) {
+            let mut differences =
+                Differences::new(buffer.element, buffer.image.clone(), expectation.tolerance);
+            for offset in (0..buffer.bytes.size()).step_by(PIECE) {
+                let wanted = match &expectation.wanted {
+                    Wanted::Bytes(bytes) => bytes.piece(offset)?,
+                    Wanted::Buffer(other) => self.session.read_piece(*other, offset)?,
+                };
+                differences.compare(&self.session.read_piece(expectation.buffer, offset)?, &wanted);
+            }
+            if let Some(differences) = differences.if_any() {
                 let message = format!(
                     "{} left a wrong result in {}: {}",
                     title(launch),
@@ -164,8 +171,8 @@ impl<'a> Runner<'a> {
             }
         }
         for save in &launch.saves {
-            let bytes = self.session.read(save.buffer)?;
-            if let Err(error) = observer.save(save, &self.plan.buffers[save.buffer], &bytes) {
+            let mut contents = self.session.stream(save.buffer);
+            if let Err(error) = observer.save(save, &self.plan.buffers[save.buffer], &mut contents) {
                 execution.error(Blame::Usage, error);
             }
         }

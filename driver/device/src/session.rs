@@ -1,5 +1,8 @@
 //! One device's buffers and modules, kept for the length of a run.
 
+use std::io::{self, BufReader, Read};
+
+use kpipe_formats::bytes::{Bytes, PIECE};
 use kpipe_formats::plan::Plan;
 use kpipe_formats::unit::{GLOBAL_OFFSET_VARIABLE, Unit, WORK_DIM_VARIABLE};
 use kpipe_sim::code::TRAP;
@@ -56,9 +59,22 @@ impl<'a> Session<'a> {
 
     /// A buffer's contents after a launch that had no fault.
     pub fn read(&mut self, buffer: usize) -> Result<Vec<u8>, Fault> {
-        let mut bytes = vec![0; self.plan.buffers[buffer].bytes.len()];
+        let mut bytes = vec![0; self.plan.buffers[buffer].bytes.size()];
         self.device.read(self.addresses[buffer], &mut bytes)?;
         Ok(bytes)
+    }
+
+    /// The same, from `offset` and for at most [`PIECE`] bytes.
+    pub fn read_piece(&mut self, buffer: usize, offset: usize) -> Result<Vec<u8>, Fault> {
+        let mut bytes = vec![0; PIECE.min(self.plan.buffers[buffer].bytes.size() - offset)];
+        self.device.read(self.addresses[buffer] + offset as u64, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// The same, as a stream.
+    pub fn stream(&mut self, buffer: usize) -> impl Read {
+        let (address, left) = (self.addresses[buffer], self.plan.buffers[buffer].bytes.size());
+        BufReader::with_capacity(PIECE.min(left), Download { device: &mut *self.device, address, left })
     }
 
     pub fn write(&mut self, buffer: usize, bytes: &[u8]) -> Result<(), Fault> {
@@ -71,7 +87,7 @@ impl<'a> Session<'a> {
             .buffers
             .iter()
             .zip(&self.addresses)
-            .try_for_each(|(buffer, &address)| self.device.write(address, &buffer.bytes))
+            .try_for_each(|(buffer, &address)| upload(self.device, address, &buffer.bytes))
     }
 
     /// The image builtins trap on what OpenCL leaves undefined, and say why in the image's descriptor.
@@ -92,11 +108,14 @@ impl<'a> Session<'a> {
     /// `initializer` gets the outcome of the unit's initializer, if this call runs it.
     fn prepare(&mut self, variant: &Variant<'a>, initializer: &mut Outcome) -> Result<ModuleId, Fault> {
         for buffer in &self.plan.buffers[self.addresses.len()..] {
-            let address = self.device.upload(&buffer.label(), &buffer.bytes)?;
-            self.handles.push(match &buffer.image {
-                Some(image) => self.device.upload(&buffer.label(), &image::descriptor(image, address))?,
+            let address = self.create(&buffer.label(), &buffer.bytes)?;
+            let handle = match &buffer.image {
+                Some(image) => {
+                    self.create(&buffer.label(), &image::descriptor(image, address).to_vec().into())?
+                }
                 None => address,
-            });
+            };
+            self.handles.push(handle);
             self.addresses.push(address);
         }
         let unit = variant.unit;
@@ -127,6 +146,11 @@ impl<'a> Session<'a> {
         Ok(module)
     }
 
+    fn create(&mut self, label: &str, contents: &Bytes) -> Result<u64, Fault> {
+        let address = self.device.allocate(label, contents.size())?;
+        upload(self.device, address, contents).map(|()| address)
+    }
+
     /// The first time, this runs the unit's initializer and gives its variables the plan's contents.
     fn load(&mut self, unit: &'a Unit, initializer: &mut Outcome) -> Result<ModuleId, Fault> {
         if let Some((module, _)) = self.loaded(unit) {
@@ -144,7 +168,7 @@ impl<'a> Session<'a> {
             if let Some(variable) =
                 unit.variable(&buffer.name).filter(|_| is_given && initializer.faults.is_empty())
             {
-                self.set_if_listed(unit, module, &variable.symbol, &buffer.bytes)?;
+                self.set_if_listed(unit, module, &variable.symbol, &buffer.bytes.to_vec()?)?;
             }
         }
         Ok(module)
@@ -166,5 +190,29 @@ impl<'a> Session<'a> {
             return Err(Fault::new("variable-size", message));
         }
         self.device.write(address, bytes)
+    }
+}
+
+fn upload(device: &mut dyn Device, address: u64, contents: &Bytes) -> Result<(), Fault> {
+    let mut offsets = (0..contents.size()).step_by(PIECE);
+    offsets.try_for_each(|offset| device.write(address + offset as u64, &contents.piece(offset)?))
+}
+
+struct Download<'d> {
+    device: &'d mut dyn Device,
+    address: u64,
+    left: usize,
+}
+
+impl Read for Download<'_> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let length = into.len().min(self.left);
+        if length > 0 {
+            self.device
+                .read(self.address, &mut into[..length])
+                .map_err(|fault| io::Error::other(fault.message))?;
+        }
+        (self.address, self.left) = (self.address + length as u64, self.left - length);
+        Ok(length)
     }
 }

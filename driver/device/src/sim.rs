@@ -61,8 +61,8 @@ impl Device for SimDevice {
         Ok((ModuleId(self.modules.len() - 1), Form::Ptx))
     }
 
-    fn upload(&mut self, label: &str, contents: &[u8]) -> Result<u64, Fault> {
-        Ok(self.simulator.alloc_labelled(label.to_owned(), contents)?)
+    fn allocate(&mut self, label: &str, bytes: usize) -> Result<u64, Fault> {
+        Ok(self.simulator.alloc_zeroed(label.to_owned(), bytes)?)
     }
 
     fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault> {

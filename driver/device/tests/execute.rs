@@ -21,8 +21,10 @@ struct Recorder {
 }
 
 impl Observer for Recorder {
-    fn save(&mut self, _: &Save, _: &Buffer, bytes: &[u8]) -> Result<(), Diagnostic> {
-        self.saved.push(bytes.to_vec());
+    fn save(&mut self, _: &Save, _: &Buffer, contents: &mut dyn std::io::Read) -> Result<(), Diagnostic> {
+        let mut bytes = Vec::new();
+        contents.read_to_end(&mut bytes).unwrap();
+        self.saved.push(bytes);
         if self.refuses_to_save { Err(Diagnostic::error("write-failed", "no room")) } else { Ok(()) }
     }
 

@@ -3,6 +3,7 @@
 pub mod arch;
 pub mod bench;
 pub mod built;
+pub mod bytes;
 pub mod cubin;
 pub mod diagnostic;
 mod element;

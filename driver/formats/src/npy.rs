@@ -34,36 +34,62 @@ pub(crate) struct Array {
     pub bytes: Vec<u8>,
 }
 
-pub(crate) fn decode(mut file: Vec<u8>, wanted: Option<ElementType>) -> Result<Array, NpyError> {
-    if let [0x93, _, _, _, _, _, 2..=255, _, a, b, c, d, ..] = file[..]
-        && u32::from_le_bytes([a, b, c, d]) > HEADER_LIMIT
-    {
-        return Err(NpyError::Header(format!("its header is longer than {HEADER_LIMIT} bytes")));
+/// What a file's header says, checked against the file's size.
+pub(crate) struct Layout {
+    pub element: ElementType,
+    /// Where the elements start.
+    pub start: usize,
+    is_big_endian: bool,
+    header: NpyHeader,
+}
+
+impl Layout {
+    /// `opening` holds at least the header of a file of `size` bytes.
+    pub fn read(opening: &[u8], size: usize, wanted: Option<ElementType>) -> Result<Self, NpyError> {
+        if let [0x93, _, _, _, _, _, 2..=255, _, a, b, c, d, ..] = *opening
+            && u32::from_le_bytes([a, b, c, d]) > HEADER_LIMIT
+        {
+            return Err(NpyError::Header(format!("its header is longer than {HEADER_LIMIT} bytes")));
+        }
+        let mut rest = opening;
+        let header = NpyHeader::from_reader(&mut rest).map_err(|error| {
+            NpyError::Header(match error.kind() {
+                io::ErrorKind::UnexpectedEof => "its header is cut short".to_owned(),
+                _ => error.to_string().lines().next().unwrap_or_default().to_owned(),
+            })
+        })?;
+        let DType::Plain(dtype) = header.dtype() else {
+            return Err(NpyError::UnknownType(header.dtype().descr()));
+        };
+        let (element, start) = (element_of(&dtype, wanted)?, opening.len() - rest.len());
+        let bytes = size - start;
+        let claimed = header.shape().iter().try_fold(element.size() as u64, |total, &n| total.checked_mul(n));
+        if claimed != Some(bytes as u64) {
+            return Err(NpyError::Length { bytes, element, shape: header.shape().to_vec() });
+        }
+        Ok(Self { element, start, is_big_endian: dtype.endianness() == Endianness::Big, header })
     }
-    let mut rest = &file[..];
-    let header = NpyHeader::from_reader(&mut rest).map_err(|error| {
-        NpyError::Header(match error.kind() {
-            io::ErrorKind::UnexpectedEof => "its header is cut short".to_owned(),
-            _ => error.to_string().lines().next().unwrap_or_default().to_owned(),
-        })
-    })?;
-    let DType::Plain(dtype) = header.dtype() else {
-        return Err(NpyError::UnknownType(header.dtype().descr()));
-    };
-    let element = element_of(&dtype, wanted)?;
-    let size = element.size();
-    let bytes = rest.len();
-    if header.shape().iter().try_fold(size as u64, |total, &n| total.checked_mul(n)) != Some(bytes as u64) {
-        return Err(NpyError::Length { bytes, element, shape: header.shape().to_vec() });
+
+    /// Whether the file has the elements just as a buffer does.
+    pub fn is_plain(&self) -> bool {
+        !self.is_big_endian && self.header.order() == Order::C
     }
-    file.drain(..file.len() - bytes);
-    if dtype.endianness() == Endianness::Big {
-        file.chunks_exact_mut(size).for_each(<[u8]>::reverse);
+
+    pub fn array(&self, mut file: Vec<u8>) -> Array {
+        let size = self.element.size();
+        file.drain(..self.start);
+        if self.is_big_endian {
+            file.chunks_exact_mut(size).for_each(<[u8]>::reverse);
+        }
+        if self.header.order() == Order::Fortran {
+            file = to_row_major(&file, &self.header, size);
+        }
+        Array { element: self.element, shape: self.header.shape().to_vec(), bytes: file }
     }
-    if header.order() == Order::Fortran {
-        file = to_row_major(&file, &header, size);
-    }
-    Ok(Array { element, shape: header.shape().to_vec(), bytes: file })
+}
+
+pub(crate) fn decode(file: Vec<u8>, wanted: Option<ElementType>) -> Result<Array, NpyError> {
+    Ok(Layout::read(&file, file.len(), wanted)?.array(file))
 }
 
 fn element_of(dtype: &TypeStr, wanted: Option<ElementType>) -> Result<ElementType, NpyError> {
@@ -104,17 +130,13 @@ fn to_row_major(data: &[u8], header: &NpyHeader, size: usize) -> Vec<u8> {
 
 /// Writes little-endian elements as an array of one dimension.
 pub fn write(out: &mut impl Write, element: ElementType, bytes: &[u8]) -> io::Result<()> {
-    write_shaped(out, element, &[(bytes.len() / element.size()) as u64], bytes)
+    write_header(out, element, &[(bytes.len() / element.size()) as u64])?;
+    out.write_all(bytes)
 }
 
-pub(crate) fn write_shaped(
-    out: &mut impl Write,
-    element: ElementType,
-    shape: &[u64],
-    bytes: &[u8],
-) -> io::Result<()> {
+pub(crate) fn write_header(out: &mut impl Write, element: ElementType, shape: &[u64]) -> io::Result<()> {
     let order = if element.size() == 1 { '|' } else { '<' };
     let dtype = format!("{order}{}", type_code(element)).parse().map_err(io::Error::other)?;
     let header = WriteOptions::new_header_only().dtype(DType::Plain(dtype)).shape(shape);
-    header.writer(out).write_header_only()?.write_all(bytes)
+    header.writer(out).write_header_only().map(drop)
 }

@@ -1,10 +1,11 @@
 //! The buffers and launches of a pipeline file, with its data files read.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::bytes::Bytes;
 use crate::diagnostic::Location;
 use crate::image::{Image, Sampler, picture};
 use crate::npy;
@@ -49,7 +50,7 @@ pub struct Buffer {
     pub name: String,
     pub element: ElementType,
     /// The first contents, little-endian.
-    pub bytes: Vec<u8>,
+    pub bytes: Bytes,
     pub image: Option<Image>,
     pub variable: Option<VariableTable>,
 }
@@ -73,16 +74,22 @@ impl Buffer {
         format!("{noun} `{}`", self.name)
     }
 
+    pub fn elements(&self) -> usize {
+        self.bytes.size() / self.element.size()
+    }
+
     /// Writes `contents` in the format that the extension of `path` asks for.
-    pub fn save(&self, contents: &[u8], path: &Path, out: &mut impl Write) -> io::Result<()> {
-        match &self.image {
-            Some(image) if picture::is_png(path) => picture::write(out, image, contents),
-            Some(image) if npy::is_npy(path) => {
-                npy::write_shaped(out, self.element, &image.shape(), contents)
-            }
-            None if npy::is_npy(path) => npy::write(out, self.element, contents),
-            _ => out.write_all(contents),
+    pub fn save(&self, contents: &mut dyn Read, path: &Path, out: &mut impl Write) -> io::Result<()> {
+        if let Some(image) = self.image.as_ref().filter(|_| picture::is_png(path)) {
+            let mut pixels = Vec::new();
+            contents.read_to_end(&mut pixels)?;
+            return picture::write(out, image, &pixels);
         }
+        if npy::is_npy(path) {
+            let shape = self.image.as_ref().map_or(vec![self.elements() as u64], Image::shape);
+            npy::write_header(out, self.element, &shape)?;
+        }
+        io::copy(contents, out).map(drop)
     }
 }
 
@@ -152,7 +159,7 @@ pub struct Expectation {
 /// Of the same element type and length as the buffer that it is compared with.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Wanted {
-    Bytes(Vec<u8>),
+    Bytes(Bytes),
     /// Another buffer's contents after the launch.
     Buffer(usize),
 }

@@ -71,7 +71,8 @@ fn a_moved_folder_needs_nothing_else() {
 
     let built = BuiltFolder::read(&elsewhere.path().join("moved")).unwrap();
     assert_eq!((&built.units[..], built.warnings.len()), (&units[..], 0));
-    let buffers: Vec<_> = built.plan.unwrap().buffers.into_iter().map(|buffer| buffer.bytes).collect();
+    let buffers: Vec<_> =
+        built.plan.unwrap().buffers.into_iter().map(|buffer| buffer.bytes.to_vec().unwrap()).collect();
     assert_eq!(buffers, [&b"near"[..], b"far"]);
 }
 

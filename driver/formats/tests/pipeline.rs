@@ -30,7 +30,13 @@ fn read(folder: &TempDir) -> Pipeline {
 }
 
 fn contents(keys: &str) -> Vec<u8> {
-    read(&project(format!("{SOURCE}[buffer]\nx = {{ {keys} }}"), &[])).plan.buffers.remove(0).bytes
+    read(&project(format!("{SOURCE}[buffer]\nx = {{ {keys} }}"), &[]))
+        .plan
+        .buffers
+        .remove(0)
+        .bytes
+        .to_vec()
+        .unwrap()
 }
 
 fn numpy_file(name: &str) -> PathBuf {
@@ -133,7 +139,7 @@ fn npy_files_of_every_type_read_back() {
         let folder = project(format!("{SOURCE}[buffer.x]\ntype = '{element}'\nfile = 'x.NPY'"), &[]);
         let bytes: Vec<u8> = (0..16).collect();
         npy::write(&mut fs::File::create(folder.path().join("x.NPY")).unwrap(), element, &bytes).unwrap();
-        assert_eq!(read(&folder).plan.buffers[0].bytes, bytes, "{element}");
+        assert_eq!(read(&folder).plan.buffers[0].bytes, bytes.into(), "{element}");
     }
 }
 
@@ -168,7 +174,7 @@ fn a_launch_keeps_what_was_written() {
         expected,
         [
             (1, Wanted::Buffer(0), Tolerance::Close { rtol: 0.5, atol: 0.0 }),
-            (0, Wanted::Bytes(bytes!(i32: 1, 2)), Tolerance::Exact)
+            (0, Wanted::Bytes(bytes!(i32: 1, 2).into()), Tolerance::Exact)
         ]
     );
     assert_eq!((launch.saves[0].buffer, &*launch.saves[0].path), (1, Path::new("out/y.npy")));

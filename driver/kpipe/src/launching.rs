@@ -6,6 +6,7 @@ use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Location};
 use kpipe_formats::plan::{Buffer, Plan, Save};
 use kpipe_formats::report::{DeviceKind, DeviceReport, LaunchReport, LaunchStatus};
 use kpipe_formats::unit::Unit;
+use std::io::Read;
 
 use crate::flags::{self, WorkFlags};
 use crate::output::{Console, summary};
@@ -89,8 +90,8 @@ impl Observer for Launcher<'_> {
         self.console.diagnose(Blame::Kernel, diagnostics.iter().cloned());
     }
 
-    fn save(&mut self, save: &Save, buffer: &Buffer, bytes: &[u8]) -> Result<(), Diagnostic> {
-        self.saves.write(save, buffer, bytes)
+    fn save(&mut self, save: &Save, buffer: &Buffer, contents: &mut dyn Read) -> Result<(), Diagnostic> {
+        self.saves.write(save, buffer, contents)
     }
 
     fn source_line(&mut self, unit: &Unit, function: &str, instruction: usize) -> Option<Location> {

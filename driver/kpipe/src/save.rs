@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File, Permissions};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
@@ -43,9 +43,9 @@ impl Destination<'_> {
         Ok(())
     }
 
-    pub fn write(&self, save: &Save, buffer: &Buffer, bytes: &[u8]) -> Result<(), Diagnostic> {
+    pub fn write(&self, save: &Save, buffer: &Buffer, contents: &mut dyn Read) -> Result<(), Diagnostic> {
         let path = self.path_of(save);
-        replace_file(&path, |file| buffer.save(bytes, &path, file)).map_err(|error| {
+        replace_file(&path, |file| buffer.save(contents, &path, file)).map_err(|error| {
             let message = format!("can't save `{}`: {error}", save.path.display());
             Diagnostic::error("write-failed", message).at(save.location.clone())
         })

@@ -79,14 +79,14 @@ impl Simulator {
 
     /// Makes a buffer in global memory that holds `bytes`, and gives its address. Messages use `name`.
     pub fn alloc(&mut self, name: &str, bytes: &[u8]) -> Result<u64, Fault> {
-        self.alloc_labelled(format!("buffer `{name}`"), bytes)
-    }
-
-    /// [`Self::alloc`], with the whole phrase that messages use.
-    pub fn alloc_labelled(&mut self, label: String, bytes: &[u8]) -> Result<u64, Fault> {
-        let address = self.globals.allocate(label, bytes.len() as u64)?;
+        let address = self.alloc_zeroed(format!("buffer `{name}`"), bytes.len())?;
         self.write(address, bytes)?;
         Ok(address)
+    }
+
+    /// `label` is the whole phrase that messages use.
+    pub fn alloc_zeroed(&mut self, label: String, bytes: usize) -> Result<u64, Fault> {
+        self.globals.allocate(label, bytes as u64)
     }
 
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault> {

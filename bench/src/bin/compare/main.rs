@@ -32,9 +32,8 @@ struct Options {
     /// Only this part
     #[arg(long, value_parser = ["speed", "scaling", "code"])]
     only: Option<String>,
-    /// [default: the one beside this program]
-    #[arg(long)]
-    kpipe: Option<PathBuf>,
+    #[command(flatten)]
+    kpipe: runner::KpipeFlag,
 }
 
 pub struct Bench {
@@ -76,7 +75,7 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<()> {
-    let kpipe = runner::kpipe(options.kpipe.clone())?;
+    let kpipe = options.kpipe.path()?;
     finish(Command::new(&kpipe).arg("setup"))?;
     let toolkit = Toolkit::find().map_err(|_| anyhow!("`kpipe setup` left no tools"))?;
     let bench = Bench { kpipe, toolkit, scratch: tempfile::tempdir()?, rounds: options.rounds.into() };

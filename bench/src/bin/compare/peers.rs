@@ -47,7 +47,7 @@ pub struct Nvrtc(Vec<Mutex<Child>>);
 
 impl Nvrtc {
     pub fn start(bench: &Bench) -> Result<Self> {
-        let wheel = runner::cache(None, "nvrtc")?;
+        let wheel = runner::CacheFlag::default().folder("nvrtc")?;
         let library = wheel.join("nvidia/cu13/lib/libnvrtc.so.13");
         if !library.exists() {
             let install = [

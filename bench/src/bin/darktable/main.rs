@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::time::Instant;
 
@@ -19,15 +19,13 @@ const TOLERANCE: Tolerance = Tolerance::Close { rtol: 1e-5, atol: 1e-5 };
 /// Builds darktable's kernels, and compares some with PoCL. Exits 1 on a failure or a difference.
 #[derive(Parser)]
 struct Options {
-    /// The kpipe to test [default: the one beside this program]
-    #[arg(long, value_name = "PATH")]
-    kpipe: Option<PathBuf>,
+    #[command(flatten)]
+    kpipe: runner::KpipeFlag,
     /// Passed on to kpipe
     #[arg(long, default_value = "auto")]
     device: String,
-    /// Where darktable is unpacked [default: `darktable` in cargo's target folder]
-    #[arg(long, value_name = "DIR")]
-    cache: Option<PathBuf>,
+    #[command(flatten)]
+    cache: runner::CacheFlag,
 }
 
 fn main() -> ExitCode {
@@ -35,8 +33,8 @@ fn main() -> ExitCode {
 }
 
 fn run(options: Options) -> Result<bool> {
-    let kpipe = runner::kpipe(options.kpipe)?;
-    let cache = runner::cache(options.cache, "darktable")?;
+    let kpipe = options.kpipe.path()?;
+    let cache = options.cache.folder("darktable")?;
     let root = package::fetch(&cache, "darktable", "usr/share/darktable", &["kernels"])?;
     let scratch = tempfile::tempdir()?;
     std::os::unix::fs::symlink(root.join("kernels"), scratch.path().join("kernels"))?;
@@ -85,7 +83,12 @@ fn compare_with_pocl(kpipe: &Path, device: &str, folder: &Path) -> Result<bool> 
     for (launch, launched) in plan.launches.iter().zip(&peer.launches) {
         for save in &launch.saves {
             let (image, wanted) = (&plan.buffers[save.buffer], &launched.contents[&save.buffer]);
-            ensure!(*wanted != image.bytes, "`{}` leaves {} as it was", launch.kernel, image.label());
+            ensure!(
+                *wanted != image.bytes.to_vec()?,
+                "`{}` leaves {} as it was",
+                launch.kernel,
+                image.label()
+            );
             let differences = compare_contents(image, &fs::read(folder.join(&save.path))?, wanted, TOLERANCE);
             all_agree &= differences.is_none();
             let verdict = differences.map_or("agrees".to_owned(), |found| found.describe("kpipe", "PoCL"));

@@ -26,15 +26,13 @@ struct Options {
     /// Run the fixed sample that CI runs
     #[arg(long)]
     sample: bool,
-    /// The kpipe to test [default: the one beside this program]
-    #[arg(long, value_name = "PATH")]
-    kpipe: Option<PathBuf>,
+    #[command(flatten)]
+    kpipe: runner::KpipeFlag,
     /// Passed on to kpipe
     #[arg(long, default_value = "auto")]
     device: String,
-    /// Where piglit is unpacked [default: `piglit` in cargo's target folder]
-    #[arg(long, value_name = "DIR")]
-    cache: Option<PathBuf>,
+    #[command(flatten)]
+    cache: runner::CacheFlag,
     /// Keep each program's pipeline file and buffers in a folder under this one
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
@@ -46,8 +44,8 @@ fn main() -> ExitCode {
 
 /// Whether there was no miss.
 fn run_suite(options: Options) -> Result<bool> {
-    let kpipe = runner::kpipe(options.kpipe)?;
-    let root = suite::fetch(&runner::cache(options.cache, "piglit")?)?;
+    let kpipe = options.kpipe.path()?;
+    let root = suite::fetch(&options.cache.folder("piglit")?)?;
     let mut names = if options.sample { suite::sample() } else { suite::all(&root)? };
     if !options.filters.is_empty() {
         names.retain(|name| options.filters.iter().any(|filter| name.contains(filter)));

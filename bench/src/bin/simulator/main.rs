@@ -3,7 +3,7 @@
 mod simulate;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
@@ -24,9 +24,8 @@ const MAX_EXTRA_MEGABYTES: f64 = 100.0;
 struct Options {
     /// Only these kernels
     kernels: Vec<String>,
-    /// The kpipe that builds them [default: the one beside this program]
-    #[arg(long, value_name = "PATH")]
-    kpipe: Option<PathBuf>,
+    #[command(flatten)]
+    kpipe: runner::KpipeFlag,
 }
 
 fn main() -> ExitCode {
@@ -34,7 +33,7 @@ fn main() -> ExitCode {
 }
 
 fn run(options: Options) -> Result<bool> {
-    let (kpipe, scratch) = (runner::kpipe(options.kpipe)?, tempfile::tempdir()?);
+    let (kpipe, scratch) = (options.kpipe.path()?, tempfile::tempdir()?);
     let file = scratch.path().join("pipeline.toml");
     fs::write(&file, pipeline(&options.kernels)?)?;
     let ours = simulate(&kpipe, &file, &scratch.path().join("built"))?;

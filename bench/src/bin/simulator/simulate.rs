@@ -1,6 +1,7 @@
 //! Runs a pipeline on the simulator in this process, to time its launches and weigh its memory.
 
 use std::fs;
+use std::io::Read;
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
@@ -48,7 +49,8 @@ pub fn simulate(kpipe: &Path, pipeline: &Path, out: &Path) -> Result<Simulated> 
     fs::write("/proc/self/clear_refs", "5")?;
     let before = resident_bytes("VmRSS:")?;
     let (mut seconds, saved) = run()?;
-    let held: usize = plan.buffers.iter().map(|buffer| &buffer.bytes).chain(&saved).map(Vec::len).sum();
+    let held: usize =
+        plan.buffers.iter().map(|buffer| buffer.bytes.size()).chain(saved.iter().map(Vec::len)).sum();
     let extra_bytes = resident_bytes("VmHWM:")?.saturating_sub(before + held as u64);
     for _ in 1..REPEATS {
         seconds.iter_mut().zip(run()?.0).for_each(|(least, again)| *least = least.min(again));
@@ -65,8 +67,12 @@ fn resident_bytes(key: &str) -> Result<u64> {
 struct Saves(Vec<Vec<u8>>);
 
 impl Observer for Saves {
-    fn save(&mut self, _: &Save, _: &Buffer, bytes: &[u8]) -> Result<(), Diagnostic> {
-        self.0.push(bytes.to_vec());
+    fn save(&mut self, _: &Save, buffer: &Buffer, contents: &mut dyn Read) -> Result<(), Diagnostic> {
+        let mut bytes = vec![0; buffer.bytes.size()];
+        contents
+            .read_exact(&mut bytes)
+            .map_err(|error| Diagnostic::error("write-failed", error.to_string()))?;
+        self.0.push(bytes);
         Ok(())
     }
 }
@@ -97,8 +103,8 @@ impl Device for Timed {
         self.simulator.load(unit)
     }
 
-    fn upload(&mut self, name: &str, contents: &[u8]) -> Result<u64, Fault> {
-        self.simulator.upload(name, contents)
+    fn allocate(&mut self, label: &str, bytes: usize) -> Result<u64, Fault> {
+        self.simulator.allocate(label, bytes)
     }
 
     fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault> {

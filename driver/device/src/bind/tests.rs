@@ -48,7 +48,7 @@ fn plan(kernel: &str, change: impl FnOnce(&mut Launch)) -> Plan {
     let buffer = Buffer {
         name: "x".to_owned(),
         element: ElementType::U8,
-        bytes: vec![0],
+        bytes: vec![0].into(),
         image: None,
         variable: None,
     };

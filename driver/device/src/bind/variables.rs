@@ -99,7 +99,7 @@ fn set(plan: &Plan, variable: &Variable, setting: &Setting) -> Result<Action, Di
 }
 
 fn check_contents(variable: &Variable, buffer: &Buffer, location: &Location) -> Result<(), Diagnostic> {
-    let problem = if variable.size != buffer.bytes.len() as u64 {
+    let problem = if variable.size != buffer.bytes.size() as u64 {
         format!("has {}", count(variable.size as usize, "byte"))
     } else if !may_hold(&variable.layout(), buffer.element) {
         "is declared with another type".to_owned()
@@ -110,7 +110,7 @@ fn check_contents(variable: &Variable, buffer: &Buffer, location: &Location) -> 
         "the source's variable `{}` {problem}, but {} is {} of `{}`",
         variable.name,
         buffer.label(),
-        count(buffer.bytes.len() / buffer.element.size(), "element"),
+        count(buffer.elements(), "element"),
         buffer.element
     );
     Err(Diagnostic::error("variable-type", message).at(location.clone()))

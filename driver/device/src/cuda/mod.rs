@@ -125,13 +125,10 @@ impl Device for CudaDevice {
         Ok((ModuleId(self.modules.len() - 1), form))
     }
 
-    fn upload(&mut self, label: &str, contents: &[u8]) -> Result<u64, Fault> {
-        let bytes = contents.len();
-        let address = self.context.alloc(bytes).map_err(|error| {
+    fn allocate(&mut self, label: &str, bytes: usize) -> Result<u64, Fault> {
+        self.context.alloc(bytes).map_err(|error| {
             Fault::new("out-of-memory", format!("the GPU can't spare {bytes} bytes for {label}: {error}"))
-        })?;
-        self.context.write(address, contents)?;
-        Ok(address)
+        })
     }
 
     fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault> {

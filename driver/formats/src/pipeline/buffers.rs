@@ -94,14 +94,17 @@ fn named_tables<'a>(node: &Node<'a>, key: &str) -> Checked<Vec<(&'a str, Node<'a
 fn read_variable(name: &str, node: &Node, data: &mut DataReader) -> Checked<Buffer> {
     let has_contents = CONTENTS.iter().any(|&key| node.value().get(key).is_some());
     let variable = Some(VariableTable { has_contents, location: node.key_location() });
-    Ok(Buffer { variable, ..read_buffer("variable", name, node, data)? })
+    let buffer = read_buffer("variable", name, node, data)?;
+    // A module that is loaded late is given these bytes, and by then a `save` may have replaced their file.
+    let bytes = buffer.bytes.to_vec().map_err(|error| node.error("missing-file", error.to_string()))?;
+    Ok(Buffer { variable, bytes: bytes.into(), ..buffer })
 }
 
 fn read_buffer(noun: &str, name: &str, node: &Node, data: &mut DataReader) -> Checked<Buffer> {
     let table = node.called(format!("{noun} `{name}`")).table(&[&["type", "len"], CONTENTS].concat())?;
     let declared = || element_type(table.required("type", "\"f32\"")?);
     let (element, bytes, origin) = match table.one_of(CONTENTS)? {
-        Some(("data", list)) => (declared()?, data::listed(list, declared()?)?, list),
+        Some(("data", list)) => (declared()?, data::listed(list, declared()?)?.into(), list),
         Some(("file", path)) => {
             let (element, bytes) = data.file(path, table.optional("type", element_type)?)?;
             (element, bytes, path)
@@ -110,11 +113,11 @@ fn read_buffer(noun: &str, name: &str, node: &Node, data: &mut DataReader) -> Ch
             let element = declared()?;
             let len_node = table.required("len", "1024")?;
             let len = length(len_node)?;
-            let room = data.reserve(len_node, len as u128 * element.size() as u128)?;
-            (element, Blank { element, len, room }.by_rule(rule)?, len_node)
+            data.reserve(len_node, len as u128 * element.size() as u128)?;
+            (element, Blank { element, len }.by_rule(rule)?, len_node)
         }
     };
-    let found = bytes.len() / element.size();
+    let found = bytes.size() / element.size();
     let holds = || format!("{}, {}, has {}", origin.label, origin.spelling(), count(found, "element"));
     match table.optional("len", length)? {
         Some(len) if len != found => Err(origin

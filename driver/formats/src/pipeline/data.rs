@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use toml::de::DeValue;
 
 use super::document::{Checked, Node};
 use super::sources::existing_file;
+use crate::bytes::{Bytes, PIECE};
 use crate::diagnostic::Diagnostic;
 use crate::element::Number;
 use crate::npy::{self, NpyError};
@@ -71,35 +72,43 @@ impl<'a> DataReader<'a> {
         Ok(())
     }
 
-    pub(super) fn expected_file(&mut self, node: &Node, element: ElementType) -> Checked<Vec<u8>> {
+    pub(super) fn expected_file(&mut self, node: &Node, element: ElementType) -> Checked<Bytes> {
         self.mark_expected(node)?;
         Ok(self.file(node, Some(element))?.1)
     }
 
     /// The file as it is.
     pub(super) fn bytes(&mut self, node: &Node) -> Checked<Vec<u8>> {
-        let path = self.locate(node)?;
-        let unreadable =
-            |error: io::Error| file_problem(node, "missing-file", format!("can't be read: {error}"));
-        let file = File::open(&path).map_err(unreadable)?;
-        let size = file.metadata().map_err(unreadable)?.len();
-        let mut bytes = self.reserve(node, size.into())?;
-        file.take(size).read_to_end(&mut bytes).map_err(unreadable)?;
-        self.files.insert(node.string()?.to_owned(), path);
-        Ok(bytes)
+        let (path, size) = self.open(node)?;
+        Bytes::in_file(path, 0, size).to_vec().map_err(|error| unreadable(node, &error))
     }
 
-    /// Only a .npy file can do without `element`.
+    fn open(&mut self, node: &Node) -> Checked<(PathBuf, usize)> {
+        let path = std::path::absolute(self.locate(node)?).map_err(|error| unreadable(node, &error))?;
+        let found = File::open(&path).and_then(|file| file.metadata());
+        let size = found.map_err(|error| unreadable(node, &error))?.len();
+        self.reserve(node, size.into())?;
+        self.files.insert(node.string()?.to_owned(), path.clone());
+        Ok((path, size as usize))
+    }
+
+    /// Only a .npy file can do without `element`. A large file is left to be read when it is needed.
     pub(super) fn file(
         &mut self,
         node: &Node,
         element: Option<ElementType>,
-    ) -> Checked<(ElementType, Vec<u8>)> {
-        let (written, bytes) = (node.string()?, self.bytes(node)?);
-        let (size, problem) = (bytes.len(), |code, problem: String| file_problem(node, code, problem));
+    ) -> Checked<(ElementType, Bytes)> {
+        let (written, (path, size)) = (node.string()?, self.open(node)?);
+        let (whole, problem) =
+            (Bytes::in_file(path.clone(), 0, size), |code, what| file_problem(node, code, what));
+        let opening = whole.piece(0).map_err(|error| unreadable(node, &error))?;
+        let from = |start| match size {
+            ..=PIECE => opening[start..].to_vec().into(),
+            _ => Bytes::in_file(path, start, size - start),
+        };
         match element {
             _ if npy::is_npy(written.as_ref()) => {
-                npy::decode(bytes, element).map(|array| (array.element, array.bytes)).map_err(|error| {
+                let layout = npy::Layout::read(&opening, size, element).map_err(|error| {
                     let diagnostic = problem("bad-data-file", error.to_string());
                     match error {
                         NpyError::OtherType { found, .. } => diagnostic.help(format!(
@@ -107,13 +116,18 @@ impl<'a> DataReader<'a> {
                         )),
                         _ => diagnostic,
                     }
-                })
+                })?;
+                if layout.is_plain() {
+                    return Ok((layout.element, from(layout.start)));
+                }
+                let file = whole.to_vec().map_err(|error| unreadable(node, &error))?;
+                Ok((layout.element, layout.array(file).bytes.into()))
             }
-            _ if bytes.starts_with(b"\x93NUMPY") => {
+            _ if opening.starts_with(b"\x93NUMPY") => {
                 Err(problem("bad-data-file", "is a NumPy file, but would be read as raw bytes".to_owned())
                     .help("give it the extension .npy"))
             }
-            Some(element) if bytes.len() % element.size() == 0 => Ok((element, bytes)),
+            Some(element) if size % element.size() == 0 => Ok((element, from(0))),
             Some(element) => {
                 let wrong = format!("has {size} bytes, which is no whole number of `{element}` elements");
                 Err(problem("wrong-length", wrong)
@@ -130,6 +144,10 @@ impl<'a> DataReader<'a> {
             None => Ok(self.folder.join(existing_file(node, self.folder)?)),
         }
     }
+}
+
+fn unreadable(node: &Node, error: &io::Error) -> Diagnostic {
+    file_problem(node, "missing-file", format!("can't be read: {error}"))
 }
 
 /// An error about the file that `node` names.
@@ -160,7 +178,7 @@ pub(super) fn listed(list: &Node, element: ElementType) -> Checked<Vec<u8>> {
     Ok(bytes)
 }
 
-pub(super) fn push(bytes: &mut Vec<u8>, element: ElementType, bits: u64) {
+fn push(bytes: &mut Vec<u8>, element: ElementType, bits: u64) {
     bytes.extend_from_slice(&bits.to_le_bytes()[..element.size()]);
 }
 

@@ -7,6 +7,7 @@ use super::buffers::Buffers;
 use super::data::{self, DataReader};
 use super::document::{Checked, Node, Table};
 use super::image_file;
+use crate::bytes::Bytes;
 use crate::diagnostic::Diagnostic;
 use crate::image::picture;
 use crate::plan::{Buffer, Expectation, Plan, Save, Tolerance, Wanted};
@@ -43,7 +44,7 @@ pub(super) fn expectations(
     for (index, node) in by_buffer(launch, "expect", "[2, 4, 6, 8]", buffers)? {
         let Some(buffer) = buffers.get(index) else { continue };
         let (wanted, tolerance) = if node.value().is_array() {
-            (whole_buffer(&node, buffer, data::listed(&node, buffer.element)?)?, Tolerance::Exact)
+            (whole_buffer(&node, buffer, data::listed(&node, buffer.element)?.into())?, Tolerance::Exact)
         } else if node.value().is_table() {
             let table = node.table(&["data", "file", "buffer", "image", "ulp", "rtol", "atol"])?;
             (wanted(&table, buffer, buffers, data)?, tolerance(&table)?)
@@ -60,9 +61,11 @@ const FORMS: &str = "list the values, or write `{ file = \"y.npy\" }` or `{ buff
 fn wanted(table: &Table, buffer: &Buffer, buffers: &Buffers, data: &mut DataReader) -> Checked<Wanted> {
     match table.one_of(&["data", "file", "buffer", "image"])? {
         None => Err(table.lacks("`data`, `file` or `buffer`").help(FORMS)),
-        Some(("data", list)) => whole_buffer(list, buffer, data::listed(list, buffer.element)?),
+        Some(("data", list)) => whole_buffer(list, buffer, data::listed(list, buffer.element)?.into()),
         Some(("file", path)) => match &buffer.image {
-            Some(image) => image_file::read_expected(path, image, data).map(Wanted::Bytes),
+            Some(image) => {
+                image_file::read_expected(path, image, data).map(|pixels| Wanted::Bytes(pixels.into()))
+            }
             None => whole_buffer(path, buffer, data.expected_file(path, buffer.element)?),
         },
         Some((_, node)) => {
@@ -70,7 +73,7 @@ fn wanted(table: &Table, buffer: &Buffer, buffers: &Buffers, data: &mut DataRead
             let describe = |it: &Buffer| match &it.image {
                 Some(image) => format!("`{}`, {image}", it.name),
                 None => {
-                    format!("`{}`, {} of `{}`", it.name, count(length(it, &it.bytes), "element"), it.element)
+                    format!("`{}`, {} of `{}`", it.name, count(it.elements(), "element"), it.element)
                 }
             };
             match buffers.get(index) {
@@ -95,25 +98,21 @@ fn wanted(table: &Table, buffer: &Buffer, buffers: &Buffers, data: &mut DataRead
 
 /// An image may be compared with a plain buffer of as many elements.
 fn are_alike(one: &Buffer, other: &Buffer) -> bool {
-    (one.element, one.bytes.len()) == (other.element, other.bytes.len())
+    (one.element, one.bytes.size()) == (other.element, other.bytes.size())
         && one.image.as_ref().zip(other.image.as_ref()).is_none_or(|(one, other)| one == other)
 }
 
-fn length(buffer: &Buffer, bytes: &[u8]) -> usize {
-    bytes.len() / buffer.element.size()
-}
-
-fn whole_buffer(node: &Node, buffer: &Buffer, bytes: Vec<u8>) -> Checked<Wanted> {
-    if bytes.len() == buffer.bytes.len() {
+fn whole_buffer(node: &Node, buffer: &Buffer, bytes: Bytes) -> Checked<Wanted> {
+    if bytes.size() == buffer.bytes.size() {
         return Ok(Wanted::Bytes(bytes));
     }
     let message = format!(
         "{}, {}, has {}, but {} has {}",
         node.label,
         node.spelling(),
-        count(length(buffer, &bytes), "element"),
+        count(bytes.size() / buffer.element.size(), "element"),
         buffer.label(),
-        length(buffer, &buffer.bytes)
+        buffer.elements()
     );
     Err(node.error("wrong-length", message).note("`expect` compares the whole buffer"))
 }

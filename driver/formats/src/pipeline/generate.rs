@@ -2,53 +2,45 @@
 //!
 //! Users keep expected files that depend on these values, so no formula here may ever change.
 
-use super::data::{bits, number, push};
+use super::data::{bits, number};
 use super::document::{Checked, Node, Table};
+use crate::bytes::Bytes;
 use crate::element::Number;
 use crate::plan::ElementType;
 
-/// A buffer of `len` elements, and an empty vector with room for them.
+/// A buffer of `len` elements.
 pub(super) struct Blank {
     pub(super) element: ElementType,
     pub(super) len: usize,
-    pub(super) room: Vec<u8>,
 }
 
 impl Blank {
     /// `rule` is a key and its value. Without one, the contents are zeros.
-    pub(super) fn by_rule(self, rule: Option<(&str, &Node)>) -> Checked<Vec<u8>> {
+    pub(super) fn by_rule(self, rule: Option<(&str, &Node)>) -> Checked<Bytes> {
         match rule {
-            None => Ok(self.zeros()),
-            Some(("fill", node)) => self.fill(node),
+            None => Ok(self.filled(0)),
+            Some(("fill", node)) => bits(node, self.element).map(|bits| self.filled(bits)),
             Some(("ramp", node)) => self.ramp(node),
             Some((_, node)) => self.random(node),
         }
     }
 
-    fn zeros(self) -> Vec<u8> {
-        // Fresh zeroed pages cost nothing until they are touched.
-        drop(self.room);
-        vec![0; self.len * self.element.size()]
+    fn filled(self, bits: u64) -> Bytes {
+        Bytes::by_index(self.len, self.element.size(), move |_| bits)
     }
 
-    fn fill(mut self, node: &Node) -> Checked<Vec<u8>> {
-        let bits = bits(node, self.element)?;
-        (0..self.len).for_each(|_| push(&mut self.room, self.element, bits));
-        Ok(self.room)
-    }
-
-    fn ramp(self, node: &Node) -> Checked<Vec<u8>> {
+    fn ramp(self, node: &Node) -> Checked<Bytes> {
         let table = node.table(&["start", "step"])?;
         if self.element.integer_range().is_some() {
             let (start, step) = (whole(&table, "start", 0)?, whole(&table, "step", 1)?);
-            self.generate(node, |index| Number::Int(start + step * index as i128))
+            self.steady(node, move |index| Number::Int(start + step * index as i128))
         } else {
             let (start, step) = (finite(&table, "start", 0.0)?, finite(&table, "step", 1.0)?);
-            self.generate(node, |index| Number::Float(start + step * index as f64))
+            self.steady(node, move |index| Number::Float(start + step * index as f64))
         }
     }
 
-    fn random(self, node: &Node) -> Checked<Vec<u8>> {
+    fn random(self, node: &Node) -> Checked<Bytes> {
         let table = node.table(&["seed", "min", "max"])?;
         let seed = whole(&table, "seed", 0)? as u64;
         table.optional("min", |node| bits(node, self.element))?;
@@ -62,39 +54,41 @@ impl Blank {
                 return Err(reversed(min.to_string(), max.to_string()));
             }
             let span = (max - min + 1).min(1 << 64) as u128;
-            self.generate(node, |index| {
+            Ok(self.generate(move |index| {
                 Number::Int(min + ((u128::from(split_mix(seed, index)) * span) >> 64) as i128)
-            })
+            }))
         } else {
             let (min, max) = (finite(&table, "min", 0.0)?, finite(&table, "max", 1.0)?);
             if min > max {
                 return Err(reversed(min.to_string(), max.to_string()));
             }
-            self.generate(node, |index| {
+            Ok(self.generate(move |index| {
                 let unit = (split_mix(seed, index) >> 11) as f64 / (1u64 << 53) as f64;
                 Number::Float((min * (1.0 - unit) + max * unit).clamp(min, max))
-            })
+            }))
         }
     }
 
-    fn generate(mut self, node: &Node, rule: impl Fn(usize) -> Number) -> Checked<Vec<u8>> {
-        for index in 0..self.len {
-            let value = rule(index);
-            let bits =
-                self.element.encode(value).filter(|_| value.as_float().is_finite()).ok_or_else(|| {
-                    let value = match value {
-                        Number::Int(value) => value.to_string(),
-                        Number::Float(value) => format!("{value:?}"),
-                    };
-                    let message = format!(
-                        "{} reaches {value} at index {index}, which `{}` can't hold",
-                        node.label, self.element
-                    );
-                    node.error("bad-value", message).help("use a wider type, or a shorter buffer")
-                })?;
-            push(&mut self.room, self.element, bits);
+    /// For a rule that only rises or only falls, so that all fits if both ends do.
+    fn steady(self, node: &Node, rule: impl Fn(usize) -> Number + Send + Sync + 'static) -> Checked<Bytes> {
+        let fits = |index| self.element.encode(rule(index)).is_some() && rule(index).as_float().is_finite();
+        if fits(0) && fits(self.len - 1) {
+            return Ok(self.generate(rule));
         }
-        Ok(self.room)
+        let index = (0..self.len).take_while(|&index| fits(index)).count();
+        let value = match rule(index) {
+            Number::Int(value) => value.to_string(),
+            Number::Float(value) => format!("{value:?}"),
+        };
+        let message =
+            format!("{} reaches {value} at index {index}, which `{}` can't hold", node.label, self.element);
+        Err(node.error("bad-value", message).help("use a wider type, or a shorter buffer"))
+    }
+
+    /// Every value of `rule` must fit the type.
+    fn generate(self, rule: impl Fn(usize) -> Number + Send + Sync + 'static) -> Bytes {
+        let Self { element, len } = self;
+        Bytes::by_index(len, element.size(), move |index| element.encode(rule(index)).unwrap_or_default())
     }
 }
 

@@ -5,6 +5,7 @@ use super::data::{self, DataReader};
 use super::document::{Checked, Node, Table};
 use super::generate::Blank;
 use super::image_file::{self, Declared};
+use crate::bytes::Bytes;
 use crate::image::{Addressing, ChannelOrder, ChannelType, Filter, Image, Sampler};
 use crate::plan::Buffer;
 use crate::text::count;
@@ -19,7 +20,10 @@ pub(super) fn read_image(name: &str, node: &Node, data: &mut DataReader) -> Chec
     let table = node.called(format!("image `{name}`")).table(&keys)?;
     let declared = declared(&table)?;
     let (image, bytes) = match table.one_of(CONTENTS)? {
-        Some(("file", path)) => image_file::read(path, &declared, data, |found| complete(&table, found))?,
+        Some(("file", path)) => {
+            let (image, pixels) = image_file::read(path, &declared, data, |found| complete(&table, found))?;
+            (image, pixels.into())
+        }
         rule => {
             let image = complete(&table, declared)?;
             let bytes = contents(&table, rule, &image, data)?;
@@ -82,7 +86,7 @@ fn contents(
     rule: Option<(&str, &Node)>,
     image: &Image,
     data: &mut DataReader,
-) -> Checked<Vec<u8>> {
+) -> Checked<Bytes> {
     let element = image.channel.element();
     let listed = |list: &Node, wanted: u128, whose: &str| {
         let bytes = data::listed(list, element)?;
@@ -94,18 +98,16 @@ fn contents(
         Err(list.error("wrong-length", format!("{has}, but {whose}{image} has {wanted}")))
     };
     if let Some(("data", list)) = rule {
-        return listed(list, image.elements(), "");
+        return listed(list, image.elements(), "").map(Bytes::from);
     }
-    let mut room =
-        data.reserve(table.get("size").unwrap_or(&table.node), image.elements() * element.size() as u128)?;
+    data.reserve(table.get("size").unwrap_or(&table.node), image.elements() * element.size() as u128)?;
     let len = image.elements() as usize;
     match rule {
         Some(("fill", list)) if list.value().is_array() => {
             let pixel = listed(list, image.elements_per_pixel() as u128, "a pixel of ")?;
-            room.extend(pixel.iter().cycle().take(len * element.size()));
-            Ok(room)
+            Ok(Bytes::repeating(pixel, len * element.size()))
         }
-        rule => Blank { element, len, room }.by_rule(rule),
+        rule => Blank { element, len }.by_rule(rule),
     }
 }
 

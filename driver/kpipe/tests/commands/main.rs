@@ -5,6 +5,7 @@ mod compile;
 mod faults;
 mod first_steps;
 mod format_1;
+mod large_buffers;
 mod manual;
 mod output;
 mod project;

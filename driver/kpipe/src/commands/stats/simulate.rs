@@ -1,5 +1,6 @@
 //! Runs a pipeline's launches on the simulator, with a profiler watching.
 
+use std::io::Read;
 use std::sync::Arc;
 
 use kpipe_device::{BoundPlan, Observer};
@@ -51,7 +52,7 @@ impl Observer for Collector<'_> {
     }
 
     /// Counting changes none of the user's files.
-    fn save(&mut self, _: &Save, _: &Buffer, _: &[u8]) -> Result<(), Diagnostic> {
+    fn save(&mut self, _: &Save, _: &Buffer, _: &mut dyn Read) -> Result<(), Diagnostic> {
         Ok(())
     }
 }
