@@ -203,13 +203,18 @@ struct DeviceConsumer final : SemaConsumer {
   }
 };
 
-// clang lists each device function for a late check, and loads all that are listed with every use of the
-// header. What the check would report is not stored in the header, so the list has no use there.
+// clang lists device functions and unused declarations for late checks, and loads all that are listed with
+// every use of the header. Neither check reports anything about a system header that was precompiled.
 struct DropLateChecks final : ASTConsumer {
   CompilerInstance &Compiler;
 
   explicit DropLateChecks(CompilerInstance &Compiler) : Compiler(Compiler) {}
-  void HandleTranslationUnit(ASTContext &) override { Compiler.getSema().DeclsToCheckForDeferredDiags.clear(); }
+  void HandleTranslationUnit(ASTContext &) override {
+    Sema &Checks = Compiler.getSema();
+    Checks.DeclsToCheckForDeferredDiags.clear();
+    auto &Unused = Checks.UnusedFileScopedDecls;
+    Unused.erase(Unused.begin(nullptr, /*LocalOnly=*/true), Unused.end());
+  }
 };
 } // namespace
 
