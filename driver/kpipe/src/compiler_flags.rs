@@ -5,47 +5,10 @@
 
 use std::ffi::OsString;
 
-/// Their value may be the next argument.
-const WITH_VALUE: &[&str] = &["-D", "-U", "-I", "-include", "-isystem"];
-/// nvcc's, whose value may be the next argument too.
-const WITH_EQUALS: &[&str] = &["--std", "-std", "--fmad", "-fmad", "--maxrregcount", "-maxrregcount"];
-/// nvcc's for its other tools, whose value may be the next argument even if that looks like a flag.
-const FOR_OTHER_TOOLS: &[&str] = &[
-    "-Xcompiler",
-    "--compiler-options",
-    "-Xlinker",
-    "--linker-options",
-    "-Xptxas",
-    "--ptxas-options",
-    "-Xcudafe",
-    "-Xfatbin",
-    "-ccbin",
-    "-cudart",
-    "--cudart",
-    "--threads",
-    "--default-stream",
-    "--diag-suppress",
-    "-diag-suppress",
-    "-gencode",
-];
+use kpipe_protocol::options::{NextArgument, next_argument};
+
 /// Every flag with one dash is the compiler's, but for these.
 const OWN_SHORT: &[&str] = &["-j", "-x", "-h", "-o"];
-const COMPILERS_LONG: &[&str] = &[
-    "--std",
-    "--use_fast_math",
-    "--fmad",
-    "--ftz",
-    "--prec-div",
-    "--prec-sqrt",
-    "--maxrregcount",
-    "--generate-line-info",
-    "--device-debug",
-    "--expt-relaxed-constexpr",
-    "--expt-extended-lambda",
-    "--extended-lambda",
-    "--restrict",
-    "--relocatable-device-code",
-];
 
 /// The arguments for clap, and the compiler's flags with each value joined to its flag where it can be.
 pub fn split_off(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Vec<String>) {
@@ -65,14 +28,14 @@ pub fn split_off(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Ve
             own.push(arg);
             continue;
         };
-        if FOR_OTHER_TOOLS.contains(&flag) {
-            flags.push(format!("{flag}={}", args.next().unwrap_or_default().to_string_lossy()));
-            continue;
-        }
-        let takes_value = WITH_VALUE.contains(&flag) || WITH_EQUALS.contains(&flag);
-        let value = args.next_if(|next| takes_value && !next.as_encoded_bytes().starts_with(b"-"));
+        let takes = next_argument(flag).unwrap_or(NextArgument::NotItsValue);
+        let value = args.next_if(|next| match takes {
+            NextArgument::NotItsValue => false,
+            NextArgument::Operand | NextArgument::Setting => !next.as_encoded_bytes().starts_with(b"-"),
+            NextArgument::OtherToolsFlag => true,
+        });
         match value.map(|value| value.to_string_lossy().into_owned()) {
-            Some(value) if WITH_EQUALS.contains(&flag) => flags.push(format!("{flag}={value}")),
+            Some(value) if takes != NextArgument::Operand => flags.push(format!("{flag}={value}")),
             Some(value) if flag.len() == 2 => flags.push(format!("{flag}{value}")),
             Some(value) => flags.extend([flag.to_owned(), value]),
             None if flag == "-arch" || flag.starts_with("-arch=") => own.push(format!("-{flag}").into()),
@@ -85,8 +48,7 @@ pub fn split_off(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Ve
 
 fn is_compilers(arg: &str) -> bool {
     if arg.starts_with("--") {
-        let name = arg.split_once('=').map_or(arg, |(name, _)| name);
-        COMPILERS_LONG.contains(&name) || FOR_OTHER_TOOLS.contains(&name)
+        next_argument(arg.split_once('=').map_or(arg, |(name, _)| name)).is_some()
     } else {
         arg.starts_with('-') && arg != "-" && !OWN_SHORT.iter().any(|own| arg.starts_with(own))
     }
@@ -110,6 +72,13 @@ mod tests {
     #[test]
     fn a_flag_for_the_host_compiler_stays_with_it() {
         assert_eq!(split("kpipe compile -Xcompiler -O0 a.cu").1, "-Xcompiler=-O0");
+    }
+
+    #[test]
+    fn every_setting_may_have_its_value_apart() {
+        let (own, flags) = split("kpipe compile --ftz true -rdc true --use_fast_math a.cu --resource-usage");
+        assert_eq!(own, "kpipe compile a.cu");
+        assert_eq!(flags, "--ftz=true -rdc=true --use_fast_math --resource-usage");
     }
 
     #[test]

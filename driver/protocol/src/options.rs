@@ -115,6 +115,39 @@ const SETTINGS: [&str; 9] = [
     "-ffp-contract",
 ];
 
+/// Their value is for another of nvcc's tools, like those of `HOST_ONLY`.
+const FOR_DEVICE_TOOLS: [&str; 4] = ["-Xptxas", "-ptxas-options", "-gencode", "-generate-code"];
+
+/// How a flag that stands alone on a command line takes the argument after it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum NextArgument {
+    NotItsValue,
+    /// As in `-I include`.
+    Operand,
+    /// As in `--fmad false`, which means `--fmad=false`.
+    Setting,
+    /// As in `-Xcompiler -O0`: a setting that may look like a flag.
+    OtherToolsFlag,
+}
+
+/// `None` for a flag that no list here has. nvcc takes a long name with one dash or two.
+pub fn next_argument(flag: &str) -> Option<NextArgument> {
+    let is_in = |list: &[&str]| list.iter().any(|known| with_one_dash(known) == with_one_dash(flag));
+    if WITH_VALUE.contains(&flag) {
+        Some(NextArgument::Operand)
+    } else if is_in(&HOST_ONLY) || is_in(&FOR_DEVICE_TOOLS) {
+        Some(NextArgument::OtherToolsFlag)
+    } else if is_in(&LINES) || is_in(&WITHOUT_EFFECT) || is_in(&["-use_fast_math"]) {
+        Some(NextArgument::NotItsValue)
+    } else {
+        is_in(&SETTINGS).then_some(NextArgument::Setting)
+    }
+}
+
+fn with_one_dash(flag: &str) -> &str {
+    flag.strip_prefix('-').filter(|rest| rest.starts_with('-')).unwrap_or(flag)
+}
+
 /// `-lcublas` or `-L/some/folder`, but not a slip in `-lineinfo`.
 fn is_library(flag: &str) -> bool {
     flag.starts_with("-L") || (flag.starts_with("-l") && nearest(flag, ["-lineinfo"]).is_none())
@@ -182,7 +215,7 @@ impl Options {
         let mut is_true = || one_of(&["true", "false"]).map(|value| value == "true");
         // One list of flags may serve files of both languages, so each takes only its own.
         let (opencl, cuda) = (language == Language::OpenCl, language == Language::Cuda);
-        match name.strip_prefix('-').filter(|name| name.starts_with('-')).unwrap_or(name) {
+        match with_one_dash(name) {
             "-O0" | "-O1" | "-O2" | "-O3" | "-Os" | "-Oz" => {
                 self.opt_level = name.chars().last().unwrap_or('3')
             }
