@@ -17,4 +17,5 @@ mapfile -t python < <(git ls-files '*.py')
 "$tools/bin/mypy" --strict --ignore-missing-imports --cache-dir "$tools/cache" "${python[@]}"
 
 cargo fmt --all --check
+cargo fmt --manifest-path bench/fuzz/Cargo.toml --check
 cargo clippy --workspace --all-targets --locked -- -D warnings
