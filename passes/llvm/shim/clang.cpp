@@ -114,6 +114,9 @@ struct GenerateIR final : ASTFrontendAction {
           Host.Shared.revive();
           Asm(Seen);
         });
+    // Only CUDA needs code for its tree: a kernel's spelling is checked against the module.
+    if (Job.Tree && !Compiler.getLangOpts().CUDA)
+      return std::make_unique<ASTConsumer>();
     auto Consumer = CreateLLVMCodeGen(Compiler, File, Context);
     Generator = Consumer.get();
     if (Compiler.getLangOpts().CUDA)
@@ -123,8 +126,13 @@ struct GenerateIR final : ASTFrontendAction {
   void EndSourceFileAction() override {
     if (Job.Tree && getCompilerInstance().hasASTContext())
       (*Job.Tree)(describeTree(getCompilerInstance().getASTContext()));
-    if (!Generator || !Generator->GetModule() || getCompilerInstance().getDiagnostics().hasErrorOccurred())
+    if (getCompilerInstance().getDiagnostics().hasErrorOccurred())
       return;
+    if (!Generator || !Generator->GetModule()) {
+      if (Job.Tree)
+        Result = std::make_unique<llvm::Module>("tree", Context);
+      return;
+    }
     for (llvm::Function &F : *Generator->GetModule()) {
       if (F.getCallingConv() != llvm::CallingConv::PTX_Kernel || F.isDeclaration())
         continue;
