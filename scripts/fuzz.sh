@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 scripts/install.sh
 work=$PWD/target/fuzz
-[[ -x $work/bin/cargo-fuzz ]] || cargo install --quiet --locked --debug --root "$work" cargo-fuzz@0.13
+[[ -x $work/bin/cargo-fuzz ]] || cargo install --quiet --locked --debug --root "$work" 'cargo-fuzz@^0.13'
 mkdir -p "$work"/{finds,corpus/{ptx,inline-asm,pipeline}}
 
 seed() { while read -r file; do cp "$file" "$work/corpus/$1/${file//\//-}"; done; }

@@ -53,12 +53,13 @@ fn run(Options { mut files, kpipe }: Options) -> Result<bool> {
 
 fn compile(file: &Path) -> Result<Module> {
     let bitcode = tempfile::NamedTempFile::new()?;
+    // Not SPIR, on whose data layout `llvm-ir` panics.
     let status = Command::new("clang-19")
         .args([
             "-x",
             "cl",
             "-cl-std=CL1.2",
-            "--target=spir64",
+            "--target=nvptx64-nvidia-nvcl",
             "-O0",
             "-ffp-contract=off",
             "-emit-llvm",
