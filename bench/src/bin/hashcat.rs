@@ -81,11 +81,10 @@ fn build(kpipe: &Path, root: &Path, file: &str, defines: &[String]) -> Result<bo
         |peaks: Vec<u64>| peaks.iter().map(|kib| format!("{} MiB", kib >> 10)).collect::<Vec<_>>().join(", ");
     let built = report.kernels.iter().filter(|kernel| kernel.files.cubin.is_some()).count();
     println!(
-        "{file}: {built} of {} kernels in {:.1} s; peak memory of the workers {}, of ptxas {}",
+        "{file}: {built} of {} kernels in {:.1} s; peak memory of each worker and ptxas: {}",
         report.kernels.len(),
         start.elapsed().as_secs_f64(),
-        show(of("kpipe-worker")),
-        show(of("ptxas")),
+        show([of("kpipe-worker"), of("ptxas")].concat()),
     );
     let was_measured = !of("kpipe-worker").is_empty();
     Ok(report.ok && built > 0 && was_measured && peaks.values().all(|(_, kib)| *kib < LIMIT_KIB))
