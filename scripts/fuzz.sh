@@ -16,7 +16,7 @@ git grep -hoP 'asm[ a-z(]*"\K[^"]+' testdata/cases | split -a 3 -l 2 - "$work/co
 (($#)) || set -- ptx inline-asm pipeline
 for target; do
     # The parsers are safe Rust, so they need no sanitizer, and with it no nightly compiler.
-    "$work/bin/cargo-fuzz" run --sanitizer none --fuzz-dir bench/fuzz --target-dir "$work" "$target" \
-        "$work/corpus/$target" -- -max_total_time="${FUZZ_SECONDS:-600}" -max_len=4096 -timeout=10 \
+    "$work/bin/cargo-fuzz" run --sanitizer none --fuzz-dir bench/fuzz --features fuzzers --target-dir "$work" \
+        "$target" "$work/corpus/$target" -- -max_total_time="${FUZZ_SECONDS:-600}" -max_len=4096 -timeout=10 \
         -malloc_limit_mb=40000 -artifact_prefix="$work/finds/$target-"
 done

@@ -3,7 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/install.sh shellcheck python3-venv
+# LLVM 19 is for the `llvm-ir` check, which the default build leaves out.
+scripts/install.sh shellcheck python3-venv llvm-19-dev
 shellcheck .ci/run scripts/*.sh
 
 tools=${CARGO_TARGET_DIR:-target}/lint
@@ -17,5 +18,4 @@ mapfile -t python < <(git ls-files '*.py')
 "$tools/bin/mypy" --strict --ignore-missing-imports --cache-dir "$tools/cache" "${python[@]}"
 
 cargo fmt --all --check
-cargo fmt --manifest-path bench/fuzz/Cargo.toml --check
-cargo clippy --workspace --all-targets --locked -- -D warnings
+cargo clippy --workspace --all-targets --all-features --locked -- -D warnings
