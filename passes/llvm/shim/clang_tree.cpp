@@ -163,8 +163,10 @@ private:
     }
     auto [File, Start] = Sources.getDecomposedLoc(Bytes.getBegin());
     set(Id, "file", utf8(Sources.getFilename(Bytes.getBegin())));
-    set(Id, "line", Sources.getLineNumber(File, Start));
-    set(Id, "column", Sources.getColumnNumber(File, Start));
+    unsigned Line = Sources.getLineNumber(File, Start);
+    set(Id, "line", Line);
+    // getColumnNumber would scan a last line that has no newline again for each node.
+    set(Id, "column", Start - Sources.getFileOffset(Sources.translateLineCol(File, Line, 1)) + 1);
     set(Id, "start", Start);
     set(Id, "end", Sources.getFileOffset(Bytes.getEnd()));
     if (Heart.isMacroID())
