@@ -40,6 +40,11 @@ impl Limits {
         )
         .help(format!("set {MEMORY_VARIABLE} to more MiB"))
     }
+
+    pub fn out_of_stack(what: &str) -> Diagnostic {
+        Diagnostic::error("over-limit", format!("{what} needed more stack than a worker has"))
+            .help("look for an expression, a type or a chain of `else if` that nests many thousands deep")
+    }
 }
 
 pub fn number(variable: &str, unit: &str, default: u32) -> Result<u64, Failure> {

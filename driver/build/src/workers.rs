@@ -47,6 +47,7 @@ impl Stop {
             {
                 limits.out_of_memory(&what)
             }
+            Self::Died { log, .. } if log.contains("has overflowed its stack") => Limits::out_of_stack(&what),
             Self::Died { status, log, .. } => {
                 let mut lines = log.lines().map(str::trim).filter(|line| !line.is_empty());
                 let fatal = log.lines().find_map(|line| line.strip_prefix("LLVM ERROR: "));

@@ -118,3 +118,26 @@ fn a_source_that_needs_too_much_memory_is_refused_by_name() {
             .contains("`k.cl` needed more memory than the limit of 600 MiB")
     );
 }
+
+#[test]
+fn a_source_that_nests_too_deeply_is_refused_by_name() {
+    let project = Project::empty();
+    let nested =
+        |depth: usize| format!("@g = global {}i32{} zeroinitializer", "{".repeat(depth), "}".repeat(depth));
+    let brackets = "[".repeat(3000);
+    let quoted = format!("; {brackets}\n@s = global [3000 x i8] c\"{brackets}\"");
+    let kernel = "define ptx_kernel void @k() { ret void }";
+    project.write("within.ll", &format!("{quoted}\n{}\n{kernel}", nested(2048)));
+    project.report("compile within.ll", 0);
+
+    project.write("k.ll", &format!("{kernel}\n{}", nested(1_000_000)));
+    project.write("k.cl", &format!("kernel void k(global int *p) {{ *p = {}*p; }}", "~".repeat(1_000_000)));
+    for (file, cause) in [
+        ("k.ll", "`k.ll` nests brackets deeper than the limit of 2048"),
+        ("k.cl", "`k.cl` needed more stack than a worker has"),
+    ] {
+        let refused = report(project.kpipe("compile").arg(file).env("KPIPE_TIME_LIMIT", "60"), 1);
+        assert_eq!(column(&refused, "diagnostics", "code"), ["over-limit"]);
+        assert!(column(&refused, "diagnostics", "message")[0].contains(cause), "{refused}");
+    }
+}

@@ -45,7 +45,12 @@ impl Invocation {
             "-dwarf-version=2",
             "-fdebug-compilation-dir=.",
         ]);
-        invocation.add(["-ferror-limit", "20", "-fbracket-depth", "2048"]);
+        invocation.add([
+            "-ferror-limit",
+            "20",
+            "-fbracket-depth",
+            &super::nesting::BRACKET_DEPTH.to_string(),
+        ]);
         // Older compilers only warn about these, and real programs rely on that.
         invocation.add(["-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion"]);
         invocation

@@ -8,7 +8,7 @@ use kpipe_llvm::ir::Module;
 use kpipe_llvm::{Context, OwnedModule};
 use kpipe_protocol::SourceJob;
 
-use super::{Loaded, old_ir};
+use super::{Loaded, nesting, old_ir};
 use crate::diagnostics;
 
 const CODE: &str = "invalid-ir";
@@ -48,7 +48,9 @@ fn read_file<'c>(path: &Path, context: &'c Context) -> Result<OwnedModule<'c>, D
     let module = if is_bitcode {
         context.parse_bitcode(&bytes)
     } else {
-        context.parse_ir(decode(&bytes).as_bytes(), &name, true)
+        let text = decode(&bytes);
+        nesting::check_ir(&text, &name)?;
+        context.parse_ir(text.as_bytes(), &name, true)
     };
     let messages = context.take_messages();
     let upgraded = || context.parse_ir(old_ir::upgrade(&decode(&bytes)).as_bytes(), &name, true);

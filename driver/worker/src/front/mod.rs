@@ -8,6 +8,7 @@ mod cuda_headers;
 mod cuda_spellings;
 mod dependencies;
 mod ir;
+mod nesting;
 mod old_ir;
 mod opencl;
 mod signature;
