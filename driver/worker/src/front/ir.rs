@@ -45,16 +45,16 @@ fn read_file<'c>(path: &Path, context: &'c Context) -> Result<OwnedModule<'c>, D
     let name = path.to_string_lossy();
     let bytes = std::fs::read(path).map_err(|error| invalid(path, "cannot be read", &error.to_string()))?;
     let is_bitcode = bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b");
-    let module = if is_bitcode {
-        context.parse_bitcode(&bytes)
-    } else {
-        let text = decode(&bytes);
-        nesting::check_ir(&text, &name)?;
-        context.parse_ir(text.as_bytes(), &name, true)
+    let text = (!is_bitcode).then(|| decode(&bytes));
+    let module = match &text {
+        None => context.parse_bitcode(&bytes),
+        Some(text) => {
+            nesting::check_ir(text, &name)?;
+            context.parse_ir(text.as_bytes(), &name, true)
+        }
     };
     let messages = context.take_messages();
-    let upgraded = || context.parse_ir(old_ir::upgrade(&decode(&bytes)).as_bytes(), &name, true);
-    let module = module.or_else(|| (!is_bitcode).then(upgraded)?);
+    let module = module.or_else(|| context.parse_ir(old_ir::upgrade(&text?).as_bytes(), &name, true));
     context.take_messages();
     let module = module.ok_or_else(|| {
         let first = messages.first();
