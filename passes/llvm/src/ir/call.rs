@@ -17,7 +17,6 @@ impl<'m> Call<'m> {
         pub fn function_type() -> FunctionType<'m> = LLVMGetCalledFunctionType;
         pub fn convention() -> Convention = LLVMGetInstructionCallConv;
         pub fn set_convention(convention: Convention) = LLVMSetInstructionCallConv;
-        pub fn set_tail(tail: bool) = LLVMSetTailCall;
         fn arg_count() -> u32 = LLVMGetNumArgOperands;
     }
 

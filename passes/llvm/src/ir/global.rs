@@ -111,7 +111,6 @@ impl<'m> Variable<'m> {
         pub fn is_constant() -> bool = LLVMIsGlobalConstant;
         pub fn set_constant(constant: bool) = LLVMSetGlobalConstant;
         pub fn is_thread_local() -> bool = LLVMIsThreadLocal;
-        pub fn set_thread_local(thread_local: bool) = LLVMSetThreadLocal;
         /// Whether the host may set it, so that its initializer says nothing about its value.
         pub fn is_externally_initialized() -> bool = LLVMIsExternallyInitialized;
         pub fn set_externally_initialized(external: bool) = LLVMSetExternallyInitialized;
