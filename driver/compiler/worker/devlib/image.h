@@ -1,4 +1,4 @@
-// What an image and a sampler are at run time. driver/device/src/image.rs fills in the descriptor.
+// What an image and a sampler are at run time. driver/runtime/device/src/image.rs fills in the descriptor.
 
 #include "builtin.h"
 

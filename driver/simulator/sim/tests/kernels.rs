@@ -74,7 +74,7 @@ fn check(text: &str, check_races: bool) -> Result<(), String> {
 
 /// The path and text of each kernel in a folder of `testdata`.
 fn kernels(folder: &str) -> Vec<(PathBuf, String)> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata").join(folder);
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../testdata").join(folder);
     let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "ptx"));
     paths.sort();
