@@ -19,9 +19,12 @@ const ARCH: Arch = Arch::Sm90;
 
 fn start() -> (Session, PtxCompiler) {
     let toolkit = Toolkit::find().expect("`kpipe setup` has run");
-    let assembler =
-        PtxCompiler::load(&toolkit.assembler_library().expect("the tools are those of `kpipe setup`"))
-            .unwrap();
+    let assembler = PtxCompiler::load(
+        &toolkit
+            .assembler_library()
+            .expect("the tools are those of `kpipe setup`"),
+    )
+    .unwrap();
     let config = Config {
         root: Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/examples"),
         toolkit: Some(kpipe_build::toolkit_paths(&toolkit).unwrap()),
@@ -35,7 +38,12 @@ fn start() -> (Session, PtxCompiler) {
 fn source_job(file: PathBuf) -> SourceJob {
     let language = Language::of_path(&file).unwrap();
     let flags = vec!["-DTILE=16".to_owned()];
-    let source = Source { name: file.display().to_string(), files: vec![file], language, flags };
+    let source = Source {
+        name: file.display().to_string(),
+        files: vec![file],
+        language,
+        flags,
+    };
     SourceJob {
         options: Options::of(&source).unwrap(),
         source,
@@ -46,7 +54,12 @@ fn source_job(file: PathBuf) -> SourceJob {
 }
 
 /// Times `pipeline` alone: reading the module and freeing it are left out.
-fn time_passes(bencher: &mut criterion::Bencher<'_>, session: &Session, bitcode: &[u8], pipeline: &str) {
+fn time_passes(
+    bencher: &mut criterion::Bencher<'_>,
+    session: &Session,
+    bitcode: &[u8],
+    pipeline: &str,
+) {
     let (context, machine) = (Context::default(), session.machine(ARCH, true).unwrap());
     let fresh = || {
         context.take_messages();
@@ -66,8 +79,18 @@ fn stages(criterion: &mut Criterion) {
     for file in glob::glob("*/*.[cl][lu]").unwrap().map(Result::unwrap) {
         let mut group = criterion.benchmark_group(file.parent().unwrap().display().to_string());
         let job = source_job(file);
-        let load = || front::load(&session, &job, &Context::default()).unwrap().module.unwrap().to_bitcode();
-        let unit = front::split(&session, &job).unwrap().units.unwrap().remove(0);
+        let load = || {
+            front::load(&session, &job, &Context::default())
+                .unwrap()
+                .module
+                .unwrap()
+                .to_bitcode()
+        };
+        let unit = front::split(&session, &job)
+            .unwrap()
+            .units
+            .unwrap()
+            .remove(0);
         let unit_job = |stop_after| UnitJob {
             bitcode: unit.bitcode.clone(),
             entries: vec![unit.unit.kernels[0].signature.entry.clone()],
@@ -77,8 +100,12 @@ fn stages(criterion: &mut Criterion) {
             stop_after,
             lacking_intrinsic: None,
         };
-        let emit =
-            |stop_after| back::emit(&session, &libraries, &unit_job(stop_after)).unwrap().text.unwrap();
+        let emit = |stop_after| {
+            back::emit(&session, &libraries, &unit_job(stop_after))
+                .unwrap()
+                .text
+                .unwrap()
+        };
         let (unlegalized, ptx, flags) = (load(), emit(Stage::Ptx), [format!("-arch={ARCH}")]);
 
         group.bench_function("front end", |bencher| bencher.iter(load));
@@ -93,7 +120,9 @@ fn stages(criterion: &mut Criterion) {
         group.bench_function("front end to split", |bencher| {
             bencher.iter(|| front::split(&session, &job).unwrap())
         });
-        group.bench_function("link and optimize", |bencher| bencher.iter(|| emit(Stage::Ir)));
+        group.bench_function("link and optimize", |bencher| {
+            bencher.iter(|| emit(Stage::Ir))
+        });
         group.bench_function("link to PTX", |bencher| bencher.iter(|| emit(Stage::Ptx)));
         group.bench_function("ptxas", |bencher| {
             bencher.iter(|| assert!(assembler.assemble(&ptx, &flags).0.is_some()));
@@ -111,7 +140,12 @@ fn passes_by_size(criterion: &mut Criterion) {
             .to_bitcode();
         group.throughput(Throughput::Elements(count as u64));
         group.bench_function(BenchmarkId::from_parameter(count), |bencher| {
-            time_passes(bencher, &session, &bitcode, "legalize,legalize-libcalls,legalize-late");
+            time_passes(
+                bencher,
+                &session,
+                &bitcode,
+                "legalize,legalize-libcalls,legalize-late",
+            );
         });
     }
 }
@@ -122,7 +156,12 @@ fn simulator(criterion: &mut Criterion) {
     let file = folder.path().join("product.cu");
     std::fs::write(&file, workload::cuda_kernels(1)).unwrap();
     let job = source_job(file);
-    let bitcode = front::split(&session, &job).unwrap().units.unwrap().remove(0).bitcode;
+    let bitcode = front::split(&session, &job)
+        .unwrap()
+        .units
+        .unwrap()
+        .remove(0)
+        .bitcode;
     let entries = vec!["product_0".to_owned()];
     let job = UnitJob {
         bitcode,
@@ -133,18 +172,36 @@ fn simulator(criterion: &mut Criterion) {
         stop_after: Stage::Ptx,
         lacking_intrinsic: None,
     };
-    let ptx = back::emit(&session, &Libraries::new(&shelf, &session), &job).unwrap().text.unwrap();
+    let ptx = back::emit(&session, &Libraries::new(&shelf, &session), &job)
+        .unwrap()
+        .text
+        .unwrap();
 
     let mut simulator = Simulator::new(kpipe_sim::Options::default());
     let module = simulator.load(&ptx).unwrap();
     let zeros = vec![0; (SIDE * SIDE * 4) as usize];
-    let mut params =
-        ["a", "b", "c"].map(|name| simulator.alloc(name, &zeros).unwrap().to_le_bytes().to_vec()).to_vec();
+    let mut params = ["a", "b", "c"]
+        .map(|name| {
+            simulator
+                .alloc(name, &zeros)
+                .unwrap()
+                .to_le_bytes()
+                .to_vec()
+        })
+        .to_vec();
     params.push(SIDE.to_le_bytes().to_vec());
-    let shape = LaunchShape { grid: [SIDE / 8, SIDE / 8, 1], block: [8, 8, 1], dynamic_shared: 0 };
+    let shape = LaunchShape {
+        grid: [SIDE / 8, SIDE / 8, 1],
+        block: [8, 8, 1],
+        dynamic_shared: 0,
+    };
     criterion.bench_function("simulator/128 by 128 product", |bencher| {
         bencher.iter(|| {
-            assert!(black_box(simulator.launch(module, "product_0", &shape, &params)).faults.is_empty())
+            assert!(
+                black_box(simulator.launch(module, "product_0", &shape, &params))
+                    .faults
+                    .is_empty()
+            )
         });
     });
 }

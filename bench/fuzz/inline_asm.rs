@@ -8,7 +8,13 @@ use kpipe_passes::REGISTRY;
 
 fn run(pipeline: &str, module: kpipe_llvm::ir::Module<'_>) {
     for name in pipeline.split(',') {
-        match REGISTRY.0.iter().find(|pass| pass.name == name).unwrap().body {
+        match REGISTRY
+            .0
+            .iter()
+            .find(|pass| pass.name == name)
+            .unwrap()
+            .body
+        {
             Body::Run(pass) => drop(pass(module)),
             Body::Pipeline(members) => run(members, module),
         }
@@ -18,8 +24,11 @@ fn run(pipeline: &str, module: kpipe_llvm::ir::Module<'_>) {
 // The first line is one template, and the rest another.
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (first, second) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n').unwrap_or(0));
-    let [first, second] =
-        [first, second].map(|part| part.iter().map(|byte| format!("\\{byte:02x}")).collect::<String>());
+    let [first, second] = [first, second].map(|part| {
+        part.iter()
+            .map(|byte| format!("\\{byte:02x}"))
+            .collect::<String>()
+    });
     let text = format!(
         r#"@text = private constant [4 x i8] c"max\00"
         define ptx_kernel void @k(ptr %p, i32 %a, i16 %b, i64 %c, float %d) {{

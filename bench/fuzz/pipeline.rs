@@ -21,8 +21,16 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     fs::write(&file, bytes).unwrap();
     match Pipeline::read(&file) {
         Ok(pipeline) => {
-            for buffer in pipeline.plan.buffers.iter().filter(|buffer| buffer.bytes.size() < 1 << 14) {
-                assert_eq!(buffer.bytes.to_vec().unwrap().len(), buffer.elements() * buffer.element.size());
+            for buffer in pipeline
+                .plan
+                .buffers
+                .iter()
+                .filter(|buffer| buffer.bytes.size() < 1 << 14)
+            {
+                assert_eq!(
+                    buffer.bytes.to_vec().unwrap().len(),
+                    buffer.elements() * buffer.element.size()
+                );
             }
         }
         Err(failure) => assert!(failure.diagnostics.iter().any(|found| found.is_error())),

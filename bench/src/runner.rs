@@ -37,23 +37,41 @@ impl CacheFlag {
     pub fn folder(&self, package: &str) -> Result<PathBuf> {
         match &self.cache {
             Some(cache) => Ok(cache.clone()),
-            None => Ok(std::env::current_exe()?.ancestors().nth(2).context("give --cache")?.join(package)),
+            None => Ok(std::env::current_exe()?
+                .ancestors()
+                .nth(2)
+                .context("give --cache")?
+                .join(package)),
         }
     }
 }
 
 /// Runs a kpipe command. Its errors are printed.
 pub fn report(command: &mut Command) -> Result<Report> {
-    read_report(&command.arg("--json").output().context("cannot start kpipe")?)
+    read_report(
+        &command
+            .arg("--json")
+            .output()
+            .context("cannot start kpipe")?,
+    )
 }
 
 /// Prints the errors of a kpipe command that ran with `--json`.
 pub fn read_report(output: &Output) -> Result<Report> {
     let report: Report = serde_json::from_slice(&output.stdout)
         .with_context(|| format!("kpipe gave no report ({})", output.status))?;
-    for error in report.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()) {
+    for error in report
+        .diagnostics
+        .iter()
+        .filter(|diagnostic| diagnostic.is_error())
+    {
         let (file, line) = (error.location.file.as_deref(), error.location.line);
-        eprintln!("{}:{}: error[{}]: {error}", file.unwrap_or("kpipe"), line.unwrap_or(1), error.code);
+        eprintln!(
+            "{}:{}: error[{}]: {error}",
+            file.unwrap_or("kpipe"),
+            line.unwrap_or(1),
+            error.code
+        );
     }
     Ok(report)
 }

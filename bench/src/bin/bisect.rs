@@ -41,23 +41,44 @@ fn run(args: Args) -> Result<bool> {
     // In turns, so that both meet the same load. The first turn makes the precompiled headers.
     for turn in 0..=args.runs {
         let mut bisect = Command::new(&kpipe);
-        bisect.args(["bisect", "passes", "--arch=sm_90", "--device=sim", "--jobs=1"]).current_dir(folder);
+        bisect
+            .args([
+                "bisect",
+                "passes",
+                "--arch=sm_90",
+                "--device=sim",
+                "--jobs=1",
+            ])
+            .current_dir(folder);
         let began = Instant::now();
-        let report = runner::report(bisect.env("KPIPE_CACHE_DIR", folder.join(format!("cache-{turn}"))))?;
+        let report =
+            runner::report(bisect.env("KPIPE_CACHE_DIR", folder.join(format!("cache-{turn}"))))?;
         bisections.push(began.elapsed().as_secs_f64());
         let culprit = report.culprit.context("the bisection named no culprit")?;
-        ensure!(culprit["pass"] == "SwapSubtraction", "the bisection blamed `{}`", culprit["pass"]);
+        ensure!(
+            culprit["pass"] == "SwapSubtraction",
+            "the bisection blamed `{}`",
+            culprit["pass"]
+        );
         steps = report.bisection.unwrap_or_default().steps.len();
 
         let (mut nvcc, began) = (Command::new(toolkit.root.join("bin/nvcc")), Instant::now());
-        nvcc.args(["-cubin", "-arch=sm_90", &source]).current_dir(folder);
-        ensure!(nvcc.status().context("cannot start nvcc: set CUDA_HOME")?.success(), "nvcc failed");
+        nvcc.args(["-cubin", "-arch=sm_90", &source])
+            .current_dir(folder);
+        ensure!(
+            nvcc.status()
+                .context("cannot start nvcc: set CUDA_HOME")?
+                .success(),
+            "nvcc failed"
+        );
         builds.push(began.elapsed().as_secs_f64());
     }
-    let [bisection, build] = [bisections, builds].map(|times| Spread::of(times.into_iter().skip(1)));
-    for (name, Spread { median, min, max }) in
-        [(format!("bisection, {steps} steps"), bisection), ("nvcc".to_owned(), build)]
-    {
+    let [bisection, build] =
+        [bisections, builds].map(|times| Spread::of(times.into_iter().skip(1)));
+    for (name, Spread { median, min, max }) in [
+        (format!("bisection, {steps} steps"), bisection),
+        ("nvcc".to_owned(), build),
+    ] {
         println!("{name}: {median:.2} s ({min:.2} to {max:.2})");
     }
     let ratio = bisection.median / build.median;
@@ -68,8 +89,8 @@ fn run(args: Args) -> Result<bool> {
 /// Copies the CUDA half of a corpus pipeline, and adds the plugin.
 fn plant(kernel: &str, source: &str, folder: &Path) -> Result<()> {
     let testdata = Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata");
-    for entry in
-        fs::read_dir(testdata.join("corpus").join(kernel)).context("the corpus has no such kernel")?
+    for entry in fs::read_dir(testdata.join("corpus").join(kernel))
+        .context("the corpus has no such kernel")?
     {
         let entry = entry?;
         if entry.path().is_file() {
@@ -78,17 +99,36 @@ fn plant(kernel: &str, source: &str, folder: &Path) -> Result<()> {
     }
     let mut pipeline: Table = fs::read_to_string(folder.join("pipeline.toml"))?.parse()?;
     for (list, key) in [("source", "path"), ("launch", "source")] {
-        let items =
-            pipeline.get_mut(list).and_then(Value::as_array_mut).context("the pipeline lacks a list")?;
-        items.retain(|item| item.get(key).is_none_or(|name| name.as_str() == Some(source)));
+        let items = pipeline
+            .get_mut(list)
+            .and_then(Value::as_array_mut)
+            .context("the pipeline lacks a list")?;
+        items.retain(|item| {
+            item.get(key)
+                .is_none_or(|name| name.as_str() == Some(source))
+        });
     }
-    fs::write(folder.join("pipeline.toml"), format!("{pipeline}\n[passes]\nplugins = ['plugin.so']\n"))?;
+    fs::write(
+        folder.join("pipeline.toml"),
+        format!("{pipeline}\n[passes]\nplugins = ['plugin.so']\n"),
+    )?;
 
-    let flags = String::from_utf8(Command::new("llvm-config-22").arg("--cxxflags").output()?.stdout)?;
+    let flags = String::from_utf8(
+        Command::new("llvm-config-22")
+            .arg("--cxxflags")
+            .output()?
+            .stdout,
+    )?;
     let mut clang = Command::new("clang++-22");
-    clang.args(flags.split_whitespace()).args(["-shared", "-fPIC", "-o", "plugin.so"]).current_dir(folder);
+    clang
+        .args(flags.split_whitespace())
+        .args(["-shared", "-fPIC", "-o", "plugin.so"])
+        .current_dir(folder);
     ensure!(
-        clang.arg(testdata.join("plugins/miscompile.cpp")).status()?.success(),
+        clang
+            .arg(testdata.join("plugins/miscompile.cpp"))
+            .status()?
+            .success(),
         "the plugin does not build"
     );
     Ok(())

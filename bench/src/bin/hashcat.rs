@@ -13,8 +13,11 @@ use kpipe_bench::{package, runner};
 const LIMIT_KIB: u64 = 2_000_000_000 / 1024;
 
 /// MD5, SHA-1 and SHA-256 by brute force: the hash mode, the digest's words, and the four that are compared.
-const KERNELS: [(u32, u32, [u32; 4]); 3] =
-    [(0, 4, [0, 3, 2, 1]), (100, 5, [3, 4, 2, 1]), (1400, 8, [3, 7, 2, 6])];
+const KERNELS: [(u32, u32, [u32; 4]); 3] = [
+    (0, 4, [0, 3, 2, 1]),
+    (100, 5, [3, 4, 2, 1]),
+    (1400, 8, [3, 7, 2, 6]),
+];
 
 /// What hashcat's host defines for an NVIDIA GPU.
 const DEFINES: &[&str] = &[
@@ -52,9 +55,19 @@ fn run(options: Options) -> Result<bool> {
     let mut all_right = true;
     for (mode, words, compared) in KERNELS {
         let mut defines = vec![format!("KERN_TYPE={mode}"), format!("DGST_ELEM={words}")];
-        defines.extend(compared.iter().enumerate().map(|(index, word)| format!("DGST_R{index}={word}")));
+        defines.extend(
+            compared
+                .iter()
+                .enumerate()
+                .map(|(index, word)| format!("DGST_R{index}={word}")),
+        );
         defines.extend(DEFINES.iter().copied().map(str::to_owned));
-        all_right &= build(&kpipe, &root, &format!("OpenCL/m{mode:05}_a3-pure.cl"), &defines)?;
+        all_right &= build(
+            &kpipe,
+            &root,
+            &format!("OpenCL/m{mode:05}_a3-pure.cl"),
+            &defines,
+        )?;
     }
     Ok(all_right)
 }
@@ -62,9 +75,27 @@ fn run(options: Options) -> Result<bool> {
 fn build(kpipe: &Path, root: &Path, file: &str, defines: &[String]) -> Result<bool> {
     let (out, start) = (tempfile::tempdir()?, Instant::now());
     let mut command = Command::new(kpipe);
-    command.args(["compile", "--json", "--no-cache", "--arch", "sm_90", "-I", ".", "-I", "OpenCL", file]);
-    command.args(defines.iter().map(|define| format!("-D{define}"))).arg("--out").arg(out.path());
-    let child = command.current_dir(root).stdout(Stdio::piped()).spawn().context("cannot start kpipe")?;
+    command.args([
+        "compile",
+        "--json",
+        "--no-cache",
+        "--arch",
+        "sm_90",
+        "-I",
+        ".",
+        "-I",
+        "OpenCL",
+        file,
+    ]);
+    command
+        .args(defines.iter().map(|define| format!("-D{define}")))
+        .arg("--out")
+        .arg(out.path());
+    let child = command
+        .current_dir(root)
+        .stdout(Stdio::piped())
+        .spawn()
+        .context("cannot start kpipe")?;
     let parent = child.id();
     let waiting = thread::spawn(|| child.wait_with_output());
     let mut peaks = BTreeMap::new();
@@ -72,14 +103,31 @@ fn build(kpipe: &Path, root: &Path, file: &str, defines: &[String]) -> Result<bo
         peaks.extend(children(parent)?);
         thread::sleep(Duration::from_millis(20));
     }
-    let report = runner::read_report(&waiting.join().map_err(|_| anyhow!("cannot wait for kpipe"))??)?;
+    let report = runner::read_report(
+        &waiting
+            .join()
+            .map_err(|_| anyhow!("cannot wait for kpipe"))??,
+    )?;
 
     let of = |program: &str| -> Vec<u64> {
-        peaks.values().filter(|(name, _)| name == program).map(|(_, kib)| *kib).collect()
+        peaks
+            .values()
+            .filter(|(name, _)| name == program)
+            .map(|(_, kib)| *kib)
+            .collect()
     };
-    let show =
-        |peaks: Vec<u64>| peaks.iter().map(|kib| format!("{} MiB", kib >> 10)).collect::<Vec<_>>().join(", ");
-    let built = report.kernels.iter().filter(|kernel| kernel.files.cubin.is_some()).count();
+    let show = |peaks: Vec<u64>| {
+        peaks
+            .iter()
+            .map(|kib| format!("{} MiB", kib >> 10))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let built = report
+        .kernels
+        .iter()
+        .filter(|kernel| kernel.files.cubin.is_some())
+        .count();
     println!(
         "{file}: {built} of {} kernels in {:.1} s; peak memory of each worker and ptxas: {}",
         report.kernels.len(),
@@ -94,10 +142,16 @@ fn build(kpipe: &Path, root: &Path, file: &str, defines: &[String]) -> Result<bo
 fn children(parent: u32) -> Result<BTreeMap<u64, (String, u64)>> {
     let child = |entry: fs::DirEntry| {
         let status = fs::read_to_string(entry.path().join("status")).ok()?;
-        let field = |key| status.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().next());
+        let field = |key| {
+            status
+                .lines()
+                .find_map(|line| line.strip_prefix(key)?.split_whitespace().next())
+        };
         let number = |key| field(key)?.parse::<u64>().ok();
-        (number("PPid:")? == u64::from(parent))
-            .then_some((number("Pid:")?, (field("Name:")?.to_owned(), number("VmHWM:")?)))
+        (number("PPid:")? == u64::from(parent)).then_some((
+            number("Pid:")?,
+            (field("Name:")?.to_owned(), number("VmHWM:")?),
+        ))
     };
     Ok(fs::read_dir("/proc")?.flatten().filter_map(child).collect())
 }

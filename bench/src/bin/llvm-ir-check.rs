@@ -28,8 +28,11 @@ fn main() -> ExitCode {
 fn run(Options { mut files, kpipe }: Options) -> Result<bool> {
     let kpipe = kpipe.path()?;
     if files.is_empty() {
-        files = glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/../testdata/corpus/*/*.cl"))?
-            .collect::<Result<_, _>>()?;
+        files = glob::glob(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/../testdata/corpus/*/*.cl"
+        ))?
+        .collect::<Result<_, _>>()?;
     }
     let (mut agreeing, mut all) = (0, 0);
     println!("{:<24}{:<20}clang 19", "add, mul, div", "kpipe");
@@ -38,12 +41,22 @@ fn run(Options { mut files, kpipe }: Options) -> Result<bool> {
         ensure!(report.ok, "kpipe can't count {}", file.display());
         let module = compile(file)?;
         for kernel in report.kernels {
-            let written = kernel.stats.written.context("a kernel has no written counts")?.operations;
+            let written = kernel
+                .stats
+                .written
+                .context("a kernel has no written counts")?
+                .operations;
             let ours = [written.float_add, written.float_mul, written.float_div];
-            let function = module.get_func_by_name(&kernel.name).context("clang 19 lacks a kernel")?;
+            let function = module
+                .get_func_by_name(&kernel.name)
+                .context("clang 19 lacks a kernel")?;
             let theirs = count(&module, function, &[]);
             let verdict = if ours == theirs { "" } else { "  differs" };
-            println!("{:<24}{:<20}{theirs:?}{verdict}", kernel.name, format!("{ours:?}"));
+            println!(
+                "{:<24}{:<20}{theirs:?}{verdict}",
+                kernel.name,
+                format!("{ours:?}")
+            );
             (agreeing, all) = (agreeing + usize::from(ours == theirs), all + 1);
         }
     }
@@ -69,7 +82,11 @@ fn compile(file: &Path) -> Result<Module> {
         .args([bitcode.path(), file])
         .status()
         .context("cannot start clang-19: run `scripts/install.sh clang-19 llvm-19-dev`")?;
-    ensure!(status.success(), "clang 19 can't compile {}", file.display());
+    ensure!(
+        status.success(),
+        "clang 19 can't compile {}",
+        file.display()
+    );
     Module::from_bc_path(bitcode.path()).map_err(|error| anyhow!(error))
 }
 
@@ -101,7 +118,10 @@ fn count(module: &Module, function: &Function, callers: &[&str]) -> Counts {
 
 fn defined<'m>(module: &'m Module, callee: &Operand) -> Option<&'m Function> {
     match callee.as_constant()? {
-        Constant::GlobalReference { name: Name::Name(name), .. } => module.get_func_by_name(name),
+        Constant::GlobalReference {
+            name: Name::Name(name),
+            ..
+        } => module.get_func_by_name(name),
         _ => None,
     }
 }

@@ -33,20 +33,32 @@ fn main() -> ExitCode {
 }
 
 fn run(options: Options) -> Result<bool> {
-    let host = Host { kpipe: &options.kpipe.path()?, platform: &options.platform, repeats: options.repeats };
+    let host = Host {
+        kpipe: &options.kpipe.path()?,
+        platform: &options.platform,
+        repeats: options.repeats,
+    };
     let run = host.run(&options.pipeline)?;
     let plan = &run.pipeline.plan;
     println!("{}", run.platform);
     let mut all_right = true;
     for (launch, launched) in plan.launches.iter().zip(&run.launches) {
-        let mut status = if launch.expectations.is_empty() { "unchecked" } else { "passed" };
+        let mut status = if launch.expectations.is_empty() {
+            "unchecked"
+        } else {
+            "passed"
+        };
         for expectation in &launch.expectations {
-            let (buffer, got) = (&plan.buffers[expectation.buffer], &launched.contents[&expectation.buffer]);
+            let (buffer, got) = (
+                &plan.buffers[expectation.buffer],
+                &launched.contents[&expectation.buffer],
+            );
             let wanted = match &expectation.wanted {
                 Wanted::Bytes(bytes) => &bytes.to_vec()?,
                 Wanted::Buffer(other) => &launched.contents[other],
             };
-            if let Some(differences) = compare_contents(buffer, got, wanted, expectation.tolerance) {
+            if let Some(differences) = compare_contents(buffer, got, wanted, expectation.tolerance)
+            {
                 eprintln!(
                     "{}: in {}, {}",
                     launch.name,
@@ -56,8 +68,14 @@ fn run(options: Options) -> Result<bool> {
                 (status, all_right) = ("failed", false);
             }
         }
-        println!("{status:>9} {:>10.3} ms  {}", launched.seconds * 1e3, launch.name);
-        let Some(folder) = &options.save else { continue };
+        println!(
+            "{status:>9} {:>10.3} ms  {}",
+            launched.seconds * 1e3,
+            launch.name
+        );
+        let Some(folder) = &options.save else {
+            continue;
+        };
         fs::create_dir_all(folder)?;
         for save in &launch.saves {
             let path = folder.join(save.path.file_name().unwrap_or_default());

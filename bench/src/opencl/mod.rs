@@ -58,15 +58,26 @@ impl Host<'_> {
         let pipeline = Pipeline::read(file).map_err(first_error)?;
         let scratch = tempfile::tempdir()?;
         let folder = scratch.path();
-        fs::write(folder.join("job.json"), self.job(file, &pipeline, folder)?.to_string())?;
+        fs::write(
+            folder.join("job.json"),
+            self.job(file, &pipeline, folder)?.to_string(),
+        )?;
         for (index, buffer) in pipeline.plan.buffers.iter().enumerate() {
             fs::write(folder.join(format!("{index}.in")), buffer.bytes.to_vec()?)?;
         }
         fs::write(folder.join("host.py"), include_str!("host.py"))?;
         // Oclgrind registers no platform, but wraps the program that uses it.
-        let mut python = Command::new(if self.platform == "oclgrind" { "oclgrind" } else { PYTHON });
+        let mut python = Command::new(if self.platform == "oclgrind" {
+            "oclgrind"
+        } else {
+            PYTHON
+        });
         python.args((self.platform == "oclgrind").then_some(PYTHON));
-        let status = python.arg(folder.join("host.py")).arg(folder).current_dir(&pipeline.root).status();
+        let status = python
+            .arg(folder.join("host.py"))
+            .arg(folder)
+            .current_dir(&pipeline.root)
+            .status();
         ensure!(
             status.is_ok_and(|status| status.success()),
             "the OpenCL host failed; if a module or PoCL is missing, run \
@@ -75,21 +86,56 @@ impl Host<'_> {
 
         let answer: Answer = serde_json::from_slice(&fs::read(folder.join("answer.json"))?)?;
         let mut launches = Vec::new();
-        for (number, (launch, seconds)) in pipeline.plan.launches.iter().zip(answer.seconds).enumerate() {
-            let read = |index| Ok((index, fs::read(folder.join(format!("{number}-{index}.out")))?));
-            launches.push(Launched { seconds, contents: results(launch).map(read).collect::<Result<_>>()? });
+        for (number, (launch, seconds)) in pipeline
+            .plan
+            .launches
+            .iter()
+            .zip(answer.seconds)
+            .enumerate()
+        {
+            let read = |index| {
+                Ok((
+                    index,
+                    fs::read(folder.join(format!("{number}-{index}.out")))?,
+                ))
+            };
+            launches.push(Launched {
+                seconds,
+                contents: results(launch).map(read).collect::<Result<_>>()?,
+            });
         }
-        Ok(Run { pipeline, platform: answer.platform, launches })
+        Ok(Run {
+            pipeline,
+            platform: answer.platform,
+            launches,
+        })
     }
 
     /// What `host.py` reads. The kernels' signatures come from a build.
     fn job(&self, file: &Path, pipeline: &Pipeline, folder: &Path) -> Result<Json> {
         let out = folder.join("built");
         let mut build = Command::new(self.kpipe);
-        build.arg("build").arg(file).args(["--stop-after", "ir", "--out"]).arg(&out);
-        ensure!(runner::report(&mut build)?.ok, "kpipe cannot build {}", file.display());
-        let BuiltFolder { units, failed, left_out, .. } = BuiltFolder::read(&out).map_err(first_error)?;
-        let built = Built { units: &units, failed: &failed, left_out: &left_out };
+        build
+            .arg("build")
+            .arg(file)
+            .args(["--stop-after", "ir", "--out"])
+            .arg(&out);
+        ensure!(
+            runner::report(&mut build)?.ok,
+            "kpipe cannot build {}",
+            file.display()
+        );
+        let BuiltFolder {
+            units,
+            failed,
+            left_out,
+            ..
+        } = BuiltFolder::read(&out).map_err(first_error)?;
+        let built = Built {
+            units: &units,
+            failed: &failed,
+            left_out: &left_out,
+        };
         let bound = kpipe_device::bind(&pipeline.plan, &built).map_err(first_error)?;
         Ok(json!({
             "platform": self.platform,
@@ -101,14 +147,21 @@ impl Host<'_> {
 }
 
 fn first_error(failure: Failure) -> anyhow::Error {
-    failure.diagnostics.into_iter().next().map_or(anyhow!("kpipe gave no reason"), Into::into)
+    failure
+        .diagnostics
+        .into_iter()
+        .next()
+        .map_or(anyhow!("kpipe gave no reason"), Into::into)
 }
 
 fn results(launch: &Launch) -> impl Iterator<Item = usize> {
-    let compared = launch.expectations.iter().flat_map(|expectation| match expectation.wanted {
-        Wanted::Buffer(other) => vec![expectation.buffer, other],
-        Wanted::Bytes(_) => vec![expectation.buffer],
-    });
+    let compared = launch
+        .expectations
+        .iter()
+        .flat_map(|expectation| match expectation.wanted {
+            Wanted::Buffer(other) => vec![expectation.buffer, other],
+            Wanted::Bytes(_) => vec![expectation.buffer],
+        });
     compared.chain(launch.saves.iter().map(|save| save.buffer))
 }
 
@@ -119,7 +172,10 @@ fn memory(buffer: &Buffer) -> Json {
 }
 
 fn launch(pipeline: &Pipeline, call: &Call) -> Result<Json> {
-    let source = pipeline.sources.iter().find(|source| source.name == call.unit.source);
+    let source = pipeline
+        .sources
+        .iter()
+        .find(|source| source.name == call.unit.source);
     let source = source
         .filter(|source| source.language == Language::OpenCl)
         .with_context(|| format!("`{}` is not OpenCL C", call.unit.source))?;
@@ -129,8 +185,12 @@ fn launch(pipeline: &Pipeline, call: &Call) -> Result<Json> {
         Shape::Range { global, offset, .. } => (global.len(), offset.as_ref()),
     };
     let params = call.kernel.signature.params.iter().zip(&call.params);
-    let args =
-        call.launch.args.iter().zip(params).map(|(arg, (param, bytes))| argument(&arg.value, param, bytes));
+    let args = call
+        .launch
+        .args
+        .iter()
+        .zip(params)
+        .map(|(arg, (param, bytes))| argument(&arg.value, param, bytes));
     Ok(json!({
         "files": source.files,
         "flags": source.flags,
@@ -145,7 +205,9 @@ fn launch(pipeline: &Pipeline, call: &Call) -> Result<Json> {
 
 fn argument(value: &Value, param: &Param, bytes: &[u8]) -> Json {
     match (value, &param.layout.kind) {
-        (Value::Buffer(index), Kind::Image { image, .. }) => json!({ "memory": index, "image": image }),
+        (Value::Buffer(index), Kind::Image { image, .. }) => {
+            json!({ "memory": index, "image": image })
+        }
         (Value::Buffer(index), _) => json!({ "memory": index }),
         (Value::Local { bytes }, _) => json!({ "local": bytes }),
         (Value::Sampler(sampler), _) => json!({ "sampler": sampler.flags() }),

@@ -101,14 +101,22 @@ impl Arch {
 pub struct UnknownArch(pub String);
 
 fn known_names() -> String {
-    Arch::ALL.iter().map(|arch| arch.name()).collect::<Vec<_>>().join(", ")
+    Arch::ALL
+        .iter()
+        .map(|arch| arch.name())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 impl FromStr for Arch {
     type Err = UnknownArch;
 
     fn from_str(name: &str) -> Result<Self, UnknownArch> {
-        Arch::ALL.iter().copied().find(|arch| arch.name() == name).ok_or_else(|| UnknownArch(name.to_owned()))
+        Arch::ALL
+            .iter()
+            .copied()
+            .find(|arch| arch.name() == name)
+            .ok_or_else(|| UnknownArch(name.to_owned()))
     }
 }
 

@@ -14,8 +14,14 @@ impl Spread {
     pub fn of(samples: impl IntoIterator<Item = f64>) -> Self {
         let mut sorted: Vec<_> = samples.into_iter().collect();
         sorted.sort_by(f64::total_cmp);
-        let Some((&min, &max)) = sorted.first().zip(sorted.last()) else { return Self::default() };
-        Self { median: sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2]), min, max }
+        let Some((&min, &max)) = sorted.first().zip(sorted.last()) else {
+            return Self::default();
+        };
+        Self {
+            median: sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2]),
+            min,
+            max,
+        }
     }
 
     /// Whether the runs can't tell the two apart.
@@ -73,14 +79,26 @@ impl BenchReport {
     /// The build, and each stage and launch that both have.
     pub fn compare(&self, baseline: &Self) -> Vec<Change> {
         let figures = |report: &Self| {
-            let parts =
-                report.stages.iter().chain(&report.launches).map(|timed| (timed.name.clone(), timed.ms));
-            [("build".to_owned(), report.build_ms)].into_iter().chain(parts).collect::<Vec<_>>()
+            let parts = report
+                .stages
+                .iter()
+                .chain(&report.launches)
+                .map(|timed| (timed.name.clone(), timed.ms));
+            [("build".to_owned(), report.build_ms)]
+                .into_iter()
+                .chain(parts)
+                .collect::<Vec<_>>()
         };
         let before = figures(baseline);
         let change = |(name, now): (String, Spread)| {
-            let (_, then) = before.iter().find(|(other, then)| *other == name && then.median > 0.0)?;
-            Some(Change { name, ratio: now.median / then.median, significant: !now.overlaps(*then) })
+            let (_, then) = before
+                .iter()
+                .find(|(other, then)| *other == name && then.median > 0.0)?;
+            Some(Change {
+                name,
+                ratio: now.median / then.median,
+                significant: !now.overlaps(*then),
+            })
         };
         figures(self).into_iter().filter_map(change).collect()
     }

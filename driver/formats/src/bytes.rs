@@ -31,24 +31,38 @@ impl Bytes {
             }
             Ok(())
         };
-        Self { size: count * width, produce: Arc::new(produce) }
+        Self {
+            size: count * width,
+            produce: Arc::new(produce),
+        }
     }
 
     pub(crate) fn repeating(pattern: Vec<u8>, size: usize) -> Self {
         let produce = move |offset: usize, into: &mut [u8]| {
             let bytes = pattern.iter().cycle().skip(offset % pattern.len());
-            into.iter_mut().zip(bytes).for_each(|(byte, given)| *byte = *given);
+            into.iter_mut()
+                .zip(bytes)
+                .for_each(|(byte, given)| *byte = *given);
             Ok(())
         };
-        Self { size, produce: Arc::new(produce) }
+        Self {
+            size,
+            produce: Arc::new(produce),
+        }
     }
 
     pub(crate) fn in_file(path: PathBuf, start: usize, size: usize) -> Self {
         let produce = move |offset: usize, into: &mut [u8]| {
-            let read = File::open(&path).and_then(|file| file.read_exact_at(into, (start + offset) as u64));
-            read.map_err(|error| io::Error::other(format!("can't read `{}`: {error}", path.display())))
+            let read = File::open(&path)
+                .and_then(|file| file.read_exact_at(into, (start + offset) as u64));
+            read.map_err(|error| {
+                io::Error::other(format!("can't read `{}`: {error}", path.display()))
+            })
         };
-        Self { size, produce: Arc::new(produce) }
+        Self {
+            size,
+            produce: Arc::new(produce),
+        }
     }
 
     pub fn size(&self) -> usize {
@@ -74,7 +88,10 @@ impl From<Vec<u8>> for Bytes {
             into.copy_from_slice(&held[offset..][..into.len()]);
             Ok(())
         };
-        Self { size, produce: Arc::new(produce) }
+        Self {
+            size,
+            produce: Arc::new(produce),
+        }
     }
 }
 

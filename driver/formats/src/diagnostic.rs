@@ -30,7 +30,11 @@ impl Location {
     /// A line or column of 0 means unknown.
     pub fn new(file: impl Into<String>, line: u32, column: u32) -> Self {
         let known = |number| (number > 0).then_some(number);
-        Self { file: Some(file.into()), line: known(line), column: known(column) }
+        Self {
+            file: Some(file.into()),
+            line: known(line),
+            column: known(column),
+        }
     }
 }
 
@@ -114,14 +118,23 @@ pub struct Failure {
 
 impl Failure {
     pub fn kernel(diagnostic: Diagnostic) -> Self {
-        Self { blame: Blame::Kernel, diagnostics: vec![diagnostic] }
+        Self {
+            blame: Blame::Kernel,
+            diagnostics: vec![diagnostic],
+        }
     }
 
     pub fn usage(diagnostic: Diagnostic) -> Self {
-        Self { blame: Blame::Usage, diagnostics: vec![diagnostic] }
+        Self {
+            blame: Blame::Usage,
+            diagnostics: vec![diagnostic],
+        }
     }
 
     pub fn missing(diagnostic: Diagnostic) -> Self {
-        Self { blame: Blame::Missing, diagnostics: vec![diagnostic] }
+        Self {
+            blame: Blame::Missing,
+            diagnostics: vec![diagnostic],
+        }
     }
 }

@@ -27,7 +27,9 @@ impl Number {
         const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
         match self {
             Self::Int(value) => Some(value),
-            Self::Float(value) => (value.fract() == 0.0 && value.abs() < EXACT).then_some(value as i128),
+            Self::Float(value) => {
+                (value.fract() == 0.0 && value.abs() < EXACT).then_some(value as i128)
+            }
         }
     }
 }
@@ -71,7 +73,10 @@ impl ElementType {
         let float = number.as_float();
         let (bits, infinite) = match self {
             Self::F64 => (float.to_bits(), float.is_infinite()),
-            Self::F32 => ((float as f32).to_bits().into(), (float as f32).is_infinite()),
+            Self::F32 => (
+                (float as f32).to_bits().into(),
+                (float as f32).is_infinite(),
+            ),
             Self::F16 => {
                 let value = f16::from_f32(round_to_odd(float));
                 (value.to_bits().into(), value.is_infinite())
@@ -82,7 +87,9 @@ impl ElementType {
             }
             _ => {
                 let values = 1i128 << (self.size() * 8);
-                let whole = number.as_whole().filter(|whole| (-values / 2..values).contains(whole))?;
+                let whole = number
+                    .as_whole()
+                    .filter(|whole| (-values / 2..values).contains(whole))?;
                 (whole.rem_euclid(values) as u64, false)
             }
         };
@@ -131,10 +138,16 @@ mod tests {
     fn halves_are_rounded_once() {
         let tie = 1.0 + 2f64.powi(-11);
         assert_eq!(ElementType::F16.encode(Number::Float(tie)), Some(0x3c00));
-        assert_eq!(ElementType::F16.encode(Number::Float(tie + 2f64.powi(-40))), Some(0x3c01));
+        assert_eq!(
+            ElementType::F16.encode(Number::Float(tie + 2f64.powi(-40))),
+            Some(0x3c01)
+        );
         let tie = 1.0 + 3.0 * 2f64.powi(-8);
         assert_eq!(ElementType::Bf16.encode(Number::Float(tie)), Some(0x3f82));
-        assert_eq!(ElementType::Bf16.encode(Number::Float(tie - 2f64.powi(-40))), Some(0x3f81));
+        assert_eq!(
+            ElementType::Bf16.encode(Number::Float(tie - 2f64.powi(-40))),
+            Some(0x3f81)
+        );
     }
 
     #[test]
@@ -142,6 +155,9 @@ mod tests {
         assert_eq!(ElementType::F16.encode(Number::Int(65519)), Some(0x7bff));
         assert_eq!(ElementType::F16.encode(Number::Int(65520)), None);
         assert_eq!(ElementType::F32.encode(Number::Float(1e39)), None);
-        assert_eq!(ElementType::F32.encode(Number::Float(f64::NEG_INFINITY)), Some(0xff80_0000));
+        assert_eq!(
+            ElementType::F32.encode(Number::Float(f64::NEG_INFINITY)),
+            Some(0xff80_0000)
+        );
     }
 }

@@ -12,7 +12,8 @@ const HEADER_LIMIT: u32 = 1 << 16;
 
 /// Files of any other name are raw bytes.
 pub fn is_npy(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -22,9 +23,16 @@ pub(crate) enum NpyError {
     #[error("holds NumPy's type {0}, which no buffer has")]
     UnknownType(String),
     #[error("holds `{found}` elements, not `{wanted}`")]
-    OtherType { found: ElementType, wanted: ElementType },
+    OtherType {
+        found: ElementType,
+        wanted: ElementType,
+    },
     #[error("has {bytes} bytes of data, which is wrong for `{element}` in the shape {shape:?}")]
-    Length { bytes: usize, element: ElementType, shape: Vec<u64> },
+    Length {
+        bytes: usize,
+        element: ElementType,
+        shape: Vec<u64>,
+    },
 }
 
 pub(crate) struct Array {
@@ -45,17 +53,28 @@ pub(crate) struct Layout {
 
 impl Layout {
     /// `opening` holds at least the header of a file of `size` bytes.
-    pub fn read(opening: &[u8], size: usize, wanted: Option<ElementType>) -> Result<Self, NpyError> {
+    pub fn read(
+        opening: &[u8],
+        size: usize,
+        wanted: Option<ElementType>,
+    ) -> Result<Self, NpyError> {
         if let [0x93, _, _, _, _, _, 2..=255, _, a, b, c, d, ..] = *opening
             && u32::from_le_bytes([a, b, c, d]) > HEADER_LIMIT
         {
-            return Err(NpyError::Header(format!("its header is longer than {HEADER_LIMIT} bytes")));
+            return Err(NpyError::Header(format!(
+                "its header is longer than {HEADER_LIMIT} bytes"
+            )));
         }
         let mut rest = opening;
         let header = NpyHeader::from_reader(&mut rest).map_err(|error| {
             NpyError::Header(match error.kind() {
                 io::ErrorKind::UnexpectedEof => "its header is cut short".to_owned(),
-                _ => error.to_string().lines().next().unwrap_or_default().to_owned(),
+                _ => error
+                    .to_string()
+                    .lines()
+                    .next()
+                    .unwrap_or_default()
+                    .to_owned(),
             })
         })?;
         let DType::Plain(dtype) = header.dtype() else {
@@ -63,11 +82,23 @@ impl Layout {
         };
         let (element, start) = (element_of(&dtype, wanted)?, opening.len() - rest.len());
         let bytes = size - start;
-        let claimed = header.shape().iter().try_fold(element.size() as u64, |total, &n| total.checked_mul(n));
+        let claimed = header
+            .shape()
+            .iter()
+            .try_fold(element.size() as u64, |total, &n| total.checked_mul(n));
         if claimed != Some(bytes as u64) {
-            return Err(NpyError::Length { bytes, element, shape: header.shape().to_vec() });
+            return Err(NpyError::Length {
+                bytes,
+                element,
+                shape: header.shape().to_vec(),
+            });
         }
-        Ok(Self { element, start, is_big_endian: dtype.endianness() == Endianness::Big, header })
+        Ok(Self {
+            element,
+            start,
+            is_big_endian: dtype.endianness() == Endianness::Big,
+            header,
+        })
     }
 
     /// Whether the file has the elements just as a buffer does.
@@ -84,7 +115,11 @@ impl Layout {
         if self.header.order() == Order::Fortran {
             file = to_row_major(&file, &self.header, size);
         }
-        Array { element: self.element, shape: self.header.shape().to_vec(), bytes: file }
+        Array {
+            element: self.element,
+            shape: self.header.shape().to_vec(),
+            bytes: file,
+        }
     }
 }
 
@@ -98,24 +133,37 @@ fn element_of(dtype: &TypeStr, wanted: Option<ElementType>) -> Result<ElementTyp
         (TypeChar::Uint | TypeChar::RawData, 2, Some(ElementType::Bf16)) => Some(ElementType::Bf16),
         (TypeChar::Bool, 1, Some(ElementType::I8)) => Some(ElementType::I8),
         (TypeChar::Bool, 1, _) => Some(ElementType::U8),
-        _ => ElementType::ALL.into_iter().find(|&element| type_code(element) == written),
+        _ => ElementType::ALL
+            .into_iter()
+            .find(|&element| type_code(element) == written),
     };
     match (found, wanted) {
         (None, _) => Err(NpyError::UnknownType(format!("'{dtype}'"))),
-        (Some(found), Some(wanted)) if found != wanted => Err(NpyError::OtherType { found, wanted }),
+        (Some(found), Some(wanted)) if found != wanted => {
+            Err(NpyError::OtherType { found, wanted })
+        }
         (Some(found), _) => Ok(found),
     }
 }
 
 /// NumPy has no `bf16`, so its bits pass as `u16`.
 fn type_code(element: ElementType) -> String {
-    let kind = if element == ElementType::Bf16 { "u" } else { &element.name()[..1] };
+    let kind = if element == ElementType::Bf16 {
+        "u"
+    } else {
+        &element.name()[..1]
+    };
     format!("{kind}{}", element.size())
 }
 
 fn to_row_major(data: &[u8], header: &NpyHeader, size: usize) -> Vec<u8> {
-    let axes: Vec<_> =
-        header.shape().iter().zip(header.strides()).filter(|(len, _)| **len > 1).rev().collect();
+    let axes: Vec<_> = header
+        .shape()
+        .iter()
+        .zip(header.strides())
+        .filter(|(len, _)| **len > 1)
+        .rev()
+        .collect();
     let mut rows = Vec::with_capacity(data.len());
     for mut index in 0..(data.len() / size) as u64 {
         let mut stored = 0;
@@ -134,9 +182,17 @@ pub fn write(out: &mut impl Write, element: ElementType, bytes: &[u8]) -> io::Re
     out.write_all(bytes)
 }
 
-pub(crate) fn write_header(out: &mut impl Write, element: ElementType, shape: &[u64]) -> io::Result<()> {
+pub(crate) fn write_header(
+    out: &mut impl Write,
+    element: ElementType,
+    shape: &[u64],
+) -> io::Result<()> {
     let order = if element.size() == 1 { '|' } else { '<' };
-    let dtype = format!("{order}{}", type_code(element)).parse().map_err(io::Error::other)?;
-    let header = WriteOptions::new_header_only().dtype(DType::Plain(dtype)).shape(shape);
+    let dtype = format!("{order}{}", type_code(element))
+        .parse()
+        .map_err(io::Error::other)?;
+    let header = WriteOptions::new_header_only()
+        .dtype(DType::Plain(dtype))
+        .shape(shape);
     header.writer(out).write_header_only().map(drop)
 }

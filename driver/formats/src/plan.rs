@@ -79,14 +79,22 @@ impl Buffer {
     }
 
     /// Writes `contents` in the format that the extension of `path` asks for.
-    pub fn save(&self, contents: &mut dyn Read, path: &Path, out: &mut impl Write) -> io::Result<()> {
+    pub fn save(
+        &self,
+        contents: &mut dyn Read,
+        path: &Path,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
         if let Some(image) = self.image.as_ref().filter(|_| picture::is_png(path)) {
             let mut pixels = Vec::new();
             contents.read_to_end(&mut pixels)?;
             return picture::write(out, image, &pixels);
         }
         if npy::is_npy(path) {
-            let shape = self.image.as_ref().map_or(vec![self.elements() as u64], Image::shape);
+            let shape = self
+                .image
+                .as_ref()
+                .map_or(vec![self.elements() as u64], Image::shape);
             npy::write_header(out, self.element, &shape)?;
         }
         io::copy(contents, out).map(drop)
@@ -113,8 +121,15 @@ pub struct Launch {
 /// Each list has one to three entries, as written, and the lists of a `Range` are equally long.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Shape {
-    Grid { grid: Vec<u32>, block: Vec<u32> },
-    Range { global: Vec<u64>, local: Option<Vec<u32>>, offset: Option<Vec<u64>> },
+    Grid {
+        grid: Vec<u32>,
+        block: Vec<u32>,
+    },
+    Range {
+        global: Vec<u64>,
+        local: Option<Vec<u32>>,
+        offset: Option<Vec<u64>>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]

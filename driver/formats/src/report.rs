@@ -141,7 +141,9 @@ pub struct CodeFiles {
 
 impl CodeFiles {
     pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        [&mut self.ir, &mut self.ptx, &mut self.cubin].into_iter().flatten()
+        [&mut self.ir, &mut self.ptx, &mut self.cubin]
+            .into_iter()
+            .flatten()
     }
 }
 

@@ -16,8 +16,12 @@ pub enum Language {
 
 impl Language {
     /// As `language` and `-x` spell them.
-    pub const NAMES: [(&str, Self); 4] =
-        [("opencl", Self::OpenCl), ("cuda", Self::Cuda), ("llvm", Self::Llvm), ("ptx", Self::Ptx)];
+    pub const NAMES: [(&str, Self); 4] = [
+        ("opencl", Self::OpenCl),
+        ("cuda", Self::Cuda),
+        ("llvm", Self::Llvm),
+        ("ptx", Self::Ptx),
+    ];
 
     /// By the file's extension, in any case.
     pub fn of_path(path: &Path) -> Option<Self> {

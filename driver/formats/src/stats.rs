@@ -74,15 +74,30 @@ impl Operations {
         let (total, [f16, bf16, f32, f64]) = match what {
             Arithmetic::Add => (
                 &mut o.float_add,
-                [&mut o.float_add_f16, &mut o.float_add_bf16, &mut o.float_add_f32, &mut o.float_add_f64],
+                [
+                    &mut o.float_add_f16,
+                    &mut o.float_add_bf16,
+                    &mut o.float_add_f32,
+                    &mut o.float_add_f64,
+                ],
             ),
             Arithmetic::Multiply => (
                 &mut o.float_mul,
-                [&mut o.float_mul_f16, &mut o.float_mul_bf16, &mut o.float_mul_f32, &mut o.float_mul_f64],
+                [
+                    &mut o.float_mul_f16,
+                    &mut o.float_mul_bf16,
+                    &mut o.float_mul_f32,
+                    &mut o.float_mul_f64,
+                ],
             ),
             Arithmetic::Divide => (
                 &mut o.float_div,
-                [&mut o.float_div_f16, &mut o.float_div_bf16, &mut o.float_div_f32, &mut o.float_div_f64],
+                [
+                    &mut o.float_div_f16,
+                    &mut o.float_div_bf16,
+                    &mut o.float_div_f32,
+                    &mut o.float_div_f64,
+                ],
             ),
         };
         let counters = match element {
@@ -92,11 +107,15 @@ impl Operations {
             Element::F64 => vec![total, f64],
             Element::Integer => vec![&mut o.integer_ops],
         };
-        counters.into_iter().for_each(|counter| *counter = counter.saturating_add(times));
+        counters
+            .into_iter()
+            .for_each(|counter| *counter = counter.saturating_add(times));
     }
 
     pub fn flops(&self) -> u64 {
-        self.float_add.saturating_add(self.float_mul).saturating_add(self.float_div)
+        self.float_add
+            .saturating_add(self.float_mul)
+            .saturating_add(self.float_div)
     }
 }
 
@@ -182,7 +201,9 @@ impl Traffic {
         ("flops", |traffic| traffic.flops),
         ("global_bytes", |traffic| traffic.global_bytes),
         ("divergent_branches", |traffic| traffic.divergent_branches),
-        ("uncoalesced_accesses", |traffic| traffic.uncoalesced_accesses),
+        ("uncoalesced_accesses", |traffic| {
+            traffic.uncoalesced_accesses
+        }),
         ("bank_conflicts", |traffic| traffic.bank_conflicts),
     ];
 }

@@ -6,12 +6,18 @@ pub fn decode(bytes: &[u8]) -> String {
 }
 
 /// The candidate that `written` most likely stands for, if any is close.
-pub fn nearest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub fn nearest<'a>(
+    written: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     let written = written.to_lowercase();
     let distance = |candidate: &str| {
         let candidate = candidate.to_lowercase();
-        let (shorter, longer) =
-            if written.len() < candidate.len() { (&written, &candidate) } else { (&candidate, &written) };
+        let (shorter, longer) = if written.len() < candidate.len() {
+            (&written, &candidate)
+        } else {
+            (&candidate, &written)
+        };
         let allowed = (longer.len() / 3).clamp(1, 4);
         let abbreviates = shorter.len() >= 3 && longer.starts_with(shorter.as_str());
         if longer.len() - shorter.len() <= allowed {
@@ -22,8 +28,12 @@ pub fn nearest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>)
         }
         abbreviates.then_some(longer.len() - shorter.len())
     };
-    let scored = candidates.into_iter().filter_map(|candidate| Some((distance(candidate)?, candidate)));
-    scored.min_by_key(|(distance, _)| *distance).map(|(_, candidate)| candidate)
+    let scored = candidates
+        .into_iter()
+        .filter_map(|candidate| Some((distance(candidate)?, candidate)));
+    scored
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
 }
 
 /// The remedy for a name that is not among `known`: the nearest one, else a list of the `plural`.
@@ -33,7 +43,11 @@ pub fn suggest(written: &str, plural: &str, known: &[&str]) -> String {
         Some(name) => format!("did you mean `{name}`?"),
         None if known.is_empty() => format!("there are no {plural}"),
         None => {
-            let names: Vec<_> = known.iter().take(LISTED).map(|name| format!("`{name}`")).collect();
+            let names: Vec<_> = known
+                .iter()
+                .take(LISTED)
+                .map(|name| format!("`{name}`"))
+                .collect();
             format!(
                 "the {plural} are {}{}",
                 names.join(", "),

@@ -106,7 +106,10 @@ words!(
 
 impl Node {
     pub fn is_function(&self) -> bool {
-        matches!(self.role, Some(Role::Kernel | Role::DeviceFunction | Role::HostFunction))
+        matches!(
+            self.role,
+            Some(Role::Kernel | Role::DeviceFunction | Role::HostFunction)
+        )
     }
 }
 
@@ -115,13 +118,17 @@ impl Tree {
     pub fn children(&self) -> Vec<Vec<usize>> {
         let mut children = vec![Vec::new(); self.nodes.len()];
         for node in &self.nodes {
-            node.parent.into_iter().for_each(|parent| children[parent].push(node.id));
+            node.parent
+                .into_iter()
+                .for_each(|parent| children[parent].push(node.id));
         }
         children
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = &Node> {
-        self.nodes.iter().filter(|node| node.role == Some(Role::Kernel))
+        self.nodes
+            .iter()
+            .filter(|node| node.role == Some(Role::Kernel))
     }
 
     /// Keeps `roots`, all that they refer to directly or not, and the scopes around those.
@@ -129,7 +136,12 @@ impl Tree {
         let (children, mut kept) = (self.children(), vec![false; self.nodes.len()]);
         while let Some(id) = roots.pop() {
             if !std::mem::replace(&mut kept[id], true) {
-                roots.extend(children[id].iter().copied().chain(self.nodes[id].declaration));
+                roots.extend(
+                    children[id]
+                        .iter()
+                        .copied()
+                        .chain(self.nodes[id].declaration),
+                );
             }
         }
         for node in self.nodes.iter().rev() {
@@ -138,13 +150,23 @@ impl Tree {
             }
         }
         let mut new_ids = vec![None; kept.len()];
-        let mut nodes: Vec<_> = self.nodes.into_iter().filter(|node| kept[node.id]).collect();
+        let mut nodes: Vec<_> = self
+            .nodes
+            .into_iter()
+            .filter(|node| kept[node.id])
+            .collect();
         for (id, node) in nodes.iter_mut().enumerate() {
             new_ids[std::mem::replace(&mut node.id, id)] = Some(id);
         }
-        for link in nodes.iter_mut().flat_map(|node| [&mut node.parent, &mut node.declaration]) {
+        for link in nodes
+            .iter_mut()
+            .flat_map(|node| [&mut node.parent, &mut node.declaration])
+        {
             *link = link.and_then(|old| new_ids[old]);
         }
-        Self { source: self.source, nodes }
+        Self {
+            source: self.source,
+            nodes,
+        }
     }
 }

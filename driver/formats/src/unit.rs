@@ -34,7 +34,9 @@ impl Unit {
     /// By its name with all its namespaces.
     pub fn variable(&self, name: &str) -> Option<&Variable> {
         let name = name.trim_start_matches("::");
-        self.variables.iter().find(|found| found.name.replace("(anonymous namespace)::", "") == name)
+        self.variables
+            .iter()
+            .find(|found| found.name.replace("(anonymous namespace)::", "") == name)
     }
 }
 
@@ -81,7 +83,10 @@ pub struct Variable {
 impl Variable {
     pub fn layout(&self) -> Layout {
         let size = u32::try_from(self.size).unwrap_or(u32::MAX);
-        self.declared.clone().unwrap_or(Layout { size, kind: Kind::Untyped })
+        self.declared.clone().unwrap_or(Layout {
+            size,
+            kind: Kind::Untyped,
+        })
     }
 }
 

@@ -15,7 +15,8 @@ use tempfile::tempdir;
 
 fn unit(source: &str, kernel: &str) -> Unit {
     let signature = json!({ "name": kernel, "entry": "e", "params": [] });
-    let unit = json!({ "source": source, "arch": "sm_80", "kernels": [{ "signature": signature }] });
+    let unit =
+        json!({ "source": source, "arch": "sm_80", "kernels": [{ "signature": signature }] });
     let mut unit: Unit = serde_json::from_value(unit).unwrap();
     unit.code.ptx = Some(format!("// {source} {kernel}"));
     unit
@@ -27,20 +28,39 @@ fn write_all(
     failed: &[&str],
     pipeline: Option<&Pipeline>,
 ) -> Result<bool, Failure> {
-    let failure =
-        |name: &&str| FailedKernel { name: Some((*name).into()), source: "k.cl".into(), arch: Arch::Sm80 };
+    let failure = |name: &&str| FailedKernel {
+        name: Some((*name).into()),
+        source: "k.cl".into(),
+        arch: Arch::Sm80,
+    };
     let failed: Vec<_> = failed.iter().map(failure).collect();
-    Draft::new(&Contents { units, failed: &failed, left_out: &[], pipeline })
-        .write(folder, &Report::default())
+    Draft::new(&Contents {
+        units,
+        failed: &failed,
+        left_out: &[],
+        pipeline,
+    })
+    .write(folder, &Report::default())
 }
 
 fn write(folder: &Path, kernels: &[&str], failed: &[&str]) -> Result<bool, Failure> {
-    write_all(folder, &kernels.iter().map(|kernel| unit("k.cl", kernel)).collect::<Vec<_>>(), failed, None)
+    write_all(
+        folder,
+        &kernels
+            .iter()
+            .map(|kernel| unit("k.cl", kernel))
+            .collect::<Vec<_>>(),
+        failed,
+        None,
+    )
 }
 
 fn files(folder: &Path) -> BTreeMap<String, String> {
     let read = |entry: fs::DirEntry| {
-        (entry.file_name().into_string().unwrap(), fs::read_to_string(entry.path()).unwrap_or_default())
+        (
+            entry.file_name().into_string().unwrap(),
+            fs::read_to_string(entry.path()).unwrap_or_default(),
+        )
     };
     fs::read_dir(folder).unwrap().flatten().map(read).collect()
 }
@@ -50,7 +70,12 @@ fn names(folder: &Path) -> String {
 }
 
 fn kernels(folder: &Path) -> Vec<String> {
-    BuiltFolder::read(folder).unwrap().kernels.into_iter().map(|kernel| kernel.name).collect()
+    BuiltFolder::read(folder)
+        .unwrap()
+        .kernels
+        .into_iter()
+        .map(|kernel| kernel.name)
+        .collect()
 }
 
 #[test]
@@ -60,7 +85,12 @@ fn a_moved_folder_needs_nothing_else() {
                 buffer.a = { type = 'u8', file = 'x.bin' }\n\
                 buffer.b = { type = 'u8', file = '../x.bin' }";
     fs::create_dir(project.path().join("sub")).unwrap();
-    for (file, text) in [("sub/p.toml", text), ("sub/k.cl", ""), ("sub/x.bin", "near"), ("x.bin", "far")] {
+    for (file, text) in [
+        ("sub/p.toml", text),
+        ("sub/k.cl", ""),
+        ("sub/x.bin", "near"),
+        ("x.bin", "far"),
+    ] {
         fs::write(project.path().join(file), text).unwrap();
     }
     let pipeline = Pipeline::read(&project.path().join("sub/p.toml")).unwrap();
@@ -71,8 +101,13 @@ fn a_moved_folder_needs_nothing_else() {
 
     let built = BuiltFolder::read(&elsewhere.path().join("moved")).unwrap();
     assert_eq!((&built.units[..], built.warnings.len()), (&units[..], 0));
-    let buffers: Vec<_> =
-        built.plan.unwrap().buffers.into_iter().map(|buffer| buffer.bytes.to_vec().unwrap()).collect();
+    let buffers: Vec<_> = built
+        .plan
+        .unwrap()
+        .buffers
+        .into_iter()
+        .map(|buffer| buffer.bytes.to_vec().unwrap())
+        .collect();
     assert_eq!(buffers, [&b"near"[..], b"far"]);
 }
 
@@ -101,7 +136,10 @@ fn only_kpipes_own_stale_files_are_removed() {
     write(out.path(), &["stale", "edited"], &[]).unwrap();
     fs::write(out.path().join("k.edited.sm_80.ptx"), "mine now").unwrap();
     fs::write(out.path().join("k.mine.sm_80.ptx"), "mine").unwrap();
-    assert_eq!(BuiltFolder::read(out.path()).unwrap().warnings[0].code, "changed-file");
+    assert_eq!(
+        BuiltFolder::read(out.path()).unwrap().warnings[0].code,
+        "changed-file"
+    );
     write(out.path(), &["new"], &[]).unwrap();
     assert_eq!(
         names(out.path()),
@@ -116,7 +154,10 @@ fn a_file_of_the_users_is_never_overwritten() {
         fs::write(out.path().join(file), "{}").unwrap();
         let failure = write(out.path(), &["a"], &[]).unwrap_err();
         assert!(failure.diagnostics[0].message.contains(file), "{failure:?}");
-        assert_eq!(files(out.path()), [(file.to_owned(), "{}".to_owned())].into());
+        assert_eq!(
+            files(out.path()),
+            [(file.to_owned(), "{}".to_owned())].into()
+        );
     }
 }
 
@@ -130,7 +171,10 @@ fn a_failure_keeps_the_last_good_output() {
 
     write(out.path(), &["a"], &["b"]).unwrap();
     assert!(out.path().join("k.b.sm_80.ptx").exists());
-    assert_eq!(BuiltFolder::read(out.path()).unwrap().units, [unit("k.cl", "a")]);
+    assert_eq!(
+        BuiltFolder::read(out.path()).unwrap().units,
+        [unit("k.cl", "a")]
+    );
     write(out.path(), &["a"], &[]).unwrap();
     assert!(!out.path().join("k.b.sm_80.ptx").exists());
 }
@@ -147,7 +191,11 @@ fn an_interrupted_write_leaves_the_old_build_or_the_new() {
     write(out.path(), &["old"], &[]).unwrap();
 
     write(&staging, &["x", "y"], &[]).unwrap();
-    fs::rename(staging.join("k.x.sm_80.ptx"), out.path().join("k.x.sm_80.ptx")).unwrap();
+    fs::rename(
+        staging.join("k.x.sm_80.ptx"),
+        out.path().join("k.x.sm_80.ptx"),
+    )
+    .unwrap();
     assert_eq!(kernels(out.path()), ["x", "y"]);
     assert!(!out.path().join("k.old.sm_80.ptx").exists());
 }
@@ -163,7 +211,10 @@ fn builds_at_once_leave_one_whole_folder() {
     });
     assert_eq!(
         names(out.path()),
-        format!("k.{}.sm_80.ptx manifest.json report.json", kernels(out.path())[0])
+        format!(
+            "k.{}.sm_80.ptx manifest.json report.json",
+            kernels(out.path())[0]
+        )
     );
 }
 
@@ -171,17 +222,28 @@ fn builds_at_once_leave_one_whole_folder() {
 fn a_manifest_that_cannot_be_trusted_is_refused() {
     let edits = [
         ("\"kpipe_format\": 1", "\"kpipe_format\": 7", "format 7"),
-        ("\"k.a.sm_80.ptx\"", "\"../k.a.sm_80.ptx\"", "outside the folder"),
+        (
+            "\"k.a.sm_80.ptx\"",
+            "\"../k.a.sm_80.ptx\"",
+            "outside the folder",
+        ),
     ];
     for (from, to, reason) in edits {
         let out = tempdir().unwrap();
         write(out.path(), &["a"], &[]).unwrap();
-        fs::write(out.path().join("manifest.json"), files(out.path())["manifest.json"].replace(from, to))
-            .unwrap();
-        for failure in
-            [BuiltFolder::read(out.path()).unwrap_err(), write(out.path(), &["b"], &[]).unwrap_err()]
-        {
-            assert!(failure.diagnostics[0].message.contains(reason), "{failure:?}");
+        fs::write(
+            out.path().join("manifest.json"),
+            files(out.path())["manifest.json"].replace(from, to),
+        )
+        .unwrap();
+        for failure in [
+            BuiltFolder::read(out.path()).unwrap_err(),
+            write(out.path(), &["b"], &[]).unwrap_err(),
+        ] {
+            assert!(
+                failure.diagnostics[0].message.contains(reason),
+                "{failure:?}"
+            );
         }
     }
 }

@@ -27,7 +27,11 @@ pub struct Build<'a> {
 
 /// Reads a pipeline file, or the `pipeline.toml` of a folder, and returns it with that folder as typed.
 pub fn read_pipeline(path: &Path, console: &mut Console) -> Result<(Pipeline, PathBuf), Failure> {
-    let file = if path.is_dir() { path.join(pipeline::FILE_NAME) } else { path.to_owned() };
+    let file = if path.is_dir() {
+        path.join(pipeline::FILE_NAME)
+    } else {
+        path.to_owned()
+    };
     let home = file.parent().unwrap_or(Path::new("")).to_owned();
     console.locate_files_in(&home);
     Ok((Pipeline::read(&file)?, home))
@@ -48,12 +52,23 @@ impl<'a> Build<'a> {
         let launched = pipeline.plan.launches.iter().map(|launch| Launched {
             kernel: launch.kernel.clone(),
             source: launch.source.clone(),
-            has_offset: matches!(launch.shape, Shape::Range { offset: Some(_), .. }),
+            has_offset: matches!(
+                launch.shape,
+                Shape::Range {
+                    offset: Some(_),
+                    ..
+                }
+            ),
         });
         let request = Request {
             passes: pipeline.passes.clone(),
             launched: launched.collect(),
-            ..request(pipeline.root.clone(), pipeline.sources.clone(), &pipeline.archs, flags)
+            ..request(
+                pipeline.root.clone(),
+                pipeline.sources.clone(),
+                &pipeline.archs,
+                flags,
+            )
         };
         Self::run(request, Some(pipeline), home, flags, console)
     }
@@ -64,7 +79,13 @@ impl<'a> Build<'a> {
         flags: &BuildFlags,
         console: &mut Console,
     ) -> Result<Self, Failure> {
-        Self::run(request(current_folder()?, sources, &[], flags), None, Path::new(""), flags, console)
+        Self::run(
+            request(current_folder()?, sources, &[], flags),
+            None,
+            Path::new(""),
+            flags,
+            console,
+        )
     }
 
     fn run(
@@ -91,30 +112,71 @@ impl<'a> Build<'a> {
 
         console.diagnose(Blame::Kernel, output.diagnostics.iter().cloned());
         let built = output.units.iter().flat_map(|unit| {
-            unit.kernels.iter().map(move |kernel| KernelReport::built(unit, kernel, CodeFiles::default()))
+            unit.kernels
+                .iter()
+                .map(move |kernel| KernelReport::built(unit, kernel, CodeFiles::default()))
         });
-        console.report.kernels = built.chain(output.failed.iter().filter_map(KernelReport::failed)).collect();
+        console.report.kernels = built
+            .chain(output.failed.iter().filter_map(KernelReport::failed))
+            .collect();
         // A source that failed as a whole may hold any kernel.
         if output.failed.iter().all(|kernel| kernel.name.is_some()) {
-            let names = console.report.kernels.iter().map(|kernel| &kernel.name).chain(&output.left_out);
+            let names = console
+                .report
+                .kernels
+                .iter()
+                .map(|kernel| &kernel.name)
+                .chain(&output.left_out);
             let kernels = output.units.iter().flat_map(|unit| &unit.kernels);
             let names = names.chain(kernels.flat_map(|kernel| &kernel.signature.spellings));
-            flags.work.check_kernel_globs(&names.map(String::as_str).collect::<Vec<_>>())?;
+            flags
+                .work
+                .check_kernel_globs(&names.map(String::as_str).collect::<Vec<_>>())?;
         }
-        let folder = flags.out.clone().unwrap_or_else(|| home.join(DEFAULT_FOLDER));
-        Ok(Self { request, output, folder, pipeline })
+        let folder = flags
+            .out
+            .clone()
+            .unwrap_or_else(|| home.join(DEFAULT_FOLDER));
+        Ok(Self {
+            request,
+            output,
+            folder,
+            pipeline,
+        })
     }
 
     /// Checks each launch against its kernel's signature.
     pub fn bind<'b>(&'b self, plan: &'b Plan) -> Result<BoundPlan<'b>, Failure> {
-        let Output { units, failed, left_out, .. } = &self.output;
-        kpipe_device::bind(plan, &Built { units, failed, left_out })
+        let Output {
+            units,
+            failed,
+            left_out,
+            ..
+        } = &self.output;
+        kpipe_device::bind(
+            plan,
+            &Built {
+                units,
+                failed,
+                left_out,
+            },
+        )
     }
 
     /// Writes the built folder.
     pub fn write(&self, console: &mut Console) -> Result<(), Failure> {
-        let Output { units, failed, left_out, .. } = &self.output;
-        let draft = Draft::new(&Contents { units, failed, left_out, pipeline: self.pipeline });
+        let Output {
+            units,
+            failed,
+            left_out,
+            ..
+        } = &self.output;
+        let draft = Draft::new(&Contents {
+            units,
+            failed,
+            left_out,
+            pipeline: self.pipeline,
+        });
         let kernels = draft.kernels().to_vec();
         let mut report = console.report.clone();
         report.kernels.clone_from(&kernels);
@@ -125,9 +187,21 @@ impl<'a> Build<'a> {
     }
 }
 
-fn request(root: PathBuf, sources: Vec<Source>, pipeline_archs: &[Arch], flags: &BuildFlags) -> Request {
-    let listed = if flags.arch.is_empty() { pipeline_archs } else { &flags.arch };
-    let first_mentions = listed.iter().enumerate().filter(|(index, arch)| !listed[..*index].contains(arch));
+fn request(
+    root: PathBuf,
+    sources: Vec<Source>,
+    pipeline_archs: &[Arch],
+    flags: &BuildFlags,
+) -> Request {
+    let listed = if flags.arch.is_empty() {
+        pipeline_archs
+    } else {
+        &flags.arch
+    };
+    let first_mentions = listed
+        .iter()
+        .enumerate()
+        .filter(|(index, arch)| !listed[..*index].contains(arch));
     Request {
         root,
         sources,
@@ -159,15 +233,24 @@ pub fn current_folder() -> Result<PathBuf, Failure> {
 pub fn source(file: &Path, language: &LanguageFlag, flags: &[String]) -> Result<Source, Failure> {
     let name = file.to_string_lossy().into_owned();
     let refuse = |error| Err(Failure::usage(error));
-    let unreadable =
-        |why: String| refuse(Diagnostic::error("missing-file", format!("can't read `{name}`: {why}")));
+    let unreadable = |why: String| {
+        refuse(Diagnostic::error(
+            "missing-file",
+            format!("can't read `{name}`: {why}"),
+        ))
+    };
     match file.metadata() {
         Err(error) => return unreadable(error.to_string()),
         Ok(found) if !found.is_file() => return unreadable("it is not a regular file".to_owned()),
         Ok(_) => {}
     }
     match language.language.or_else(|| Language::of_path(file)) {
-        Some(language) => Ok(Source { name, files: vec![file.to_owned()], language, flags: flags.to_vec() }),
+        Some(language) => Ok(Source {
+            name,
+            files: vec![file.to_owned()],
+            language,
+            flags: flags.to_vec(),
+        }),
         None => refuse(
             Diagnostic::error(
                 "unknown-language",

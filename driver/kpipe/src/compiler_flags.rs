@@ -20,8 +20,11 @@ pub fn split_off(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Ve
             break;
         }
     }
-    let is_compile =
-        own.last().is_some_and(|command| ["compile", "stats", "ast"].iter().any(|name| command == name));
+    let is_compile = own.last().is_some_and(|command| {
+        ["compile", "stats", "ast"]
+            .iter()
+            .any(|name| command == name)
+    });
     let mut args = args.peekable();
     while let Some(arg) = args.next_if(|arg| is_compile && arg != "--") {
         let Some(flag) = arg.to_str().filter(|arg| is_compilers(arg)) else {
@@ -31,14 +34,18 @@ pub fn split_off(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Ve
         let takes = next_argument(flag).unwrap_or(NextArgument::NotItsValue);
         let value = args.next_if(|next| match takes {
             NextArgument::NotItsValue => false,
-            NextArgument::Operand | NextArgument::Setting => !next.as_encoded_bytes().starts_with(b"-"),
+            NextArgument::Operand | NextArgument::Setting => {
+                !next.as_encoded_bytes().starts_with(b"-")
+            }
             NextArgument::OtherToolsFlag => true,
         });
         match value.map(|value| value.to_string_lossy().into_owned()) {
             Some(value) if takes != NextArgument::Operand => flags.push(format!("{flag}={value}")),
             Some(value) if flag.len() == 2 => flags.push(format!("{flag}{value}")),
             Some(value) => flags.extend([flag.to_owned(), value]),
-            None if flag == "-arch" || flag.starts_with("-arch=") => own.push(format!("-{flag}").into()),
+            None if flag == "-arch" || flag.starts_with("-arch=") => {
+                own.push(format!("-{flag}").into())
+            }
             None => flags.push(flag.to_owned()),
         }
     }
@@ -58,7 +65,10 @@ fn is_compilers(arg: &str) -> bool {
 mod tests {
     fn split(line: &str) -> (String, String) {
         let (own, flags) = super::split_off(line.split(' ').map(Into::into));
-        (own.join(" ".as_ref()).into_string().unwrap(), flags.join(" "))
+        (
+            own.join(" ".as_ref()).into_string().unwrap(),
+            flags.join(" "),
+        )
     }
 
     #[test]
@@ -71,18 +81,28 @@ mod tests {
 
     #[test]
     fn a_flag_for_the_host_compiler_stays_with_it() {
-        assert_eq!(split("kpipe compile -Xcompiler -O0 a.cu").1, "-Xcompiler=-O0");
+        assert_eq!(
+            split("kpipe compile -Xcompiler -O0 a.cu").1,
+            "-Xcompiler=-O0"
+        );
     }
 
     #[test]
     fn every_setting_may_have_its_value_apart() {
-        let (own, flags) = split("kpipe compile --ftz true -rdc true --use_fast_math a.cu --resource-usage");
+        let (own, flags) =
+            split("kpipe compile --ftz true -rdc true --use_fast_math a.cu --resource-usage");
         assert_eq!(own, "kpipe compile a.cu");
-        assert_eq!(flags, "--ftz=true -rdc=true --use_fast_math --resource-usage");
+        assert_eq!(
+            flags,
+            "--ftz=true -rdc=true --use_fast_math --resource-usage"
+        );
     }
 
     #[test]
     fn other_commands_keep_everything() {
-        assert_eq!(split("kpipe run compile -DX"), ("kpipe run compile -DX".to_owned(), String::new()));
+        assert_eq!(
+            split("kpipe run compile -DX"),
+            ("kpipe run compile -DX".to_owned(), String::new())
+        );
     }
 }

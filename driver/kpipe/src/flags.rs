@@ -93,8 +93,13 @@ pub fn check_kernel_globs(globs: &[String], kernels: &[&str]) -> Result<(), Fail
     for glob in globs {
         let filter = KernelFilter::new(slice::from_ref(glob));
         if !kernels.iter().any(|name| filter.accepts(name)) {
-            let error = Diagnostic::error("unknown-kernel", format!("`--kernel {glob}` matches no kernel"));
-            return Err(Failure::usage(error.help(suggest(glob, "kernels", kernels))));
+            let error = Diagnostic::error(
+                "unknown-kernel",
+                format!("`--kernel {glob}` matches no kernel"),
+            );
+            return Err(Failure::usage(
+                error.help(suggest(glob, "kernels", kernels)),
+            ));
         }
     }
     Ok(())
@@ -119,7 +124,10 @@ enum Check {
 
 impl SimFlags {
     pub fn options(&self) -> SimOptions {
-        SimOptions { step_limit: self.step_limit, check_races: self.check.contains(&Check::Races) }
+        SimOptions {
+            step_limit: self.step_limit,
+            check_races: self.check.contains(&Check::Races),
+        }
     }
 }
 
@@ -135,8 +143,15 @@ pub struct LanguageFlag {
 }
 
 pub fn language(written: &str) -> Result<Language, String> {
-    let compilers_names = [("cl", Language::OpenCl), ("cu", Language::Cuda), ("ir", Language::Llvm)];
-    let found = Language::NAMES.into_iter().chain(compilers_names).find(|(name, _)| *name == written);
+    let compilers_names = [
+        ("cl", Language::OpenCl),
+        ("cu", Language::Cuda),
+        ("ir", Language::Llvm),
+    ];
+    let found = Language::NAMES
+        .into_iter()
+        .chain(compilers_names)
+        .find(|(name, _)| *name == written);
     found
         .map(|(_, language)| language)
         .ok_or_else(|| suggest(written, "languages", &Language::NAMES.map(|(name, _)| name)))

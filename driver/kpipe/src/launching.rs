@@ -23,7 +23,9 @@ pub fn open_device(
 
 pub fn size_pool(work: &WorkFlags) {
     // The simulator runs blocks on rayon's global pool. Sizing it fails only once it is in use, and sized.
-    let _ = rayon::ThreadPoolBuilder::new().num_threads(work.jobs().min(flags::cores())).build_global();
+    let _ = rayon::ThreadPoolBuilder::new()
+        .num_threads(work.jobs().min(flags::cores()))
+        .build_global();
 }
 
 /// Reports launches as they finish.
@@ -41,7 +43,12 @@ impl Launcher<'_> {
         self.conclude(&execution);
     }
 
-    pub fn run_on_both(mut self, simulator: &mut dyn Device, gpu: &mut dyn Device, plan: &BoundPlan) {
+    pub fn run_on_both(
+        mut self,
+        simulator: &mut dyn Device,
+        gpu: &mut dyn Device,
+        plan: &BoundPlan,
+    ) {
         self.announce(simulator);
         self.announce(gpu);
         let execution = kpipe_device::cross_check(simulator, gpu, plan, &mut self);
@@ -70,7 +77,10 @@ impl Launcher<'_> {
     }
 
     fn announce(&mut self, device: &dyn Device) {
-        let device = DeviceReport { kind: device.kind(), description: device.description() };
+        let device = DeviceReport {
+            kind: device.kind(),
+            description: device.description(),
+        };
         summary::device(self.console, &device);
         self.console.report.device = Some(device);
     }
@@ -87,10 +97,16 @@ impl Observer for Launcher<'_> {
     fn finished(&mut self, report: &LaunchReport, diagnostics: &[Diagnostic]) {
         summary::launch(self.console, report);
         self.console.report.launches.push(report.clone());
-        self.console.diagnose(Blame::Kernel, diagnostics.iter().cloned());
+        self.console
+            .diagnose(Blame::Kernel, diagnostics.iter().cloned());
     }
 
-    fn save(&mut self, save: &Save, buffer: &Buffer, contents: &mut dyn Read) -> Result<(), Diagnostic> {
+    fn save(
+        &mut self,
+        save: &Save,
+        buffer: &Buffer,
+        contents: &mut dyn Read,
+    ) -> Result<(), Diagnostic> {
         self.saves.write(save, buffer, contents)
     }
 

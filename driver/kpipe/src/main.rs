@@ -54,10 +54,14 @@ fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return answer_without_running(&error, &args),
     };
-    panic::set_hook(Box::new(|panic| drop(PANIC.set(panic.to_string().replace('\n', " ")))));
+    panic::set_hook(Box::new(|panic| {
+        drop(PANIC.set(panic.to_string().replace('\n', " ")))
+    }));
 
     let mut console = Console::new(cli.json, cli.deny_warnings);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| cli.command.run(compiler_flags, &mut console)));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+        cli.command.run(compiler_flags, &mut console)
+    }));
     if let Err(failure) = outcome.unwrap_or_else(|_| Err(crash())) {
         console.fail(failure);
     }
@@ -70,22 +74,36 @@ fn main() -> ExitCode {
 fn crash() -> Failure {
     let message = format!("kpipe {}", PANIC.get().map_or("panicked", String::as_str));
     Failure::kernel(
-        Diagnostic::error(CRASH, message).help("this is a bug in kpipe: please report it, with the input"),
+        Diagnostic::error(CRASH, message)
+            .help("this is a bug in kpipe: please report it, with the input"),
     )
 }
 
 /// Help, the version, or what is wrong with the command line.
 fn answer_without_running(answer: &clap::Error, args: &[OsString]) -> ExitCode {
-    if !args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json") {
+    if !args
+        .iter()
+        .take_while(|arg| *arg != "--")
+        .any(|arg| arg == "--json")
+    {
         answer.exit();
     }
     let mut console = Console::new(true, false);
     let text = answer.render().to_string();
     if answer.use_stderr() {
-        let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-        let mut error =
-            Diagnostic::error("usage", cause.lines().map(str::trim).collect::<Vec<_>>().join(" "));
-        error.help = text.lines().find_map(|line| line.trim().strip_prefix("tip: ")).map(str::to_owned);
+        let cause = text
+            .trim_start_matches("error: ")
+            .split("\n\n")
+            .next()
+            .unwrap_or_default();
+        let mut error = Diagnostic::error(
+            "usage",
+            cause.lines().map(str::trim).collect::<Vec<_>>().join(" "),
+        );
+        error.help = text
+            .lines()
+            .find_map(|line| line.trim().strip_prefix("tip: "))
+            .map(str::to_owned);
         console.fail(Failure::usage(error));
     } else {
         console.result(text);

@@ -32,7 +32,9 @@ impl Destination<'_> {
         let mut written = HashMap::new();
         for save in plan.launches.iter().flat_map(|launch| &launch.saves) {
             let path = self.path_of(save);
-            if let Some(other) = written.insert(path.clone(), &save.path).filter(|other| **other != save.path)
+            if let Some(other) = written
+                .insert(path.clone(), &save.path)
+                .filter(|other| **other != save.path)
             {
                 let [first, second, both] = [other, &save.path, &path].map(|path| path.display());
                 let message = format!("`{first}` and `{second}` would both be saved as `{both}`");
@@ -43,7 +45,12 @@ impl Destination<'_> {
         Ok(())
     }
 
-    pub fn write(&self, save: &Save, buffer: &Buffer, contents: &mut dyn Read) -> Result<(), Diagnostic> {
+    pub fn write(
+        &self,
+        save: &Save,
+        buffer: &Buffer,
+        contents: &mut dyn Read,
+    ) -> Result<(), Diagnostic> {
         let path = self.path_of(save);
         replace_file(&path, |file| buffer.save(contents, &path, file)).map_err(|error| {
             let message = format!("can't save `{}`: {error}", save.path.display());
@@ -53,7 +60,10 @@ impl Destination<'_> {
 }
 
 /// Writes a whole file or, on an error, leaves the old one. Makes its folder if need be.
-pub fn replace_file(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+pub fn replace_file(
+    path: &Path,
+    write: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<()> {
     // A rename would replace a pipe, a device or a link, where the user means what lies behind it.
     if path.metadata().is_ok_and(|found| !found.is_file()) {
         return write(&mut File::create(path)?);
@@ -62,15 +72,23 @@ pub fn replace_file(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
     let mut builder = tempfile::Builder::new();
-    let mut draft =
-        builder.prefix(".kpipe-").permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    let mut draft = builder
+        .prefix(".kpipe-")
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder)?;
     write(draft.as_file_mut())?;
     draft.persist(path)?;
     Ok(())
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Diagnostic> {
-    replace_file(path, |file| writeln!(file, "{}", serde_json::to_string_pretty(value)?)).map_err(|error| {
-        Diagnostic::error("write-failed", format!("can't write `{}`: {error}", path.display()))
+    replace_file(path, |file| {
+        writeln!(file, "{}", serde_json::to_string_pretty(value)?)
+    })
+    .map_err(|error| {
+        Diagnostic::error(
+            "write-failed",
+            format!("can't write `{}`: {error}", path.display()),
+        )
     })
 }

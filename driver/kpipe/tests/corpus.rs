@@ -17,18 +17,26 @@ fn main() -> ExitCode {
     for folder in ["corpus", "libraries"].into_iter().flat_map(entries) {
         for (way, check) in [("kpipe", from_kpipe as fn(&Path)), ("nvcc", from_nvcc)] {
             let folder = folder.clone();
-            trials.push(Trial::test(format!("{}::{way}", name(&folder)), move || {
-                check(&folder);
-                Ok(())
-            }));
+            trials.push(Trial::test(
+                format!("{}::{way}", name(&folder)),
+                move || {
+                    check(&folder);
+                    Ok(())
+                },
+            ));
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
 fn entries(folder: &str) -> Vec<PathBuf> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata").join(folder);
-    let entries: Vec<_> = fs::read_dir(root).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../../testdata")
+        .join(folder);
+    let entries: Vec<_> = fs::read_dir(root)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     assert!(!entries.is_empty());
     entries
 }
@@ -39,7 +47,11 @@ fn name(path: &Path) -> &str {
 
 fn copy_of(folder: &Path) -> Project {
     let project = Project::empty();
-    for file in fs::read_dir(folder).unwrap().flatten().filter(|file| file.path().is_file()) {
+    for file in fs::read_dir(folder)
+        .unwrap()
+        .flatten()
+        .filter(|file| file.path().is_file())
+    {
         fs::copy(file.path(), project.path(file.file_name())).unwrap();
     }
     project
@@ -61,7 +73,10 @@ fn compile_with_nvcc(project: &Project, name: &str) {
 fn passes(project: &Project, command: &str) {
     let report = project.report(command, 0);
     let statuses = column(&report, "launches", "status");
-    assert!(!statuses.is_empty() && statuses.iter().all(|&status| status == "passed"), "{report:#}");
+    assert!(
+        !statuses.is_empty() && statuses.iter().all(|&status| status == "passed"),
+        "{report:#}"
+    );
 }
 
 fn from_kpipe(folder: &Path) {

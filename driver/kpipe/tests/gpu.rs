@@ -35,22 +35,40 @@ const OVERRUN: &str = "kernel = 'halve'\ngrid = 1\nblock = 3\nargs = ['x']";
 /// A project in whose folder the mock is installed as libcuda. Each text holds one launch's keys.
 fn project(launches: &[&str]) -> Project {
     let project = Project::empty();
-    let launches: String = launches.iter().map(|keys| format!("[[launch]]\n{keys}\n")).collect();
+    let launches: String = launches
+        .iter()
+        .map(|keys| format!("[[launch]]\n{keys}\n"))
+        .collect();
     let head = "source = [{ path = 'k.cu' }]\nbuffer.x = { type = 'f32', data = [2, 10] }";
     project.write("k.cu", KERNELS);
     project.write("pipeline.toml", &format!("{head}\n{launches}"));
 
-    let library = std::env::current_exe().unwrap().with_file_name("libkpipe_mock_cuda.so");
-    assert!(library.is_file(), "cargo did not build {}", library.display());
+    let library = std::env::current_exe()
+        .unwrap()
+        .with_file_name("libkpipe_mock_cuda.so");
+    assert!(
+        library.is_file(),
+        "cargo did not build {}",
+        library.display()
+    );
     symlink(library, project.path("libcuda.so")).unwrap();
     project
 }
 
 /// Runs a program with the mock, set up as given.
-fn mocked(project: &Project, program: impl AsRef<Path>, args: &str, settings: &[(&str, &str)]) -> Command {
+fn mocked(
+    project: &Project,
+    program: impl AsRef<Path>,
+    args: &str,
+    settings: &[(&str, &str)],
+) -> Command {
     let mut command = project.command(program, args);
-    command.env("LD_LIBRARY_PATH", project.path("")).env(mock::BUILT_FOLDER, project.path(""));
-    command.env(mock::LOG, project.path("calls")).envs(settings.iter().copied());
+    command
+        .env("LD_LIBRARY_PATH", project.path(""))
+        .env(mock::BUILT_FOLDER, project.path(""));
+    command
+        .env(mock::LOG, project.path("calls"))
+        .envs(settings.iter().copied());
     command
 }
 
@@ -64,7 +82,9 @@ fn calls(project: &Project) -> String {
 }
 
 fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../..")
+        .join(path)
 }
 
 #[track_caller]
@@ -78,8 +98,14 @@ fn the_attached_device_is_the_default_and_sets_the_architecture() {
     let project = project(&[HALVE, &format!("{HALVE}\nexpect.x = [0.5, 2.5]")]);
     let report = kpipe(&project, "run", &[(mock::CAPABILITY, "89")], 0);
     assert_eq!(column(&report, "launches", "device"), ["cuda", "cuda"]);
-    assert_eq!(column(&report, "launches", "status"), ["unchecked", "passed"]);
-    assert_eq!(column(&report, "launches", "loaded"), ["sm_89 cubin", "sm_89 cubin"]);
+    assert_eq!(
+        column(&report, "launches", "status"),
+        ["unchecked", "passed"]
+    );
+    assert_eq!(
+        column(&report, "launches", "loaded"),
+        ["sm_89 cubin", "sm_89 cubin"]
+    );
     assert_mentions(&report["device"], mock::DEVICE_NAME);
     assert_eq!(calls(&project).matches("cuModuleLoadDataEx").count(), 1);
     assert!(calls(&project).ends_with("cuDevicePrimaryCtxRelease\n"));
@@ -90,7 +116,10 @@ fn without_a_usable_device_the_simulator_runs_unless_cuda_was_asked_for() {
     let project = project(&[HALVE]);
     for (capability, why) in [("0", "finds no device"), ("61", "sm_61")] {
         let settings = [(mock::CAPABILITY, capability)];
-        assert_eq!(column(&kpipe(&project, "run", &settings, 0), "launches", "device"), ["sim"]);
+        assert_eq!(
+            column(&kpipe(&project, "run", &settings, 0), "launches", "device"),
+            ["sim"]
+        );
         assert_mentions(&kpipe(&project, "run --device cuda", &settings, 3), why);
     }
 }
@@ -99,8 +128,9 @@ fn without_a_usable_device_the_simulator_runs_unless_cuda_was_asked_for() {
 fn a_device_loads_its_own_cubin_else_the_newest_ptx_that_it_can_run() {
     let project = project(&[HALVE]);
     project.report("build --kernel halve --arch sm_80,sm_90a,sm_86", 0);
-    let loaded =
-        |settings: &[_]| kpipe(&project, "launch kpipe-out", settings, 0)["launches"][0]["loaded"].clone();
+    let loaded = |settings: &[_]| {
+        kpipe(&project, "launch kpipe-out", settings, 0)["launches"][0]["loaded"].clone()
+    };
     assert_eq!(loaded(&[(mock::CAPABILITY, "80")]), "sm_80 cubin");
     assert_eq!(loaded(&[(mock::CAPABILITY, "89")]), "sm_86 ptx");
     assert_eq!(loaded(&[(mock::CAPABILITY, "90")]), "sm_90a cubin");
@@ -115,7 +145,10 @@ fn a_device_loads_its_own_cubin_else_the_newest_ptx_that_it_can_run() {
 fn an_older_driver_gets_the_ptx_and_a_failed_load_shows_its_log() {
     let project = project(&["kernel = 'k'\ngrid = 1\nblock = 1"]);
     project.edit("pipeline.toml", "k.cu", "k.ptx");
-    project.write("k.ptx", ".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry k() { ret; }\n");
+    project.write(
+        "k.ptx",
+        ".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry k() { ret; }\n",
+    );
     let report = kpipe(&project, "run", &[(mock::VERSION, "12020")], 0);
     assert_eq!(column(&report, "launches", "loaded"), ["sm_80 ptx"]);
 
@@ -138,7 +171,10 @@ fn doctor_names_a_driver_that_is_too_old_for_the_cubins() {
 #[test]
 fn printed_text_goes_to_its_launch_and_leaves_the_json_clean() {
     let report = kpipe(&project(&[GREET, HALVE]), "run", &[], 0);
-    assert_eq!(column(&report, "launches", "stdout"), ["A 2.5 0\nA 2.5 1\n", ""]);
+    assert_eq!(
+        column(&report, "launches", "stdout"),
+        ["A 2.5 0\nA 2.5 1\n", ""]
+    );
 }
 
 #[test]
@@ -146,8 +182,9 @@ fn static_shared_memory_counts_towards_the_48_kib_that_need_no_asking() {
     for kib in [48, 100] {
         let (bytes, last) = (kib * 1024, kib * 256 - 1);
         let shape = format!("grid = 1\nblock = 1\nshared = {bytes}");
-        let project =
-            project(&[&format!("kernel = 'far_end'\n{shape}\nargs = ['x', {last}]\nexpect.x = [12, 10]")]);
+        let project = project(&[&format!(
+            "kernel = 'far_end'\n{shape}\nargs = ['x', {last}]\nexpect.x = [12, 10]"
+        )]);
         kpipe(&project, "run", &[], 0);
         assert_mentions(&calls(&project), "cuFuncSetAttribute");
     }
@@ -155,9 +192,13 @@ fn static_shared_memory_counts_towards_the_48_kib_that_need_no_asking() {
 
 #[test]
 fn only_recursion_raises_the_stack_and_as_far_as_memory_allows() {
-    let recursive = project(&["kernel = 'recurse'\ngrid = 1\nblock = 1\nargs = ['x']\nexpect.x = [55, 10]"]);
+    let recursive =
+        project(&["kernel = 'recurse'\ngrid = 1\nblock = 1\nargs = ['x']\nexpect.x = [55, 10]"]);
     kpipe(&recursive, "run", &[], 0);
-    assert_mentions(&calls(&recursive), "cuCtxSetLimit 0 32768\ncuCtxSetLimit 0 16384\n");
+    assert_mentions(
+        &calls(&recursive),
+        "cuCtxSetLimit 0 32768\ncuCtxSetLimit 0 16384\n",
+    );
 
     let flat = project(&[HALVE]);
     kpipe(&flat, "run", &[], 0);
@@ -186,14 +227,29 @@ fn the_failure_of_any_call_is_reported() {
     let project = project(&[&format!("{HALVE}\nshared = 65536\nexpect.x = [1, 5]")]);
     kpipe(&project, "run --kernel halve", &[], 0);
     let log = calls(&project);
-    let mut names: BTreeSet<_> = log.lines().filter_map(|line| line.split(' ').next()).collect();
+    let mut names: BTreeSet<_> = log
+        .lines()
+        .filter_map(|line| line.split(' ').next())
+        .collect();
     assert!(names.remove("cuDevicePrimaryCtxRelease") && names.contains("cuMemcpyDtoH"));
     for name in names {
-        let output = mocked(&project, KPIPE, "launch kpipe-out --device cuda", &[(mock::FAIL, name)])
-            .output()
-            .unwrap();
-        assert!(matches!(output.status.code(), Some(1 | 3)), "{name}: {}", output.status);
-        assert_mentions(&text(&output.stderr), &format!("{name} gave CUDA_ERROR_UNKNOWN"));
+        let output = mocked(
+            &project,
+            KPIPE,
+            "launch kpipe-out --device cuda",
+            &[(mock::FAIL, name)],
+        )
+        .output()
+        .unwrap();
+        assert!(
+            matches!(output.status.code(), Some(1 | 3)),
+            "{name}: {}",
+            output.status
+        );
+        assert_mentions(
+            &text(&output.stderr),
+            &format!("{name} gave CUDA_ERROR_UNKNOWN"),
+        );
     }
 }
 
@@ -218,7 +274,10 @@ mod check {
         let project = built(&[HALVE]);
         assert_mentions(&check(&project, &[], 0), "1 agree, 0 differ, 0 fail");
         let listed = check(&project, &[(mock::PLANT_BITS, "1")], 1);
-        assert_mentions(&listed, "buffer `x`, 1 of 2 elements differs: [0] GPU 1.0000001, simulator 1.0");
+        assert_mentions(
+            &listed,
+            "buffer `x`, 1 of 2 elements differs: [0] GPU 1.0000001, simulator 1.0",
+        );
         assert_mentions(&listed, "0 agree, 1 differ, 0 fail");
     }
 
@@ -228,7 +287,13 @@ mod check {
         let project = built(&[&tolerant("[1, 5]"), &tolerant("[0.5, 2.5]")]);
         check(&project, &[(mock::PLANT_BITS, "2")], 0);
         let listed = check(&project, &[(mock::PLANT_BITS, "3")], 1);
-        assert_eq!(listed.matches("failed on the GPU but passed on the simulator").count(), 2, "{listed}");
+        assert_eq!(
+            listed
+                .matches("failed on the GPU but passed on the simulator")
+                .count(),
+            2,
+            "{listed}"
+        );
     }
 
     /// The last allocation is the image's descriptor, so the planted bit changes the width that launch 2 sees.
@@ -236,26 +301,39 @@ mod check {
     fn images_are_compared() {
         let project = project(&[]);
         let body = "write_imagei(x, (int2)(1, 0), get_image_width(x));";
-        project.write("k.cl", &format!("kernel void k(write_only image2d_t x) {{ {body} }}"));
-        let head = "source = [{ path = 'k.cl' }]\nimage.x = { size = [2, 1], order = 'r', type = 'i8' }\n";
+        project.write(
+            "k.cl",
+            &format!("kernel void k(write_only image2d_t x) {{ {body} }}"),
+        );
+        let head =
+            "source = [{ path = 'k.cl' }]\nimage.x = { size = [2, 1], order = 'r', type = 'i8' }\n";
         let launch = "[[launch]]\nkernel = 'k'\nglobal = 1\nargs = ['x']\n";
         project.write("pipeline.toml", &[head, launch, launch].concat());
         project.report("build", 0);
         check(&project, &[], 0);
         let listed = check(&project, &[(mock::PLANT_BITS, "1")], 1);
-        assert_mentions(&listed, "image `x`, 1 of 2 elements differs: (1, 0) GPU 3, simulator 2");
+        assert_mentions(
+            &listed,
+            "image `x`, 1 of 2 elements differs: (1, 0) GPU 3, simulator 2",
+        );
     }
 
     #[test]
     fn printed_text_is_compared() {
         let project = built(&[GREET]);
         check(&project, &[], 0);
-        assert_mentions(&check(&project, &[(mock::PLANT_TEXT, "extra")], 1), "the GPU printed \"extra\"");
+        assert_mentions(
+            &check(&project, &[(mock::PLANT_TEXT, "extra")], 1),
+            "the GPU printed \"extra\"",
+        );
     }
 
     #[test]
     fn a_launch_that_fails_on_both_is_no_success() {
-        assert_mentions(&check(&built(&[OVERRUN]), &[], 1), "0 agree, 0 differ, 1 fail");
+        assert_mentions(
+            &check(&built(&[OVERRUN]), &[], 1),
+            "0 agree, 0 differ, 1 fail",
+        );
     }
 
     #[test]
@@ -268,13 +346,28 @@ mod check {
         let project = project(&[]);
         let examples = repository("testdata/examples");
         let mut bundle = project.command(repository("scripts/gpu-check-bundle.sh"), "");
-        finish(bundle.args([KPIPE, "bundle"]).env("PIPELINES", &examples), 0);
+        finish(
+            bundle.args([KPIPE, "bundle"]).env("PIPELINES", &examples),
+            0,
+        );
         fs::rename(project.path("bundle"), project.path("moved")).unwrap();
 
-        let listed =
-            text(&finish(&mut mocked(&project, project.path("moved/gpu-check.sh"), "", &[]), 0).stdout);
-        let all = fs::read_dir(examples).unwrap().flatten().filter(|entry| entry.path().is_dir()).count();
-        assert_mentions(&listed, &format!("\n{all} agree, 0 differ, 0 fail, on {}", mock::DEVICE_NAME));
+        let listed = text(
+            &finish(
+                &mut mocked(&project, project.path("moved/gpu-check.sh"), "", &[]),
+                0,
+            )
+            .stdout,
+        );
+        let all = fs::read_dir(examples)
+            .unwrap()
+            .flatten()
+            .filter(|entry| entry.path().is_dir())
+            .count();
+        assert_mentions(
+            &listed,
+            &format!("\n{all} agree, 0 differ, 0 fail, on {}", mock::DEVICE_NAME),
+        );
     }
 }
 
@@ -284,9 +377,20 @@ fn bench_times_each_launch_between_two_events_after_warming_up() {
     let bench = &kpipe(&project, "bench --runs 2 --kernel halve", &[], 0)["bench"];
     // The mock's clock moves by a millisecond with each launch.
     assert_eq!(
-        (&bench["launches"][0]["name"], &bench["launches"][0]["ms"]["median"]),
+        (
+            &bench["launches"][0]["name"],
+            &bench["launches"][0]["ms"]["median"]
+        ),
         (&"halve".into(), &1.0.into())
     );
-    let count = |call: &str| calls(&project).lines().filter(|line| line.starts_with(call)).count();
-    assert_eq!([count("cuLaunchKernel"), count("cuEventRecord")], [3 + 2, 2 * (3 + 2)]);
+    let count = |call: &str| {
+        calls(&project)
+            .lines()
+            .filter(|line| line.starts_with(call))
+            .count()
+    };
+    assert_eq!(
+        [count("cuLaunchKernel"), count("cuEventRecord")],
+        [3 + 2, 2 * (3 + 2)]
+    );
 }

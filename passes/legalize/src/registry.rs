@@ -6,11 +6,17 @@ use kpipe_llvm::pass::{Body, Pass, Registry};
 use crate::{addrspace, args, asm, check, libcalls, module};
 
 const fn pass(name: &'static str, run: fn(Module<'_>) -> bool) -> Pass {
-    Pass { name, body: Body::Run(run) }
+    Pass {
+        name,
+        body: Body::Run(run),
+    }
 }
 
 const fn group(name: &'static str, members: &'static str) -> Pass {
-    Pass { name, body: Body::Pipeline(members) }
+    Pass {
+        name,
+        body: Body::Pipeline(members),
+    }
 }
 
 pub static REGISTRY: Registry = Registry(&[
@@ -24,7 +30,10 @@ pub static REGISTRY: Registry = Registry(&[
         "retarget,upgrade-intrinsics,mark-kernels,resolve-aliases,call-constructors,legalize-names,split-called-kernels,\
          lower-thread-locals",
     ),
-    group("legalize-args", "split-called-kernels,match-calls,widen-params,lower-va-arg"),
+    group(
+        "legalize-args",
+        "split-called-kernels,match-calls,widen-params,lower-va-arg",
+    ),
     group(
         "legalize-addrspace",
         "move-allocas,mend-space-casts,check-constant-writes,set-shared-variables,lower-constant-pointers,lower-local-params",
@@ -34,7 +43,10 @@ pub static REGISTRY: Registry = Registry(&[
         "mend-asm-escapes,paste-asm-strings,rename-asm-registers,scope-asm,fit-asm-operands,sync-warp-ops",
     ),
     // On each unit, around the linking of builtins, before and after optimization.
-    group("legalize-libcalls", "lower-quad,lower-wide-conversions,lower-maths"),
+    group(
+        "legalize-libcalls",
+        "lower-quad,lower-wide-conversions,lower-maths",
+    ),
     // On each unit, after optimization: for what it may copy, create or bring to light.
     group(
         "legalize-late",

@@ -14,7 +14,10 @@ pub const DECLARED_PARAMS: &str = "kpipe.declared";
 /// A string literal of an asm statement, with its quotes.
 pub enum AsmLiteral<'a> {
     /// A template may be several literals in a row.
-    Template { before: &'a [u8], spelling: &'a [u8] },
+    Template {
+        before: &'a [u8],
+        spelling: &'a [u8],
+    },
     /// A constraint or a clobber.
     Other(&'a [u8]),
 }
@@ -73,7 +76,9 @@ impl Job<'_> {
     /// Generates IR, on which no pass has run.
     pub fn compile<'c>(&self, context: &'c Context) -> Outcome<OwnedModule<'c>> {
         // SAFETY: the job is whole for the call, and the shim hands over a module of this context or null.
-        self.execute(|job| unsafe { OwnedModule::adopt(ffi::kpipe_clang_compile(context.raw(), job)) })
+        self.execute(|job| unsafe {
+            OwnedModule::adopt(ffi::kpipe_clang_compile(context.raw(), job))
+        })
     }
 
     /// Writes a precompiled header to the `-o` among the arguments.
@@ -101,9 +106,16 @@ impl Job<'_> {
                 sink.put(&spelling);
             }
         }
-        let arguments: Vec<_> = self.arguments.iter().map(|argument| argument.as_ptr()).collect();
+        let arguments: Vec<_> = self
+            .arguments
+            .iter()
+            .map(|argument| argument.as_ptr())
+            .collect();
         let files: Vec<_> = (self.files.iter())
-            .map(|(path, contents)| VirtualFile { path: Text::new(path), contents: Text::new(contents) })
+            .map(|(path, contents)| VirtualFile {
+                path: Text::new(path),
+                contents: Text::new(contents),
+            })
             .collect();
         let (inbox, findings, mut inputs) = (Inbox::default(), Inbox::default(), Vec::new());
         let mut trees = Vec::new();
@@ -121,12 +133,21 @@ impl Job<'_> {
             inputs: TextSink::new(&mut inputs),
         });
         let findings = findings.take().into_iter().map(Finding::of).collect();
-        Outcome { result, tree: trees.pop(), messages: inbox.take(), findings, inputs: paths(inputs) }
+        Outcome {
+            result,
+            tree: trees.pop(),
+            messages: inbox.take(),
+            findings,
+            inputs: paths(inputs),
+        }
     }
 }
 
 fn paths(names: Vec<Vec<u8>>) -> Vec<PathBuf> {
-    names.into_iter().map(|name| OsString::from_vec(name).into()).collect()
+    names
+        .into_iter()
+        .map(|name| OsString::from_vec(name).into())
+        .collect()
 }
 
 /// The files that this thread's runs have read since the last call, and those that they looked for in vain.

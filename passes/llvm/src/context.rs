@@ -19,7 +19,10 @@ pub struct Context {
 
 impl Default for Context {
     fn default() -> Self {
-        let context = Self { inner: inkwell::context::Context::create(), inbox: Rc::default() };
+        let context = Self {
+            inner: inkwell::context::Context::create(),
+            inbox: Rc::default(),
+        };
         // SAFETY: the inbox is on the heap and outlives the LLVM context.
         unsafe { ffi::kpipe_forward_diagnostics(context.raw(), context.inbox.sink()) };
         context
@@ -75,5 +78,7 @@ impl Context {
 
 fn view(bytes: &[u8]) -> LLVMMemoryBufferRef {
     // SAFETY: pointer and length come from one slice; nothing is read until the caller uses the buffer.
-    unsafe { LLVMCreateMemoryBufferWithMemoryRange(bytes.as_ptr().cast(), bytes.len(), c"".as_ptr(), 0) }
+    unsafe {
+        LLVMCreateMemoryBufferWithMemoryRange(bytes.as_ptr().cast(), bytes.len(), c"".as_ptr(), 0)
+    }
 }

@@ -20,7 +20,11 @@ pub struct Text<'a> {
 impl<'a> Text<'a> {
     pub fn new(bytes: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
         let bytes = bytes.as_ref();
-        Self { data: bytes.as_ptr(), size: bytes.len(), borrow: PhantomData }
+        Self {
+            data: bytes.as_ptr(),
+            size: bytes.len(),
+            borrow: PhantomData,
+        }
     }
 
     pub fn bytes(self) -> &'a [u8] {
@@ -37,7 +41,11 @@ impl<'a> Text<'a> {
 /// `data` is null, or points to `size` bytes that stay as they are for `'a`.
 pub unsafe fn borrow<'a>(data: *const c_char, size: usize) -> &'a [u8] {
     // SAFETY: the caller's promise.
-    if data.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(data.cast(), size) } }
+    if data.is_null() {
+        &[]
+    } else {
+        unsafe { std::slice::from_raw_parts(data.cast(), size) }
+    }
 }
 
 #[repr(C)]
@@ -71,7 +79,11 @@ impl<'a> TextSink<'a> {
             // SAFETY: `state` is the vector that the sink borrows.
             unsafe { &mut *state.cast::<Vec<Vec<u8>>>() }.push(text.bytes().to_vec());
         }
-        Self { state: std::ptr::from_mut(texts).cast(), put, borrow: PhantomData }
+        Self {
+            state: std::ptr::from_mut(texts).cast(),
+            put,
+            borrow: PhantomData,
+        }
     }
 
     pub fn put(&self, text: &[u8]) {
@@ -128,7 +140,11 @@ unsafe extern "C" {
         errors: MessageSink<'_>,
     ) -> LLVMModuleRef;
     pub fn kpipe_materialize(global: LLVMValueRef) -> bool;
-    pub fn kpipe_extract(from: LLVMModuleRef, globals: *mut LLVMValueRef, count: usize) -> LLVMModuleRef;
+    pub fn kpipe_extract(
+        from: LLVMModuleRef,
+        globals: *mut LLVMValueRef,
+        count: usize,
+    ) -> LLVMModuleRef;
 
     pub fn kpipe_clone_function(function: LLVMValueRef) -> LLVMValueRef;
     pub fn kpipe_move_to_type(function: LLVMValueRef, ty: LLVMTypeRef) -> LLVMValueRef;

@@ -40,10 +40,18 @@ pub fn through<'c, T>(
     module: &mut OwnedModule<'c>,
     work: impl FnOnce(&mut OwnedModule<'c>) -> T,
 ) -> T {
-    let mut state = State { gate, module: module.0.as_mut_ptr() };
+    let mut state = State {
+        gate,
+        module: module.0.as_mut_ptr(),
+    };
     // SAFETY: the gate is closed before `state` goes, and nothing else uses `state` meanwhile.
-    let _open =
-        Open(unsafe { kpipe_open_gate(LLVMGetModuleContext(state.module), (&raw mut state).cast(), ask) });
+    let _open = Open(unsafe {
+        kpipe_open_gate(
+            LLVMGetModuleContext(state.module),
+            (&raw mut state).cast(),
+            ask,
+        )
+    });
     work(module)
 }
 
@@ -53,7 +61,9 @@ unsafe extern "C" fn ask(state: *mut c_void, pass: Text<'_>, target: Text<'_>) -
     // SAFETY: LLVM asks between passes, when the module is whole. The text is copied before it is freed.
     let ir = || unsafe {
         let printed = LLVMPrintModuleToString(*module);
-        let text = std::ffi::CStr::from_ptr(printed).to_string_lossy().into_owned();
+        let text = std::ffi::CStr::from_ptr(printed)
+            .to_string_lossy()
+            .into_owned();
         LLVMDisposeMessage(printed);
         text
     };

@@ -29,7 +29,11 @@ pub fn version() -> String {
 
 /// Sets LLVM's global options, as on its command line. Call it once, before any other use of LLVM.
 pub fn set_options(options: &[&std::ffi::CStr]) {
-    let arguments: Vec<_> = [c"kpipe"].iter().chain(options).map(|option| option.as_ptr()).collect();
+    let arguments: Vec<_> = [c"kpipe"]
+        .iter()
+        .chain(options)
+        .map(|option| option.as_ptr())
+        .collect();
     // SAFETY: the array holds that many C strings, which outlive the call.
     unsafe {
         llvm_sys::support::LLVMParseCommandLineOptions(

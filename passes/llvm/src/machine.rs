@@ -18,9 +18,20 @@ impl Machine {
         Target::initialize_nvptx(&InitializationConfig::default());
         let triple = TargetTriple::create(TRIPLE);
         let target = Target::from_triple(&triple).map_err(|error| error.to_string())?;
-        let level = if optimize { OptimizationLevel::Aggressive } else { OptimizationLevel::None };
+        let level = if optimize {
+            OptimizationLevel::Aggressive
+        } else {
+            OptimizationLevel::None
+        };
         let machine = target
-            .create_target_machine(&triple, cpu, features, level, RelocMode::Default, CodeModel::Default)
+            .create_target_machine(
+                &triple,
+                cpu,
+                features,
+                level,
+                RelocMode::Default,
+                CodeModel::Default,
+            )
             .ok_or_else(|| format!("LLVM has no back end for {cpu}"))?;
         Ok(Self(machine))
     }
@@ -30,6 +41,8 @@ impl Machine {
             .0
             .write_to_memory_buffer(&module.0, FileType::Assembly)
             .map_err(|error| error.to_string())?;
-        Ok(String::from_utf8_lossy(buffer.as_slice()).trim_end_matches('\0').to_owned())
+        Ok(String::from_utf8_lossy(buffer.as_slice())
+            .trim_end_matches('\0')
+            .to_owned())
     }
 }

@@ -61,7 +61,11 @@ impl Inbox {
                 body: raw.body.owned(),
                 help: raw.help.owned(),
                 symbol: raw.symbol.owned(),
-                place: Place { file: raw.file.owned(), line: raw.line, column: raw.column },
+                place: Place {
+                    file: raw.file.owned(),
+                    line: raw.line,
+                    column: raw.column,
+                },
             });
         }
         MessageSink { state: self, put }

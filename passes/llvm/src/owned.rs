@@ -21,7 +21,9 @@ impl<'c> OwnedModule<'c> {
 
     /// The verifier's complaints, if it has any.
     pub fn verify(&self) -> Result<(), String> {
-        self.0.verify().map_err(|complaints| complaints.to_string_lossy().into_owned())
+        self.0
+            .verify()
+            .map_err(|complaints| complaints.to_string_lossy().into_owned())
     }
 
     pub fn to_text(&self) -> String {
@@ -39,7 +41,9 @@ impl<'c> OwnedModule<'c> {
     }
 
     pub fn link(&mut self, other: OwnedModule<'c>) -> Result<(), String> {
-        self.0.link_in_module(other.0).map_err(|error| error.to_string_lossy().into_owned())
+        self.0
+            .link_in_module(other.0)
+            .map_err(|error| error.to_string_lossy().into_owned())
     }
 
     /// A new module with copies of `globals`, which must include all that they refer to.
@@ -47,7 +51,11 @@ impl<'c> OwnedModule<'c> {
         let mut raw: Vec<_> = globals.iter().map(|global| global.raw()).collect();
         // SAFETY: the handles are live globals, and the shim hands over a new module in the same context.
         Self(unsafe {
-            inkwell::module::Module::new(ffi::kpipe_extract(self.0.as_mut_ptr(), raw.as_mut_ptr(), raw.len()))
+            inkwell::module::Module::new(ffi::kpipe_extract(
+                self.0.as_mut_ptr(),
+                raw.as_mut_ptr(),
+                raw.len(),
+            ))
         })
     }
 }

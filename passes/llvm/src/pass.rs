@@ -30,7 +30,10 @@ impl Registry {
         unsafe extern "C" fn find(registry: *const c_void, name: Text<'_>) -> *const c_void {
             // SAFETY: the shim passes back the `state` below.
             let registry = unsafe { &*registry.cast::<Registry>() };
-            let pass = registry.0.iter().find(|pass| pass.name.as_bytes() == name.bytes());
+            let pass = registry
+                .0
+                .iter()
+                .find(|pass| pass.name.as_bytes() == name.bytes());
             pass.map_or(std::ptr::null(), |pass| std::ptr::from_ref(pass).cast())
         }
         unsafe extern "C" fn members(pass: *const c_void) -> Text<'static> {
@@ -48,7 +51,13 @@ impl Registry {
             }
         }
         let switch_clock = pass_times::is_enabled().then_some(pass_times::switch as _);
-        RawRegistry { state: std::ptr::from_ref(self).cast(), find, members, run, switch_clock }
+        RawRegistry {
+            state: std::ptr::from_ref(self).cast(),
+            find,
+            members,
+            run,
+            switch_clock,
+        }
     }
 }
 
@@ -78,8 +87,11 @@ impl Pipeline<'_> {
         module: LLVMModuleRef,
         machine: &Machine,
     ) -> Result<(), String> {
-        let plugins: Vec<_> =
-            self.plugins.iter().map(|path| Text::new(path.as_os_str().as_bytes())).collect();
+        let plugins: Vec<_> = self
+            .plugins
+            .iter()
+            .map(|path| Text::new(path.as_os_str().as_bytes()))
+            .collect();
         let mut errors = Vec::new();
         // SAFETY: every argument outlives the call, and the shim accepts a null module.
         let parsed = unsafe {
@@ -95,7 +107,11 @@ impl Pipeline<'_> {
                 TextSink::new(&mut errors),
             )
         };
-        if parsed { Ok(()) } else { Err(String::from_utf8_lossy(&errors.concat()).into_owned()) }
+        if parsed {
+            Ok(())
+        } else {
+            Err(String::from_utf8_lossy(&errors.concat()).into_owned())
+        }
     }
 }
 
@@ -121,7 +137,13 @@ impl PluginInfo {
         }
         REGISTRY.get_or_init(|| registry);
         let version = concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast();
-        Self { api_version: 2, name: name.as_ptr(), version, register, before_codegen: std::ptr::null() }
+        Self {
+            api_version: 2,
+            name: name.as_ptr(),
+            version,
+            register,
+            before_codegen: std::ptr::null(),
+        }
     }
 }
 

@@ -16,13 +16,20 @@ thread_local!(static CLOCK: RefCell<Option<Clock>> = const { RefCell::new(None) 
 
 /// Times this thread's passes from now on.
 pub fn enable() {
-    CLOCK.set(Some(Clock { running: Vec::new(), since: Instant::now(), totals: HashMap::new() }));
+    CLOCK.set(Some(Clock {
+        running: Vec::new(),
+        since: Instant::now(),
+        totals: HashMap::new(),
+    }));
 }
 
 /// The times since the last call, by the name that a pipeline gives the pass.
 pub fn take() -> HashMap<String, Duration> {
     CLOCK.with_borrow_mut(|clock| {
-        clock.as_mut().map(|clock| std::mem::take(&mut clock.totals)).unwrap_or_default()
+        clock
+            .as_mut()
+            .map(|clock| std::mem::take(&mut clock.totals))
+            .unwrap_or_default()
     })
 }
 

@@ -14,7 +14,15 @@ const LONGEST_BAR: f64 = 440.0;
 
 /// Each pair has a scale of its own, since only its ratio matters.
 pub fn draw(pairs: &[Pair]) -> String {
-    let pair = |(index, Pair { job, peer, ours, theirs }): (usize, &Pair)| {
+    let pair = |(
+        index,
+        Pair {
+            job,
+            peer,
+            ours,
+            theirs,
+        },
+    ): (usize, &Pair)| {
         let top = 24 + index * PAIR_HEIGHT;
         let bar = |offset: usize, name: &str, ms: f64, colour: &str| {
             let (y, width) = (top + offset, LONGEST_BAR * ms / ours.max(*theirs));

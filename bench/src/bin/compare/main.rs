@@ -67,7 +67,10 @@ impl Bench {
 
 fn corpus(extension: &str) -> Result<Vec<PathBuf>> {
     let folder = glob::Pattern::escape(env!("CARGO_MANIFEST_DIR"));
-    Ok(glob::glob(&format!("{folder}/../testdata/corpus/*/*.{extension}"))?.collect::<Result<_, _>>()?)
+    Ok(
+        glob::glob(&format!("{folder}/../testdata/corpus/*/*.{extension}"))?
+            .collect::<Result<_, _>>()?,
+    )
 }
 
 fn main() -> ExitCode {
@@ -78,7 +81,12 @@ fn run(options: &Options) -> Result<()> {
     let kpipe = options.kpipe.path()?;
     finish(Command::new(&kpipe).arg("setup"))?;
     let toolkit = Toolkit::find().map_err(|_| anyhow!("`kpipe setup` left no tools"))?;
-    let bench = Bench { kpipe, toolkit, scratch: tempfile::tempdir()?, rounds: options.rounds.into() };
+    let bench = Bench {
+        kpipe,
+        toolkit,
+        scratch: tempfile::tempdir()?,
+        rounds: options.rounds.into(),
+    };
     let wants = |part: &str| options.only.as_deref().is_none_or(|only| only == part);
     if wants("speed") {
         speed(&bench, options.chart.as_deref())?;
@@ -98,29 +106,69 @@ fn speed(bench: &Bench, chart: Option<&Path>) -> Result<()> {
     let ours = |files: &[PathBuf], stage: &[&str]| {
         finish(&mut bench.compile(files, &[&["-j", &jobs], stage].concat(), false))
     };
-    let warm =
-        |output, precompiled| on_each(&cuda, |core, file| nvrtc.compile(core, file, output, precompiled));
+    let warm = |output, precompiled| {
+        on_each(&cuda, |core, file| {
+            nvrtc.compile(core, file, output, precompiled)
+        })
+    };
     let contenders: [Contender<'_>; 9] = [
         &|| ours(&cuda, &[]),
-        &|| on_each(&cuda, |core, file| finish(&mut peers::nvcc(bench, file, core))),
+        &|| {
+            on_each(&cuda, |core, file| {
+                finish(&mut peers::nvcc(bench, file, core))
+            })
+        },
         &|| warm("cubin", false),
         &|| warm("cubin", true),
         &|| ours(&cuda, &["--stop-after", "ptx"]),
         &|| warm("ptx", false),
         &|| warm("ptx", true),
         &|| ours(&opencl, &["--stop-after", "ptx"]),
-        &|| on_each(&opencl, |core, file| finish(&mut peers::clang(bench, file, core))),
+        &|| {
+            on_each(&opencl, |core, file| {
+                finish(&mut peers::clang(bench, file, core))
+            })
+        },
     ];
-    let [cubin, nvcc, nvrtc_cubin, pch_cubin, ptx, nvrtc_ptx, pch_ptx, our_opencl, clang] =
-        in_turns(contenders, bench.rounds)?;
+    let [
+        cubin,
+        nvcc,
+        nvrtc_cubin,
+        pch_cubin,
+        ptx,
+        nvrtc_ptx,
+        pch_ptx,
+        our_opencl,
+        clang,
+    ] = in_turns(contenders, bench.rounds)?;
     let best = |plain: kpipe_formats::bench::Spread, precompiled| {
         std::cmp::min_by(plain, precompiled, |a, b| a.median.total_cmp(&b.median))
     };
     let rows = [
-        (format!("{} CUDA files to cubins", cuda.len()), cubin, "nvcc", nvcc),
-        (format!("{} CUDA files to cubins", cuda.len()), cubin, "warm NVRTC", best(nvrtc_cubin, pch_cubin)),
-        (format!("{} CUDA files to PTX", cuda.len()), ptx, "warm NVRTC", best(nvrtc_ptx, pch_ptx)),
-        (format!("{} OpenCL files to PTX", opencl.len()), our_opencl, "clang", clang),
+        (
+            format!("{} CUDA files to cubins", cuda.len()),
+            cubin,
+            "nvcc",
+            nvcc,
+        ),
+        (
+            format!("{} CUDA files to cubins", cuda.len()),
+            cubin,
+            "warm NVRTC",
+            best(nvrtc_cubin, pch_cubin),
+        ),
+        (
+            format!("{} CUDA files to PTX", cuda.len()),
+            ptx,
+            "warm NVRTC",
+            best(nvrtc_ptx, pch_ptx),
+        ),
+        (
+            format!("{} OpenCL files to PTX", opencl.len()),
+            our_opencl,
+            "clang",
+            clang,
+        ),
     ];
     println!("| Job | kpipe | Peer | Its time | kpipe is faster by |\n|---|---|---|---|---|");
     for (job, ours, peer, theirs) in &rows {
@@ -146,7 +194,11 @@ fn speed(bench: &Bench, chart: Option<&Path>) -> Result<()> {
 
 /// The time to PTX with a data folder that holds no headers yet.
 fn header_cost(bench: &Bench, files: &[PathBuf]) -> Result<f64> {
-    let mut command = bench.compile(files, &["-j", &CORES.to_string(), "--stop-after", "ptx"], false);
+    let mut command = bench.compile(
+        files,
+        &["-j", &CORES.to_string(), "--stop-after", "ptx"],
+        false,
+    );
     command
         .env("KPIPE_DATA_DIR", bench.scratch.path().join("data"))
         .env("CUDA_HOME", &bench.toolkit.root)

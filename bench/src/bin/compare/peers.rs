@@ -20,7 +20,10 @@ pub fn output(bench: &Bench, core: usize) -> PathBuf {
 /// Device code only, which spares it the host's compiler.
 pub fn nvcc(bench: &Bench, file: &Path, core: usize) -> Command {
     let mut command = Command::new(bench.toolkit.root.join("bin/nvcc"));
-    command.args(["-cubin", "-arch", ARCH, "-o"]).arg(output(bench, core)).arg(file);
+    command
+        .args(["-cubin", "-arch", ARCH, "-o"])
+        .arg(output(bench, core))
+        .arg(file);
     command
 }
 
@@ -36,7 +39,9 @@ pub fn clang(bench: &Bench, file: &Path, core: usize) -> Command {
         "-w",
     ]);
     for library in [Path::new(LIBCLC), &bench.toolkit.libdevice] {
-        command.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]).arg(library);
+        command
+            .args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"])
+            .arg(library);
     }
     command.arg("-o").arg(output(bench, core)).arg(file);
     command
@@ -85,7 +90,9 @@ impl Nvrtc {
 
     /// `output` is `ptx` or `cubin`.
     pub fn compile(&self, core: usize, file: &Path, output: &str, precompiled: bool) -> Result<()> {
-        let mut server = self.0[core].lock().map_err(|_| anyhow!("a thread panicked"))?;
+        let mut server = self.0[core]
+            .lock()
+            .map_err(|_| anyhow!("a thread panicked"))?;
         writeln!(
             server.stdin.as_mut().context("no pipe")?,
             "{output} {} {}",
@@ -102,6 +109,9 @@ impl Nvrtc {
 impl Drop for Nvrtc {
     fn drop(&mut self) {
         // Waiting closes its input, at which it ends.
-        self.0.iter_mut().flat_map(Mutex::get_mut).for_each(|server| drop(server.wait()));
+        self.0
+            .iter_mut()
+            .flat_map(Mutex::get_mut)
+            .for_each(|server| drop(server.wait()));
     }
 }

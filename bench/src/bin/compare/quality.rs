@@ -20,17 +20,27 @@ pub fn run(bench: &Bench, files: &[PathBuf]) -> Result<()> {
             .as_deref()
             .zip(kernel.resources)
             .with_context(|| format!("{} failed", kernel.name))?;
-        let output = peers::nvcc(bench, kernel.source.as_ref(), 0).args(["-Xptxas", "-v"]).output()?;
+        let output = peers::nvcc(bench, kernel.source.as_ref(), 0)
+            .args(["-Xptxas", "-v"])
+            .output()?;
         ensure!(output.status.success(), "nvcc failed on {}", kernel.source);
         let log = String::from_utf8_lossy(&output.stderr);
-        let log = log.split_once(&format!("'{entry}'")).context("nvcc has no such kernel")?.1;
-        let before =
-            |unit: &str| log.split_once(unit).and_then(|(head, _)| head.rsplit(' ').next()).unwrap_or("?");
+        let log = log
+            .split_once(&format!("'{entry}'"))
+            .context("nvcc has no such kernel")?
+            .1;
+        let before = |unit: &str| {
+            log.split_once(unit)
+                .and_then(|(head, _)| head.rsplit(' ').next())
+                .unwrap_or("?")
+        };
         let count = |cubin: PathBuf| {
             instruction_count(&std::fs::read(cubin)?, entry).context("the cubin has no such kernel")
         };
-        let (ours, theirs) =
-            (count(kernel.files.cubin.clone().context("no cubin")?.into())?, count(peers::output(bench, 0))?);
+        let (ours, theirs) = (
+            count(kernel.files.cubin.clone().context("no cubin")?.into())?,
+            count(peers::output(bench, 0))?,
+        );
         let ratio = ours as f64 / theirs as f64;
         let (registers, spills) = (before(" registers"), before(" bytes spill stores"));
         println!(

@@ -13,8 +13,11 @@ pub fn run(bench: &Bench) -> Result<()> {
     };
     let (hundred, thousand) = (write(100)?, write(1000)?);
     let build = |files, jobs, keep| finish(&mut bench.compile(files, &["-j", jobs], keep));
-    let contenders: [Contender<'_>; 3] =
-        [&|| build(&hundred, "1", false), &|| build(&hundred, "2", false), &|| build(&hundred, "2", true)];
+    let contenders: [Contender<'_>; 3] = [
+        &|| build(&hundred, "1", false),
+        &|| build(&hundred, "2", false),
+        &|| build(&hundred, "2", true),
+    ];
     let [one, two, again] = in_turns(contenders, bench.rounds)?;
 
     let edited = workload::cuda_kernels(100).replace("sum = 50.5f", "sum = 50.25f");
@@ -27,9 +30,17 @@ pub fn run(bench: &Bench) -> Result<()> {
     let large = time(&mut || build(&thousand, "2", false))?;
 
     let pipeline = bench.scratch.path().join("pipeline.toml");
-    std::fs::write(&pipeline, format!("source = [{{ path = '1000.cu' }}]\ntarget.arch = '{}'", crate::ARCH))?;
+    std::fs::write(
+        &pipeline,
+        format!(
+            "source = [{{ path = '1000.cu' }}]\ntarget.arch = '{}'",
+            crate::ARCH
+        ),
+    )?;
     let report = runner::report(
-        std::process::Command::new(&bench.kpipe).args(["bench", "--runs", "1", "-j", "2"]).arg(pipeline),
+        std::process::Command::new(&bench.kpipe)
+            .args(["bench", "--runs", "1", "-j", "2"])
+            .arg(pipeline),
     )?;
     let memory = report.bench.context("`kpipe bench` failed")?;
 
@@ -46,7 +57,10 @@ pub fn run(bench: &Bench) -> Result<()> {
         100.0 * again.median / two.median
     );
     println!("| One kernel edited, and a line inserted above it | {rebuilt} rebuilt | |");
-    println!("| 1,000 kernels, `-j 2` | {large:.0} ms | {:.1} times the time |", large / two.median);
+    println!(
+        "| 1,000 kernels, `-j 2` | {large:.0} ms | {:.1} times the time |",
+        large / two.median
+    );
     println!(
         "| Their peak memory | {:.0} MiB in all, {:.0} MiB for a worker | |\n",
         memory.total_mib.median, memory.worker_mib.median

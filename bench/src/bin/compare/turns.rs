@@ -20,7 +20,10 @@ pub fn time(work: &mut dyn FnMut() -> Result<()>) -> Result<f64> {
 }
 
 /// A first round, which is not counted, warms the file cache and precompiles headers.
-pub fn in_turns<const N: usize>(contenders: [Contender<'_>; N], rounds: usize) -> Result<[Spread; N]> {
+pub fn in_turns<const N: usize>(
+    contenders: [Contender<'_>; N],
+    rounds: usize,
+) -> Result<[Spread; N]> {
     let mut times = [const { Vec::new() }; N];
     for _ in 0..=rounds {
         for (mut contender, times) in contenders.iter().zip(&mut times) {
@@ -35,8 +38,15 @@ pub fn show(Spread { median, min, max }: Spread) -> String {
 }
 
 pub fn finish(command: &mut Command) -> Result<()> {
-    let output = command.stdin(Stdio::null()).output().with_context(|| format!("{command:?}"))?;
-    ensure!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+    let output = command
+        .stdin(Stdio::null())
+        .output()
+        .with_context(|| format!("{command:?}"))?;
+    ensure!(
+        output.status.success(),
+        "{command:?} failed: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     Ok(())
 }
 
@@ -46,8 +56,12 @@ pub fn on_each(files: &[PathBuf], work: impl Fn(usize, &Path) -> Result<()> + Sy
     let take = move || files.get(next.fetch_add(1, Ordering::Relaxed));
     std::thread::scope(|scope| {
         let cores: Vec<_> = (0..CORES)
-            .map(|core| scope.spawn(move || std::iter::from_fn(take).try_for_each(|file| work(core, file))))
+            .map(|core| {
+                scope.spawn(move || std::iter::from_fn(take).try_for_each(|file| work(core, file)))
+            })
             .collect();
-        cores.into_iter().try_for_each(|core| core.join().map_err(|_| anyhow!("a thread panicked"))?)
+        cores
+            .into_iter()
+            .try_for_each(|core| core.join().map_err(|_| anyhow!("a thread panicked"))?)
     })
 }

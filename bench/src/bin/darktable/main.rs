@@ -14,7 +14,10 @@ use kpipe_device::compare_contents;
 use kpipe_formats::plan::Tolerance;
 
 /// The picture's values lie between 0 and 1. It leaves an 8-bit channel no room.
-const TOLERANCE: Tolerance = Tolerance::Close { rtol: 1e-5, atol: 1e-5 };
+const TOLERANCE: Tolerance = Tolerance::Close {
+    rtol: 1e-5,
+    atol: 1e-5,
+};
 
 /// Builds darktable's kernels, and compares some with PoCL. Exits 1 on a failure or a difference.
 #[derive(Parser)]
@@ -38,7 +41,8 @@ fn run(options: Options) -> Result<bool> {
     let root = package::fetch(&cache, "darktable", "usr/share/darktable", &["kernels"])?;
     let scratch = tempfile::tempdir()?;
     std::os::unix::fs::symlink(root.join("kernels"), scratch.path().join("kernels"))?;
-    Ok(build_all(&kpipe, scratch.path())? & compare_with_pocl(&kpipe, &options.device, scratch.path())?)
+    Ok(build_all(&kpipe, scratch.path())?
+        & compare_with_pocl(&kpipe, &options.device, scratch.path())?)
 }
 
 fn build_all(kpipe: &Path, folder: &Path) -> Result<bool> {
@@ -49,10 +53,15 @@ fn build_all(kpipe: &Path, folder: &Path) -> Result<bool> {
     files.retain(|file| file.ends_with(".cl"));
     let start = Instant::now();
     let mut compile = Command::new(kpipe);
-    compile.args(["compile", "--no-cache", "-I", "kernels", "--out", "all"]).args(&files).current_dir(folder);
+    compile
+        .args(["compile", "--no-cache", "-I", "kernels", "--out", "all"])
+        .args(&files)
+        .current_dir(folder);
     let report = runner::report(&mut compile)?;
-    let (built, failed): (Vec<_>, Vec<_>) =
-        report.kernels.iter().partition(|kernel| kernel.files.cubin.is_some());
+    let (built, failed): (Vec<_>, Vec<_>) = report
+        .kernels
+        .iter()
+        .partition(|kernel| kernel.files.cubin.is_some());
     let whole = files.iter().filter(|&file| {
         built.iter().any(|kernel| kernel.source == *file)
             && failed.iter().all(|kernel| kernel.source != *file)
@@ -70,13 +79,24 @@ fn build_all(kpipe: &Path, folder: &Path) -> Result<bool> {
 fn compare_with_pocl(kpipe: &Path, device: &str, folder: &Path) -> Result<bool> {
     let file = folder.join("pipeline.toml");
     fs::write(&file, include_str!("launches.toml"))?;
-    let peer = Host { kpipe, platform: "pocl", repeats: 1 }.run(&file)?;
+    let peer = Host {
+        kpipe,
+        platform: "pocl",
+        repeats: 1,
+    }
+    .run(&file)?;
     let plan = &peer.pipeline.plan;
     let mut command = Command::new(kpipe);
     command.args(["run", "--device", device]).arg(&file);
-    command.args(plan.launches.iter().flat_map(|launch| ["--kernel", &launch.kernel]));
+    command.args(
+        plan.launches
+            .iter()
+            .flat_map(|launch| ["--kernel", &launch.kernel]),
+    );
     let report = runner::report(&mut command)?;
-    let Some(device) = report.device.filter(|_| report.ok) else { return Ok(false) };
+    let Some(device) = report.device.filter(|_| report.ok) else {
+        return Ok(false);
+    };
 
     println!("{} against {}:", device.description, peer.platform);
     let mut all_agree = true;
@@ -89,9 +109,15 @@ fn compare_with_pocl(kpipe: &Path, device: &str, folder: &Path) -> Result<bool> 
                 launch.kernel,
                 image.label()
             );
-            let differences = compare_contents(image, &fs::read(folder.join(&save.path))?, wanted, TOLERANCE);
+            let differences = compare_contents(
+                image,
+                &fs::read(folder.join(&save.path))?,
+                wanted,
+                TOLERANCE,
+            );
             all_agree &= differences.is_none();
-            let verdict = differences.map_or("agrees".to_owned(), |found| found.describe("kpipe", "PoCL"));
+            let verdict =
+                differences.map_or("agrees".to_owned(), |found| found.describe("kpipe", "PoCL"));
             println!("  {:<20}{:<19}{verdict}", launch.kernel, image.label());
         }
     }

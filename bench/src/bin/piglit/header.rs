@@ -56,12 +56,20 @@ pub fn read(path: &Path) -> Result<Program> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     let text = String::from_utf8_lossy(&bytes);
     let folder = path.parent().unwrap_or(path);
-    if path.extension().is_some_and(|extension| extension == "program_test") {
+    if path
+        .extension()
+        .is_some_and(|extension| extension == "program_test")
+    {
         return parse(&text, folder);
     }
-    let comment = text.split_once("/*!").and_then(|(_, rest)| rest.split_once("!*/"));
+    let comment = text
+        .split_once("/*!")
+        .and_then(|(_, rest)| rest.split_once("!*/"));
     let program = parse(comment.map_or("", |(header, _)| header), folder)?;
-    Ok(Program { source: bytes, ..program })
+    Ok(Program {
+        source: bytes,
+        ..program
+    })
 }
 
 fn parse(text: &str, folder: &Path) -> Result<Program> {
@@ -79,7 +87,10 @@ fn parse(text: &str, folder: &Path) -> Result<Program> {
             "" | "[config]" => {}
             "[test]" => {
                 let name = format!("test {}", program.tests.len() + 1);
-                program.tests.push(Test { name, ..defaults.clone() });
+                program.tests.push(Test {
+                    name,
+                    ..defaults.clone()
+                });
             }
             "[program source]" => {
                 while let Some(code) =
@@ -89,7 +100,9 @@ fn parse(text: &str, folder: &Path) -> Result<Program> {
                 }
             }
             line => {
-                let (key, value) = line.split_once(':').with_context(|| format!("cannot read `{line}`"))?;
+                let (key, value) = line
+                    .split_once(':')
+                    .with_context(|| format!("cannot read `{line}`"))?;
                 let (key, value) = (key.trim(), value.trim());
                 match program.tests.last_mut() {
                     Some(test) => test.set(key, value),
@@ -109,7 +122,9 @@ fn without_comment(line: &str) -> &str {
 impl Program {
     fn set(&mut self, key: &str, value: &str, defaults: &mut Test, folder: &Path) -> Result<()> {
         match key {
-            "build_options" => self.build_options = value.split_whitespace().map(str::to_owned).collect(),
+            "build_options" => {
+                self.build_options = value.split_whitespace().map(str::to_owned).collect()
+            }
             "expect_build_fail" => self.must_not_build = flag(value)?,
             "clc_version_min" => self.oldest_version = Some(value.parse()?),
             "clc_version_max" => self.newest_version = Some(value.parse()?),
@@ -131,9 +146,14 @@ impl Test {
             "expect_test_fail" => self.must_be_wrong = flag(value)?,
             "dimensions" => {
                 self.dimensions = value.parse()?;
-                ensure!((1..=3).contains(&self.dimensions), "there are one to three dimensions");
+                ensure!(
+                    (1..=3).contains(&self.dimensions),
+                    "there are one to three dimensions"
+                );
             }
-            "global_size" => self.global = sizes(value)?.context("the global size can't be null")?,
+            "global_size" => {
+                self.global = sizes(value)?.context("the global size can't be null")?
+            }
             "local_size" => self.local = sizes(value)?,
             "global_offset" => self.offset = sizes(value)?,
             "arg_in" => self.inputs.extend([argument::parse(value)?]),
@@ -172,8 +192,13 @@ mod tests {
                     [test]\nkernel_name: second\nlocal_size: NULL\n";
         let program = parse(text, Path::new("")).unwrap();
         assert_eq!(program.source, b"#define N 2\n");
-        let [first, second] = program.tests.as_slice() else { panic!("not two tests") };
-        assert_eq!((first.kernel.as_str(), first.local), ("first", Some([2, 0, 0])));
+        let [first, second] = program.tests.as_slice() else {
+            panic!("not two tests")
+        };
+        assert_eq!(
+            (first.kernel.as_str(), first.local),
+            ("first", Some([2, 0, 0]))
+        );
         assert!(matches!(&first.outputs[&1], Argument::Buffer(data) if data.values == [5, 6]));
         assert_eq!((second.kernel.as_str(), second.local), ("second", None));
     }

@@ -46,20 +46,37 @@ fn main() -> ExitCode {
 fn run_suite(options: Options) -> Result<bool> {
     let kpipe = options.kpipe.path()?;
     let root = suite::fetch(&options.cache.folder("piglit")?)?;
-    let mut names = if options.sample { suite::sample() } else { suite::all(&root)? };
+    let mut names = if options.sample {
+        suite::sample()
+    } else {
+        suite::all(&root)?
+    };
     if !options.filters.is_empty() {
         names.retain(|name| options.filters.iter().any(|filter| name.contains(filter)));
     }
-    ensure!(!names.is_empty(), "no program's path contains {}", options.filters.join(" or "));
+    ensure!(
+        !names.is_empty(),
+        "no program's path contains {}",
+        options.filters.join(" or ")
+    );
 
     let start = Instant::now();
-    let runner = run::Runner { kpipe, device: options.device, root, keep: options.keep };
+    let runner = run::Runner {
+        kpipe,
+        device: options.device,
+        root,
+        keep: options.keep,
+    };
     let results = names
         .par_iter()
         .with_max_len(1)
         .map(|name| runner.run(name).with_context(|| name.clone()))
         .collect::<Result<Vec<_>>>()?;
     print!("{}", table::render(&results));
-    println!("{:.0} s on {} threads", start.elapsed().as_secs_f64(), rayon::current_num_threads());
+    println!(
+        "{:.0} s on {} threads",
+        start.elapsed().as_secs_f64(),
+        rayon::current_num_threads()
+    );
     Ok(results.iter().all(|result| result.misses.is_empty()))
 }

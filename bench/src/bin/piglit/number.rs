@@ -87,7 +87,13 @@ fn parse_int(literal: &str) -> Option<i128> {
         Some(hex) => i128::from_str_radix(hex, 16),
         None => i128::from_str_radix(digits, if digits.starts_with('0') { 8 } else { 10 }),
     };
-    magnitude.ok().map(|magnitude| if literal.starts_with('-') { -magnitude } else { magnitude })
+    magnitude.ok().map(|magnitude| {
+        if literal.starts_with('-') {
+            -magnitude
+        } else {
+            magnitude
+        }
+    })
 }
 
 /// As `strtod` reads it.

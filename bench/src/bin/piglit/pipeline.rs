@@ -34,7 +34,15 @@ pub fn write(folder: &Path, program: &Program, tests: &[usize]) -> Result<()> {
     }
     let (mut buffers, mut images) = (Table::new(), Table::new());
     let launches = (tests.iter())
-        .map(|&number| launch(folder, number, &program.tests[number], &mut buffers, &mut images))
+        .map(|&number| {
+            launch(
+                folder,
+                number,
+                &program.tests[number],
+                &mut buffers,
+                &mut images,
+            )
+        })
         .collect::<Result<Vec<_>>>()?;
 
     let source = table([("path", "program.cl".into()), ("flags", flags.into())]);
@@ -46,7 +54,10 @@ pub fn write(folder: &Path, program: &Program, tests: &[usize]) -> Result<()> {
             ("launch", launches.into()),
         ]));
     }
-    Ok(fs::write(folder.join("pipeline.toml"), pipeline.to_string())?)
+    Ok(fs::write(
+        folder.join("pipeline.toml"),
+        pipeline.to_string(),
+    )?)
 }
 
 fn launch(
@@ -58,7 +69,12 @@ fn launch(
 ) -> Result<Table> {
     let mut args = Vec::new();
     let mut saves = Table::new();
-    let count = test.inputs.keys().chain(test.outputs.keys()).max().map_or(0, |last| last + 1);
+    let count = test
+        .inputs
+        .keys()
+        .chain(test.outputs.keys())
+        .max()
+        .map_or(0, |last| last + 1);
     for index in 0..count {
         if let Some(Argument::Image { pixels, properties }) =
             test.inputs.get(&index).or(test.outputs.get(&index))
@@ -68,7 +84,11 @@ fn launch(
             let is_input = test.inputs.contains_key(&index);
             fs::write(
                 folder.join(&file),
-                if is_input { pixels.bytes() } else { vec![UNWRITTEN; pixels.size()] },
+                if is_input {
+                    pixels.bytes()
+                } else {
+                    vec![UNWRITTEN; pixels.size()]
+                },
             )?;
             images.insert(name.clone(), image(properties, file)?.into());
             if test.outputs.contains_key(&index) {
@@ -97,7 +117,10 @@ fn launch(
             (Some(Argument::Buffer(data)), _) => data.bytes(),
             (None | Some(Argument::Local { .. }), Some(output)) => vec![UNWRITTEN; output.size()],
             _ => {
-                bail!("argument {index} of `{}` is missing, or is of a kind that can't be written", test.name)
+                bail!(
+                    "argument {index} of `{}` is missing, or is of a kind that can't be written",
+                    test.name
+                )
             }
         };
         bytes.resize(bytes.len().max(output.map_or(0, Data::size)) + PADDING, 0);
@@ -105,16 +128,27 @@ fn launch(
         let name = buffer_name(number, index);
         let file = format!("{name}.in");
         fs::write(folder.join(&file), bytes)?;
-        buffers.insert(name.clone(), table([("type", "u8".into()), ("file", file.into())]).into());
+        buffers.insert(
+            name.clone(),
+            table([("type", "u8".into()), ("file", file.into())]).into(),
+        );
         if output.is_some() {
             saves.insert(name.clone(), saved_file(number, index).into());
         }
         args.push(name.into());
     }
 
-    let mut launch = table([("name", test.name.as_str().into()), ("kernel", test.kernel.as_str().into())]);
-    for (key, sizes) in [("global", Some(test.global)), ("local", test.local), ("offset", test.offset)] {
-        launch.extend(sizes.map(|sizes| (key.to_owned(), sizes[..test.dimensions].to_vec().into())));
+    let mut launch = table([
+        ("name", test.name.as_str().into()),
+        ("kernel", test.kernel.as_str().into()),
+    ]);
+    for (key, sizes) in [
+        ("global", Some(test.global)),
+        ("local", test.local),
+        ("offset", test.offset),
+    ] {
+        launch
+            .extend(sizes.map(|sizes| (key.to_owned(), sizes[..test.dimensions].to_vec().into())));
     }
     launch.extend(table([("args", args.into()), ("save", saves.into())]));
     Ok(launch)
@@ -122,16 +156,29 @@ fn launch(
 
 /// In lower case and with hyphens, as kpipe spells its words.
 fn property(properties: &Properties, key: &str) -> Result<String> {
-    Ok(properties.get(key).with_context(|| format!("`{key}` is missing"))?.to_lowercase().replace('_', "-"))
+    Ok(properties
+        .get(key)
+        .with_context(|| format!("`{key}` is missing"))?
+        .to_lowercase()
+        .replace('_', "-"))
 }
 
 fn image(properties: &Properties, file: String) -> Result<Table> {
-    let size: Vec<i64> =
-        vec![property(properties, "image_width")?.parse()?, property(properties, "image_height")?.parse()?];
-    let renamings =
-        [("unsigned-int", "u"), ("signed-int", "i"), ("-int", ""), ("half-float", "f16"), ("float", "f32")];
+    let size: Vec<i64> = vec![
+        property(properties, "image_width")?.parse()?,
+        property(properties, "image_height")?.parse()?,
+    ];
+    let renamings = [
+        ("unsigned-int", "u"),
+        ("signed-int", "i"),
+        ("-int", ""),
+        ("half-float", "f16"),
+        ("float", "f32"),
+    ];
     let channel = property(properties, "image_channel_data_type")?;
-    let channel = renamings.iter().fold(channel, |name, (from, to)| name.replace(from, to));
+    let channel = renamings
+        .iter()
+        .fold(channel, |name, (from, to)| name.replace(from, to));
     let order = property(properties, "image_channel_order")?;
     Ok(table([
         ("size", size.into()),
@@ -143,16 +190,25 @@ fn image(properties: &Properties, file: String) -> Result<Table> {
 
 fn sampler(properties: &Properties) -> Result<Table> {
     Ok(table([
-        ("normalized", matches!(&*property(properties, "normalized_coords")?, "1" | "true").into()),
-        ("addressing", property(properties, "addressing_mode")?.into()),
+        (
+            "normalized",
+            matches!(&*property(properties, "normalized_coords")?, "1" | "true").into(),
+        ),
+        (
+            "addressing",
+            property(properties, "addressing_mode")?.into(),
+        ),
         ("filter", property(properties, "filter_mode")?.into()),
     ]))
 }
 
 fn value(data: &Data) -> Value {
     // TOML's integers are signed, and kpipe takes a negative one for the `ulong` with the same bits.
-    let scalar =
-        |&bits: &u64| data.scalar.float(bits).map_or((data.scalar.rank(bits) as i64).into(), Value::Float);
+    let scalar = |&bits: &u64| {
+        data.scalar
+            .float(bits)
+            .map_or((data.scalar.rank(bits) as i64).into(), Value::Float)
+    };
     match data.values.as_slice() {
         [only] => scalar(only),
         values => Value::Array(values.iter().map(scalar).collect()),
@@ -160,5 +216,8 @@ fn value(data: &Data) -> Value {
 }
 
 fn table<const N: usize>(entries: [(&str, Value); N]) -> Table {
-    entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+    entries
+        .into_iter()
+        .map(|(key, value)| (key.to_owned(), value))
+        .collect()
 }

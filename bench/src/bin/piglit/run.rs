@@ -49,19 +49,29 @@ struct Report {
 
 impl Report {
     fn errors(&self) -> impl DoubleEndedIterator<Item = &Diagnostic> {
-        self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error())
+        self.diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.is_error())
     }
 
     /// The first error that names the kernel, else the first of all.
     fn cause(&self, kernel: &str) -> String {
         let quoted = format!("`{kernel}`");
-        describe(self.errors().find(|error| error.message.contains(&quoted)).or_else(|| self.errors().next()))
+        describe(
+            self.errors()
+                .find(|error| error.message.contains(&quoted))
+                .or_else(|| self.errors().next()),
+        )
     }
 }
 
 fn describe(error: Option<&Diagnostic>) -> String {
     error.map_or("kpipe gave no reason".to_owned(), |error| {
-        format!("{}: {}", error.code, error.message.lines().next().unwrap_or_default())
+        format!(
+            "{}: {}",
+            error.code,
+            error.message.lines().next().unwrap_or_default()
+        )
     })
 }
 
@@ -69,18 +79,31 @@ impl Runner {
     pub fn run(&self, name: &str) -> Result<ProgramResult> {
         let mut program = header::read(&self.root.join(name))?;
         let left_out = suite::reason_to_leave_out(name, &program);
-        let mut result = ProgramResult { name: name.to_owned(), left_out, ..ProgramResult::default() };
+        let mut result = ProgramResult {
+            name: name.to_owned(),
+            left_out,
+            ..ProgramResult::default()
+        };
         if left_out.is_some() {
             return Ok(result);
         }
         result.corrections = errata::correct(name, &mut program)?;
         let scratch = tempfile::tempdir()?;
-        let folder = self.keep.as_ref().map_or(scratch.path().to_owned(), |keep| keep.join(name));
+        let folder = self
+            .keep
+            .as_ref()
+            .map_or(scratch.path().to_owned(), |keep| keep.join(name));
         fs::create_dir_all(&folder)?;
-        let job =
-            Job { runner: self, program: &program, folder: &folder, cache: &scratch.path().join("cache") };
+        let job = Job {
+            runner: self,
+            program: &program,
+            folder: &folder,
+            cache: &scratch.path().join("cache"),
+        };
         if program.tests.is_empty() {
-            result.misses.extend(job.build_only()?.map(|cause| Miss { test: None, cause }));
+            result
+                .misses
+                .extend(job.build_only()?.map(|cause| Miss { test: None, cause }));
         } else {
             job.launch_all(&mut result)?;
         }
@@ -100,14 +123,17 @@ impl Job<'_> {
     /// The cause of the miss, if it is one.
     fn build_only(&self) -> Result<Option<String>> {
         let report = self.run_kpipe(&[])?;
-        let broke =
-            report.errors().find(|error| [diagnostic::CRASH, diagnostic::PTXAS].contains(&&*error.code));
-        Ok(match (self.program.must_not_build, report.status == Some(0)) {
-            (false, true) => None,
-            (false, false) => Some(describe(report.errors().next())),
-            (true, true) => Some("it builds, but must not".to_owned()),
-            (true, false) => broke.map(|error| describe(Some(error))),
-        })
+        let broke = report
+            .errors()
+            .find(|error| [diagnostic::CRASH, diagnostic::PTXAS].contains(&&*error.code));
+        Ok(
+            match (self.program.must_not_build, report.status == Some(0)) {
+                (false, true) => None,
+                (false, false) => Some(describe(report.errors().next())),
+                (true, true) => Some("it builds, but must not".to_owned()),
+                (true, false) => broke.map(|error| describe(Some(error))),
+            },
+        )
     }
 
     /// One test must not cost the others: those after a fault are run again, and where kpipe refuses
@@ -115,7 +141,12 @@ impl Job<'_> {
     fn launch_all(&self, result: &mut ProgramResult) -> Result<()> {
         let tests = &self.program.tests;
         result.launches = tests.len();
-        let mut miss = |test: &Test, cause| result.misses.push(Miss { test: Some(test.name.clone()), cause });
+        let mut miss = |test: &Test, cause| {
+            result.misses.push(Miss {
+                test: Some(test.name.clone()),
+                cause,
+            })
+        };
         let mut batches = vec![(0..tests.len()).collect::<Vec<_>>()];
         while let Some(batch) = batches.pop() {
             if batch.is_empty() {
@@ -128,10 +159,12 @@ impl Job<'_> {
             }
             for (place, &number) in batch.iter().enumerate() {
                 let (test, launch) = (&tests[number], report.launches.get(place));
-                result.devices.extend(launch.map(|launch| match launch.device {
-                    DeviceKind::Cuda => "a GPU",
-                    DeviceKind::Sim => "the simulator",
-                }));
+                result
+                    .devices
+                    .extend(launch.map(|launch| match launch.device {
+                        DeviceKind::Cuda => "a GPU",
+                        DeviceKind::Sim => "the simulator",
+                    }));
                 match launch.map_or(LaunchStatus::Skipped, |launch| launch.status) {
                     LaunchStatus::Skipped => miss(test, report.cause(&test.kernel)),
                     LaunchStatus::Failed => {
@@ -158,8 +191,8 @@ impl Job<'_> {
                 bail!("output {index} of `{}` is no buffer", test.name)
             };
             let file = pipeline::saved_file(number, index);
-            let saved =
-                fs::read(self.folder.join(&file)).with_context(|| format!("kpipe did not save {file}"))?;
+            let saved = fs::read(self.folder.join(&file))
+                .with_context(|| format!("kpipe did not save {file}"))?;
             if let Some(difference) = wanted.first_difference(&saved) {
                 return Ok(Some(format!("wrong result: argument {index} {difference}")));
             }
@@ -186,6 +219,9 @@ impl Job<'_> {
         if output.status.code() == Some(Blame::Missing as i32) {
             bail!("{}", describe(report.errors().next()));
         }
-        Ok(Report { status: output.status.code(), ..report })
+        Ok(Report {
+            status: output.status.code(),
+            ..report
+        })
     }
 }

@@ -30,7 +30,10 @@ pub fn all(root: &Path) -> Result<Vec<String>> {
 }
 
 pub fn sample() -> Vec<String> {
-    include_str!("sample.txt").lines().map(str::to_owned).collect()
+    include_str!("sample.txt")
+        .lines()
+        .map(str::to_owned)
+        .collect()
 }
 
 /// Why a program says nothing about kpipe, if so.

@@ -17,8 +17,12 @@ impl Tally {
         self.programs += 1;
         self.right_programs += usize::from(result.misses.is_empty());
         self.launches += result.launches;
-        self.right_launches +=
-            result.launches - result.misses.iter().filter(|miss| miss.test.is_some()).count();
+        self.right_launches += result.launches
+            - result
+                .misses
+                .iter()
+                .filter(|miss| miss.test.is_some())
+                .count();
     }
 
     fn row(&self, folder: &str) -> String {
@@ -33,7 +37,9 @@ impl Tally {
 }
 
 fn row(folder: &str, programs: &str, launches: &str, share: &str) -> String {
-    format!("{folder:<42} {programs:>14} {launches:>14} {share:>7}").trim_end().to_owned()
+    format!("{folder:<42} {programs:>14} {launches:>14} {share:>7}")
+        .trim_end()
+        .to_owned()
 }
 
 pub fn render(results: &[ProgramResult]) -> String {
@@ -45,9 +51,22 @@ pub fn render(results: &[ProgramResult]) -> String {
             lines.push(format!("left out {}: {reason}", result.name));
             continue;
         }
-        lines.extend(result.corrections.iter().map(|what| format!("corrected {} {what}", result.name)));
+        lines.extend(
+            result
+                .corrections
+                .iter()
+                .map(|what| format!("corrected {} {what}", result.name)),
+        );
         lines.extend(miss_lines(result));
-        folders.entry(result.name.rsplit_once('/').map_or("", |(folder, _)| folder)).or_default().add(result);
+        folders
+            .entry(
+                result
+                    .name
+                    .rsplit_once('/')
+                    .map_or("", |(folder, _)| folder),
+            )
+            .or_default()
+            .add(result);
         total.add(result);
     }
     if !lines.is_empty() {
@@ -57,18 +76,25 @@ pub fn render(results: &[ProgramResult]) -> String {
     lines.extend(folders.iter().map(|(folder, tally)| tally.row(folder)));
     lines.push(total.row("total"));
     let devices: BTreeSet<_> = results.iter().flat_map(|result| &result.devices).collect();
-    lines.extend(devices.iter().map(|device| format!("launches ran on {device}")));
+    lines.extend(
+        devices
+            .iter()
+            .map(|device| format!("launches ran on {device}")),
+    );
     lines.join("\n") + "\n"
 }
 
 /// Tests that miss for the same cause share a line.
 fn miss_lines(result: &ProgramResult) -> impl Iterator<Item = String> {
-    result.misses.chunk_by(|a, b| a.cause == b.cause).map(|same| {
-        let tests = match (&same[0].test, same.len()) {
-            (None, _) => String::new(),
-            (Some(test), 1) => format!(" ({test})"),
-            (Some(test), count) => format!(" ({test}, and {} more)", count - 1),
-        };
-        format!("miss {}{tests}: {}", result.name, same[0].cause)
-    })
+    result
+        .misses
+        .chunk_by(|a, b| a.cause == b.cause)
+        .map(|same| {
+            let tests = match (&same[0].test, same.len()) {
+                (None, _) => String::new(),
+                (Some(test), 1) => format!(" ({test})"),
+                (Some(test), count) => format!(" ({test}, and {} more)", count - 1),
+            };
+            format!("miss {}{tests}: {}", result.name, same[0].cause)
+        })
 }

@@ -30,16 +30,39 @@ pub struct Simulated {
 }
 
 pub fn simulate(kpipe: &Path, pipeline: &Path, out: &Path) -> Result<Simulated> {
-    let report = runner::report(Command::new(kpipe).arg("build").arg(pipeline).arg("--out").arg(out))?;
+    let report = runner::report(
+        Command::new(kpipe)
+            .arg("build")
+            .arg(pipeline)
+            .arg("--out")
+            .arg(out),
+    )?;
     ensure!(report.ok, "kpipe cannot build the kernels");
     let explain = |failure: Failure| anyhow!("{:?}", failure.diagnostics);
-    let BuiltFolder { units, failed, left_out, plan, .. } = BuiltFolder::read(out).map_err(explain)?;
+    let BuiltFolder {
+        units,
+        failed,
+        left_out,
+        plan,
+        ..
+    } = BuiltFolder::read(out).map_err(explain)?;
     let plan = plan.context("the built folder has no launches")?;
-    let built = Built { units: &units, failed: &failed, left_out: &left_out };
+    let built = Built {
+        units: &units,
+        failed: &failed,
+        left_out: &left_out,
+    };
     let bound = kpipe_device::bind(&plan, &built).map_err(explain)?;
     let run = || {
-        let simulator = kpipe_device::open(DeviceChoice::Sim, SimOptions::default()).map_err(explain)?;
-        let (mut timed, mut saves) = (Timed { simulator, seconds: Vec::new() }, Saves(Vec::new()));
+        let simulator =
+            kpipe_device::open(DeviceChoice::Sim, SimOptions::default()).map_err(explain)?;
+        let (mut timed, mut saves) = (
+            Timed {
+                simulator,
+                seconds: Vec::new(),
+            },
+            Saves(Vec::new()),
+        );
         let execution = kpipe_device::execute(&mut timed, &bound, &mut saves);
         ensure!(execution.blame.is_none(), "{:?}", execution.diagnostics);
         Ok((timed.seconds, saves.0))
@@ -49,25 +72,46 @@ pub fn simulate(kpipe: &Path, pipeline: &Path, out: &Path) -> Result<Simulated> 
     fs::write("/proc/self/clear_refs", "5")?;
     let before = resident_bytes("VmRSS:")?;
     let (mut seconds, saved) = run()?;
-    let held: usize =
-        plan.buffers.iter().map(|buffer| buffer.bytes.size()).chain(saved.iter().map(Vec::len)).sum();
+    let held: usize = plan
+        .buffers
+        .iter()
+        .map(|buffer| buffer.bytes.size())
+        .chain(saved.iter().map(Vec::len))
+        .sum();
     let extra_bytes = resident_bytes("VmHWM:")?.saturating_sub(before + held as u64);
     for _ in 1..REPEATS {
-        seconds.iter_mut().zip(run()?.0).for_each(|(least, again)| *least = least.min(again));
+        seconds
+            .iter_mut()
+            .zip(run()?.0)
+            .for_each(|(least, again)| *least = least.min(again));
     }
-    Ok(Simulated { seconds, saved, extra_bytes })
+    Ok(Simulated {
+        seconds,
+        saved,
+        extra_bytes,
+    })
 }
 
 fn resident_bytes(key: &str) -> Result<u64> {
     let status = fs::read_to_string("/proc/self/status")?;
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().next());
-    Ok(kibibytes.with_context(|| format!("the system reports no {key}"))?.parse::<u64>()? << 10)
+    let kibibytes = status
+        .lines()
+        .find_map(|line| line.strip_prefix(key)?.split_whitespace().next());
+    Ok(kibibytes
+        .with_context(|| format!("the system reports no {key}"))?
+        .parse::<u64>()?
+        << 10)
 }
 
 struct Saves(Vec<Vec<u8>>);
 
 impl Observer for Saves {
-    fn save(&mut self, _: &Save, buffer: &Buffer, contents: &mut dyn Read) -> Result<(), Diagnostic> {
+    fn save(
+        &mut self,
+        _: &Save,
+        buffer: &Buffer,
+        contents: &mut dyn Read,
+    ) -> Result<(), Diagnostic> {
         let mut bytes = vec![0; buffer.bytes.size()];
         contents
             .read_exact(&mut bytes)
@@ -119,7 +163,13 @@ impl Device for Timed {
         self.simulator.variable(module, symbol)
     }
 
-    fn launch(&mut self, module: ModuleId, entry: &str, geometry: &Geometry, params: &[Vec<u8>]) -> Outcome {
+    fn launch(
+        &mut self,
+        module: ModuleId,
+        entry: &str,
+        geometry: &Geometry,
+        params: &[Vec<u8>],
+    ) -> Outcome {
         let start = Instant::now();
         let outcome = self.simulator.launch(module, entry, geometry, params);
         self.seconds.push(start.elapsed().as_secs_f64());

@@ -11,8 +11,14 @@ use kpipe_formats::text::decode;
 use crate::{copy, process, unwritable, write};
 
 /// Hooks and `git rebase --exec` set these, and they would aim git at the user's repository.
-const REPOSITORY_VARIABLES: [&str; 6] =
-    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE"];
+const REPOSITORY_VARIABLES: [&str; 6] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_NAMESPACE",
+];
 
 /// Runs git in a folder.
 pub struct Git(pub PathBuf);
@@ -20,7 +26,12 @@ pub struct Git(pub PathBuf);
 impl Git {
     pub fn attempt(&self, args: &[&str]) -> Result<Output, Failure> {
         let mut git = Command::new("git");
-        git.arg("-C").arg(&self.0).args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
+        git.arg("-C").arg(&self.0).args([
+            "-c",
+            "core.hooksPath=/dev/null",
+            "-c",
+            "core.fsmonitor=false",
+        ]);
         for variable in REPOSITORY_VARIABLES {
             git.env_remove(variable);
         }
@@ -33,7 +44,12 @@ impl Git {
             return Ok(output.stdout);
         }
         let said = decode(&[output.stderr, output.stdout].concat());
-        let message = format!("`git {}` failed in `{}`: {}", args.join(" "), self.0.display(), said.trim());
+        let message = format!(
+            "`git {}` failed in `{}`: {}",
+            args.join(" "),
+            self.0.display(),
+            said.trim()
+        );
         Err(Failure::usage(Diagnostic::error("git", message)))
     }
 
@@ -44,7 +60,9 @@ impl Git {
     /// What `git rev-parse` answers, as a path.
     pub fn path(&self, question: &str) -> Result<PathBuf, Failure> {
         let line = self.bytes(&["rev-parse", question])?;
-        Ok(self.0.join(OsStr::from_bytes(line.strip_suffix(b"\n").unwrap_or(&line))))
+        Ok(self
+            .0
+            .join(OsStr::from_bytes(line.strip_suffix(b"\n").unwrap_or(&line))))
     }
 }
 
@@ -60,7 +78,12 @@ impl Checkout {
         if !folder.join(".git").exists() {
             std::fs::create_dir_all(folder).map_err(unwritable(folder))?;
             let format = theirs.text(&["rev-parse", "--show-object-format"])?;
-            git.text(&["init", "--quiet", "--template=", &format!("--object-format={format}")])?;
+            git.text(&[
+                "init",
+                "--quiet",
+                "--template=",
+                &format!("--object-format={format}"),
+            ])?;
             let common = theirs.path("--git-common-dir")?;
             write(
                 &folder.join(".git/objects/info/alternates"),
@@ -70,18 +93,34 @@ impl Checkout {
                 copy(&common.join("shallow"), &folder.join(".git/shallow"))?;
             }
         }
-        Ok(Self { git, original: original.to_owned() })
+        Ok(Self {
+            git,
+            original: original.to_owned(),
+        })
     }
 
     /// Leaves exactly the commit's files, and those of the submodules that the user has.
     pub fn switch(&self, commit: &str) -> Result<(), Failure> {
-        self.git.text(&["checkout", "--quiet", "--force", "--no-recurse-submodules", "--detach", commit])?;
+        self.git.text(&[
+            "checkout",
+            "--quiet",
+            "--force",
+            "--no-recurse-submodules",
+            "--detach",
+            commit,
+        ])?;
         self.git.text(&["clean", "-ffdxq"])?;
         if !self.git.0.join(".gitmodules").exists() {
             return Ok(());
         }
-        for entry in self.git.text(&["ls-tree", "-r", "-d", "-z", commit])?.split('\0') {
-            let link = entry.strip_prefix("160000 commit ").and_then(|rest| rest.split_once('\t'));
+        for entry in self
+            .git
+            .text(&["ls-tree", "-r", "-d", "-z", commit])?
+            .split('\0')
+        {
+            let link = entry
+                .strip_prefix("160000 commit ")
+                .and_then(|rest| rest.split_once('\t'));
             if let Some((commit, path)) =
                 link.filter(|(_, path)| self.original.join(path).join(".git").exists())
             {

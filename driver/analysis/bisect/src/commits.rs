@@ -36,10 +36,24 @@ pub fn bisect(runner: &Runner, request: &Request, observer: Observer) -> Result<
     let home = request.pipeline.parent().unwrap_or(request.pipeline);
     let theirs = Git(home.to_owned());
     let top = theirs.path("--show-toplevel")?;
-    let (good, bad) = (resolve(&theirs, "--good", request.good)?, resolve(&theirs, "--bad", request.bad)?);
-    if theirs.attempt(&["merge-base", "--is-ancestor", &bad, &good])?.status.success() {
-        let relation = if good == bad { "the same commit as" } else { "older than" };
-        let message = format!("`--bad {}` is {relation} `--good {}`", request.bad, request.good);
+    let (good, bad) = (
+        resolve(&theirs, "--good", request.good)?,
+        resolve(&theirs, "--bad", request.bad)?,
+    );
+    if theirs
+        .attempt(&["merge-base", "--is-ancestor", &bad, &good])?
+        .status
+        .success()
+    {
+        let relation = if good == bad {
+            "the same commit as"
+        } else {
+            "older than"
+        };
+        let message = format!(
+            "`--bad {}` is {relation} `--good {}`",
+            request.bad, request.good
+        );
         return Err(Failure::usage(
             Diagnostic::error("bisect-ends", message).help("the good commit comes first"),
         ));
@@ -48,10 +62,18 @@ pub fn bisect(runner: &Runner, request: &Request, observer: Observer) -> Result<
         let folder = file.parent()?.canonicalize().ok()?;
         Some(folder.strip_prefix(&top).ok()?.join(file.file_name()?))
     };
-    let needs = Pipeline::read(request.pipeline).into_iter().flat_map(|pipeline| {
-        pipeline.data_files.into_values().chain(pipeline.passes.plugins).map(|file| home.join(file))
-    });
-    let lent = needs.chain([request.pipeline.to_owned()]).filter(|file| file.is_file());
+    let needs = Pipeline::read(request.pipeline)
+        .into_iter()
+        .flat_map(|pipeline| {
+            pipeline
+                .data_files
+                .into_values()
+                .chain(pipeline.passes.plugins)
+                .map(|file| home.join(file))
+        });
+    let lent = needs
+        .chain([request.pipeline.to_owned()])
+        .filter(|file| file.is_file());
     let folder = scratch()?;
     let history = History {
         runner,
@@ -73,11 +95,17 @@ pub fn bisect(runner: &Runner, request: &Request, observer: Observer) -> Result<
 
 fn resolve(git: &Git, flag: &str, revision: &str) -> Result<String, Failure> {
     // In two steps, since a suffix would become part of a search such as `:/fix`.
-    let verify = |name: &str| git.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", name]);
-    verify(revision).and_then(|object| verify(&format!("{object}^{{commit}}"))).map_err(|_| {
-        let error = Diagnostic::error("unknown-revision", format!("`{flag} {revision}` names no commit"));
-        Failure::usage(error.help("a shallow clone needs `git fetch --unshallow` first"))
-    })
+    let verify =
+        |name: &str| git.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", name]);
+    verify(revision)
+        .and_then(|object| verify(&format!("{object}^{{commit}}")))
+        .map_err(|_| {
+            let error = Diagnostic::error(
+                "unknown-revision",
+                format!("`{flag} {revision}` names no commit"),
+            );
+            Failure::usage(error.help("a shallow clone needs `git fetch --unshallow` first"))
+        })
 }
 
 impl History<'_> {
@@ -87,12 +115,17 @@ impl History<'_> {
         for file in &self.lent {
             let place = root.join(file);
             // A committed link may lead out of the checkout, even into the work tree.
-            let is_linked = place.ancestors().take_while(|part| part != root).any(Path::is_symlink);
+            let is_linked = place
+                .ancestors()
+                .take_while(|part| part != root)
+                .any(Path::is_symlink);
             if !is_linked && (self.lends_always || !place.exists()) {
                 copy(&self.top.join(file), &place)?;
             }
         }
-        self.runner.run(&root.join(&self.pipeline))?.unless(Blame::Missing)
+        self.runner
+            .run(&root.join(&self.pipeline))?
+            .unless(Blame::Missing)
     }
 
     fn show(&self, commit: &str, format: &str) -> Result<String, Failure> {
@@ -121,8 +154,14 @@ impl History<'_> {
         git.text(&["bisect", "start", "--no-checkout", &bad, &good, "--"])?;
         let mut judged = HashSet::from([good, bad.clone()]);
         loop {
-            let suspects =
-                git.text(&["rev-list", "--reverse", &bad, "--not", "--glob=refs/bisect/good-*", "--"])?;
+            let suspects = git.text(&[
+                "rev-list",
+                "--reverse",
+                &bad,
+                "--not",
+                "--glob=refs/bisect/good-*",
+                "--",
+            ])?;
             let suspects: Vec<_> = suspects.lines().collect();
             let next = git.text(&["rev-parse", "BISECT_HEAD"])?;
             // Git stays where it is once it has nothing more to ask.
@@ -132,10 +171,14 @@ impl History<'_> {
             let left = Some(steps_for(suspects.len()).saturating_sub(1));
             match judge.report(&self.test(&next)?, self.named(&next)?, left, observer) {
                 Verdict::Bad if !suspects.contains(&next.as_str()) => {
-                    let message =
-                        format!("the ends' common ancestor is bad already: {}", self.named(&next)?.1);
+                    let message = format!(
+                        "the ends' common ancestor is bad already: {}",
+                        self.named(&next)?.1
+                    );
                     let error = Diagnostic::error("bisect-ends", message);
-                    return Err(Failure::usage(error.help("give `--good` a commit from before it")));
+                    return Err(Failure::usage(
+                        error.help("give `--good` a commit from before it"),
+                    ));
                 }
                 verdict => {
                     let word = match verdict {
@@ -161,7 +204,10 @@ impl History<'_> {
         };
         let account = self.show(commit, "The first bad commit is %H%n  %s%n  %an, %as")?;
         Ok(Finding::culprit(
-            [("commit", (*commit).to_owned()), ("subject", self.show(commit, "%s")?)],
+            [
+                ("commit", (*commit).to_owned()),
+                ("subject", self.show(commit, "%s")?),
+            ],
             account,
         ))
     }

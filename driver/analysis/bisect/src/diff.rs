@@ -11,8 +11,16 @@ use kpipe_protocol::names::KernelFilter;
 use crate::metric::{self, Limit, Reading};
 use crate::renumber;
 
-pub const COLUMNS: [&str; 8] =
-    ["Kernel", "Source", "Arch", "Change", "Registers", "Spill bytes", "Shared bytes", "Instructions"];
+pub const COLUMNS: [&str; 8] = [
+    "Kernel",
+    "Source",
+    "Arch",
+    "Change",
+    "Registers",
+    "Spill bytes",
+    "Shared bytes",
+    "Instructions",
+];
 
 struct Side<'a> {
     name: &'a str,
@@ -41,7 +49,14 @@ fn sides<'a>(folder: &'a BuiltFolder, filter: &KernelFilter, archs: &[Arch]) -> 
     });
     let failed = folder.failed.iter().filter_map(|kernel| {
         let (name, source) = (kernel.name.as_deref()?, &kernel.source);
-        Some(Side { name, entry: None, source, arch: kernel.arch, figures: None, ptx: None })
+        Some(Side {
+            name,
+            entry: None,
+            source,
+            arch: kernel.arch,
+            figures: None,
+            ptx: None,
+        })
     });
     let is_wanted =
         |side: &Side| filter.accepts(side.name) && (archs.is_empty() || archs.contains(&side.arch));
@@ -49,10 +64,18 @@ fn sides<'a>(folder: &'a BuiltFolder, filter: &KernelFilter, archs: &[Arch]) -> 
 }
 
 /// In the new folder's order, then what it lacks. Empty lists narrow nothing.
-pub fn compare(old: &BuiltFolder, new: &BuiltFolder, globs: &[String], archs: &[Arch]) -> Vec<KernelDiff> {
+pub fn compare(
+    old: &BuiltFolder,
+    new: &BuiltFolder,
+    globs: &[String],
+    archs: &[Arch],
+) -> Vec<KernelDiff> {
     let filter = KernelFilter::new(globs);
     let mut unpaired = sides(old, &filter, archs);
-    let mut pairs: Vec<_> = sides(new, &filter, archs).into_iter().map(|side| (None, side)).collect();
+    let mut pairs: Vec<_> = sides(new, &filter, archs)
+        .into_iter()
+        .map(|side| (None, side))
+        .collect();
     // The closest namesake first: a kernel may have overloads, change its parameters, or move to another file.
     let likenesses: [fn(&Side, &Side) -> bool; 4] = [
         |old, new| (old.source, old.entry) == (new.source, new.entry),
@@ -62,8 +85,12 @@ pub fn compare(old: &BuiltFolder, new: &BuiltFolder, globs: &[String], archs: &[
     ];
     for is_alike in likenesses {
         for (partner, new) in pairs.iter_mut().filter(|(partner, _)| partner.is_none()) {
-            let is_it = |old: &Side| (old.name, old.arch) == (new.name, new.arch) && is_alike(old, new);
-            *partner = unpaired.iter().position(is_it).map(|index| unpaired.remove(index));
+            let is_it =
+                |old: &Side| (old.name, old.arch) == (new.name, new.arch) && is_alike(old, new);
+            *partner = unpaired
+                .iter()
+                .position(is_it)
+                .map(|index| unpaired.remove(index));
         }
     }
     let row = |side: &Side, change, old, new, ptx_diff| KernelDiff {
@@ -77,7 +104,9 @@ pub fn compare(old: &BuiltFolder, new: &BuiltFolder, globs: &[String], archs: &[
     };
     let present = pairs.iter().map(|(old, new)| {
         let before = old.as_ref().and_then(|old| old.figures);
-        let ptx_diff = old.as_ref().and_then(|old| renumber::ptx(old.ptx?, new.ptx?));
+        let ptx_diff = old
+            .as_ref()
+            .and_then(|old| renumber::ptx(old.ptx?, new.ptx?));
         let change = match (before, new.figures) {
             (_, None) => KernelChange::Failed,
             (None, _) => KernelChange::Added,
@@ -87,11 +116,17 @@ pub fn compare(old: &BuiltFolder, new: &BuiltFolder, globs: &[String], archs: &[
         row(new, change, before, new.figures, ptx_diff)
     });
     let gone = unpaired.iter().map(|old| {
-        let source_failed =
-            new.failed.iter().any(|failed| failed.name.is_none() && failed.source == old.source);
+        let source_failed = new
+            .failed
+            .iter()
+            .any(|failed| failed.name.is_none() && failed.source == old.source);
         row(
             old,
-            if source_failed { KernelChange::Failed } else { KernelChange::Removed },
+            if source_failed {
+                KernelChange::Failed
+            } else {
+                KernelChange::Removed
+            },
             old.figures,
             None,
             None,
@@ -101,28 +136,42 @@ pub fn compare(old: &BuiltFolder, new: &BuiltFolder, globs: &[String], archs: &[
 }
 
 /// The new folder's figures. One that is missing must not pass for one within the limit.
-pub fn readings(kernels: &[KernelDiff], limit: Limit, folder: &Path) -> Result<Vec<Reading>, Failure> {
+pub fn readings(
+    kernels: &[KernelDiff],
+    limit: Limit,
+    folder: &Path,
+) -> Result<Vec<Reading>, Failure> {
     let read = |kernel: &KernelDiff, figures| {
         let figure = limit.metric.of(figures).ok_or_else(|| {
             let (folder, unit) = (folder.display(), limit.metric.unit());
-            let message = format!("`{folder}` has no count of {unit} for kernel `{}`", kernel.name);
-            Failure::usage(Diagnostic::error("built-folder", message).help("build it without `--stop-after`"))
+            let message = format!(
+                "`{folder}` has no count of {unit} for kernel `{}`",
+                kernel.name
+            );
+            Failure::usage(
+                Diagnostic::error("built-folder", message).help("build it without `--stop-after`"),
+            )
         })?;
         Ok(Reading::of_kernel(&kernel.name, kernel.arch, figure))
     };
-    kernels.iter().filter_map(|kernel| Some(read(kernel, kernel.new?))).collect()
+    kernels
+        .iter()
+        .filter_map(|kernel| Some(read(kernel, kernel.new?)))
+        .collect()
 }
 
 /// Under [`COLUMNS`].
 pub fn cells(kernel: &KernelDiff) -> [String; 8] {
-    let figure =
-        |pick: fn(Figures) -> Option<u32>| match (kernel.old.and_then(pick), kernel.new.and_then(pick)) {
-            (Some(old), Some(new)) if old != new => {
-                format!("{old} -> {new} ({:+})", i64::from(new) - i64::from(old))
-            }
-            (_, Some(only)) | (Some(only), None) => only.to_string(),
-            (None, None) => "-".to_owned(),
-        };
+    let figure = |pick: fn(Figures) -> Option<u32>| match (
+        kernel.old.and_then(pick),
+        kernel.new.and_then(pick),
+    ) {
+        (Some(old), Some(new)) if old != new => {
+            format!("{old} -> {new} ({:+})", i64::from(new) - i64::from(old))
+        }
+        (_, Some(only)) | (Some(only), None) => only.to_string(),
+        (None, None) => "-".to_owned(),
+    };
     [
         kernel.name.clone(),
         kernel.source.clone(),
@@ -139,9 +188,19 @@ pub fn cells(kernel: &KernelDiff) -> [String; 8] {
 pub fn totals(kernels: &[KernelDiff]) -> String {
     use KernelChange::{Added, Changed, Failed, Removed, Same};
     let total = |change| {
-        let count = kernels.iter().filter(|kernel| kernel.change == change).count();
+        let count = kernels
+            .iter()
+            .filter(|kernel| kernel.change == change)
+            .count();
         (count > 0).then(|| format!("{count} {change:?}").to_lowercase())
     };
-    let totals: Vec<_> = [Changed, Added, Removed, Failed, Same].into_iter().filter_map(total).collect();
-    if totals.is_empty() { "none".to_owned() } else { totals.join(", ") }
+    let totals: Vec<_> = [Changed, Added, Removed, Failed, Same]
+        .into_iter()
+        .filter_map(total)
+        .collect();
+    if totals.is_empty() {
+        "none".to_owned()
+    } else {
+        totals.join(", ")
+    }
 }

@@ -26,7 +26,8 @@ use tempfile::TempDir;
 
 fn scratch() -> Result<TempDir, Failure> {
     let folder = std::env::temp_dir();
-    let made = std::path::absolute(&folder).and_then(|folder| TempDir::with_prefix_in("kpipe-", folder));
+    let made =
+        std::path::absolute(&folder).and_then(|folder| TempDir::with_prefix_in("kpipe-", folder));
     made.map_err(unwritable(&folder))
 }
 
@@ -42,13 +43,22 @@ fn unwritable<E: Display>(path: &Path) -> impl Fn(E) -> Failure {
 /// Makes the file's folder too.
 fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
     let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-    folder.and_then(|()| std::fs::write(path, contents)).map_err(unwritable(path))
+    folder
+        .and_then(|()| std::fs::write(path, contents))
+        .map_err(unwritable(path))
 }
 
 fn copy(from: &Path, to: &Path) -> Result<(), Failure> {
     let folder = to.parent().map_or(Ok(()), std::fs::create_dir_all);
-    folder.and_then(|()| std::fs::copy(from, to)).map(drop).map_err(|error| {
-        let message = format!("can't copy `{}` to `{}`: {error}", from.display(), to.display());
-        Failure::usage(Diagnostic::error("write-failed", message))
-    })
+    folder
+        .and_then(|()| std::fs::copy(from, to))
+        .map(drop)
+        .map_err(|error| {
+            let message = format!(
+                "can't copy `{}` to `{}`: {error}",
+                from.display(),
+                to.display()
+            );
+            Failure::usage(Diagnostic::error("write-failed", message))
+        })
 }

@@ -67,11 +67,17 @@ impl Limit {
 
 impl Reading {
     pub fn of_kernel(name: &str, arch: impl std::fmt::Display, figure: u32) -> Self {
-        Self { subject: format!("kernel `{name}` for {arch}"), value: Spread::of([f64::from(figure)]) }
+        Self {
+            subject: format!("kernel `{name}` for {arch}"),
+            value: Spread::of([f64::from(figure)]),
+        }
     }
 
     pub fn of_launch(name: &str, ms: Spread) -> Self {
-        Self { subject: format!("launch `{name}`"), value: ms }
+        Self {
+            subject: format!("launch `{name}`"),
+            value: ms,
+        }
     }
 }
 
@@ -87,7 +93,8 @@ pub(crate) fn figures(resources: Option<Resources>, cubin: Option<&[u8]>, entry:
         registers: resources.map(|resources| resources.registers),
         spill_bytes: resources.map(|resources| resources.spill_bytes),
         shared_bytes: resources.map(|resources| resources.shared_bytes),
-        instructions: cubin.and_then(|cubin| cubin::instruction_count(cubin, entry)?.try_into().ok()),
+        instructions: cubin
+            .and_then(|cubin| cubin::instruction_count(cubin, entry)?.try_into().ok()),
     }
 }
 
@@ -97,10 +104,16 @@ mod tests {
 
     #[test]
     fn an_outlier_decides_nothing_but_a_spread_across_the_limit_is_inconclusive() {
-        let limit = Limit { metric: Metric::Time, most: 2.0 };
+        let limit = Limit {
+            metric: Metric::Time,
+            most: 2.0,
+        };
         let judge = |times: [f64; 5]| {
             let reading = Reading::of_launch("k", steady(times.to_vec()));
-            (limit.is_exceeded_by(&reading), limit.is_straddled_by(&reading))
+            (
+                limit.is_exceeded_by(&reading),
+                limit.is_straddled_by(&reading),
+            )
         };
         assert_eq!(judge([1.0, 9.0, 1.1, 1.2, 2.0]), (false, false));
         assert_eq!(judge([3.0, 1.0, 3.1, 3.2, 3.0]), (true, false));

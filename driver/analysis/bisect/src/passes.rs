@@ -29,13 +29,21 @@ struct Trial {
 
 fn trial(runner: &Runner, pipeline: &Path, limits: &Limits) -> Result<Trial, Failure> {
     let gate = scratch()?;
-    Folder(gate.path().to_owned()).set_limits(limits).map_err(unwritable(gate.path()))?;
-    let outcome = runner.with_env(gate::VARIABLE, gate.path()).run(pipeline)?.unless(Blame::Missing)?;
+    Folder(gate.path().to_owned())
+        .set_limits(limits)
+        .map_err(unwritable(gate.path()))?;
+    let outcome = runner
+        .with_env(gate::VARIABLE, gate.path())
+        .run(pipeline)?
+        .unless(Blame::Missing)?;
     Ok(Trial { gate, outcome })
 }
 
 fn allowing(runs: &[PassRun]) -> Limits {
-    let mut limits = Limits { watched: runs.last().map(|run| run.unit.clone()), ..Limits::default() };
+    let mut limits = Limits {
+        watched: runs.last().map(|run| run.unit.clone()),
+        ..Limits::default()
+    };
     for unit in runs.chunk_by(|one, next| one.unit == next.unit) {
         limits.listed.insert(unit[0].unit.clone(), unit.len());
     }
@@ -43,18 +51,43 @@ fn allowing(runs: &[PassRun]) -> Limits {
 }
 
 /// Saves the IR and the PTX from before and after the culprit in `out`.
-pub fn bisect(runner: &Runner, pipeline: &Path, out: &Path, observer: Observer) -> Result<Finding, Failure> {
-    let all = trial(runner, pipeline, &Limits { others: usize::MAX, ..Limits::default() })?;
-    let runs = Folder(all.gate.path().to_owned()).runs().map_err(unwritable(all.gate.path()))?;
+pub fn bisect(
+    runner: &Runner,
+    pipeline: &Path,
+    out: &Path,
+    observer: Observer,
+) -> Result<Finding, Failure> {
+    let all = trial(
+        runner,
+        pipeline,
+        &Limits {
+            others: usize::MAX,
+            ..Limits::default()
+        },
+    )?;
+    let runs = Folder(all.gate.path().to_owned())
+        .runs()
+        .map_err(unwritable(all.gate.path()))?;
     let all = all.outcome.unless(Blame::Usage)?;
-    let named = |count: usize| (count.to_string(), format!("{count} of {} pass runs", runs.len()));
+    let named = |count: usize| {
+        (
+            count.to_string(),
+            format!("{count} of {} pass runs", runs.len()),
+        )
+    };
     let judge = Judge::of_bad_end(&all, "the pipeline", runner.limit)?;
     let mut before = trial(runner, pipeline, &Limits::default())?;
-    let judge =
-        judge.with_good_end(&before.outcome, "the build without optional passes").or_else(|refusal| {
+    let judge = judge
+        .with_good_end(&before.outcome, "the build without optional passes")
+        .or_else(|refusal| {
             judge.report(&all, named(runs.len()), None, observer);
             match judge.report(&before.outcome, named(0), None, observer) {
-                Verdict::Bad => Err(bad_without_passes(runner, pipeline, &judge, &before.outcome)?),
+                Verdict::Bad => Err(bad_without_passes(
+                    runner,
+                    pipeline,
+                    &judge,
+                    &before.outcome,
+                )?),
                 _ => Err(refusal),
             }
         })?;
@@ -74,22 +107,37 @@ pub fn bisect(runner: &Runner, pipeline: &Path, out: &Path, observer: Observer) 
     })?;
     let number = *found.end();
     if runs.is_empty() {
-        let message = "the pipeline is bad in one run and good in the next, though it runs no optional pass";
+        let message =
+            "the pipeline is bad in one run and good in the next, though it runs no optional pass";
         return Err(Failure::kernel(Diagnostic::error("inconclusive", message)));
     }
     if *found.start() != number {
-        let suspect =
-            |number: usize| (number.to_string(), format!("run {number}: {}", title(&runs[number - 1])));
+        let suspect = |number: usize| {
+            (
+                number.to_string(),
+                format!("run {number}: {}", title(&runs[number - 1])),
+            )
+        };
         return Ok(Finding::Among(found.map(suspect).collect()));
     }
     let after = after.map_or_else(|| trial(runner, pipeline, &allowing(&runs)), Ok)?;
     let run = &runs[number - 1];
-    let mut fields =
-        vec![("pass", run.pass.clone()), ("function", function(run)), ("run", number.to_string())];
-    let mut account = format!("The first bad pass is {} (run {number} of {}).\n", title(run), runs.len());
+    let mut fields = vec![
+        ("pass", run.pass.clone()),
+        ("function", function(run)),
+        ("run", number.to_string()),
+    ];
+    let mut account = format!(
+        "The first bad pass is {} (run {number} of {}).\n",
+        title(run),
+        runs.len()
+    );
     account += &save_change(&run.unit, &before, &after, out, &mut fields)?;
     if after.outcome.ran_on_gpu() {
-        account += &format!("{}\n", second_opinions(runner, pipeline, &judge, &allowing(&runs[..number]))?.1);
+        account += &format!(
+            "{}\n",
+            second_opinions(runner, pipeline, &judge, &allowing(&runs[..number]))?.1
+        );
     }
     if runner.limit.is_none() && !after.outcome.launches.is_empty() {
         account += UNDEFINED_BEHAVIOUR;
@@ -99,16 +147,37 @@ pub fn bisect(runner: &Runner, pipeline: &Path, out: &Path, observer: Observer) 
 
 /// For a pass over the whole module, the unit's kernel.
 fn function(run: &PassRun) -> String {
-    let target = run.target.rsplit(" in function ").next().unwrap_or(&run.target);
+    let target = run
+        .target
+        .rsplit(" in function ")
+        .next()
+        .unwrap_or(&run.target);
     if target == "[module]" || target == "loop" || target.starts_with("module (") {
-        return run.unit.entries.first().map(|entry| source_name(entry)).unwrap_or_default();
+        return run
+            .unit
+            .entries
+            .first()
+            .map(|entry| source_name(entry))
+            .unwrap_or_default();
     }
-    let names = target.strip_prefix("function ").unwrap_or(target).trim_matches(['(', ')']);
-    names.split(", ").map(source_name).collect::<Vec<_>>().join(", ")
+    let names = target
+        .strip_prefix("function ")
+        .unwrap_or(target)
+        .trim_matches(['(', ')']);
+    names
+        .split(", ")
+        .map(source_name)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn title(run: &PassRun) -> String {
-    format!("`{}` on `{}`, for {}", run.pass, function(run), run.unit.arch)
+    format!(
+        "`{}` on `{}`, for {}",
+        run.pass,
+        function(run),
+        run.unit.arch
+    )
 }
 
 /// Shows the change in the IR or, for a pass that works on machine code, in the PTX.
@@ -119,12 +188,20 @@ fn save_change(
     out: &Path,
     fields: &mut Vec<(&'static str, String)>,
 ) -> Result<String, Failure> {
-    let ir = [gate::BEFORE, gate::AFTER].map(|file| fs::read_to_string(after.gate.path().join(file)).ok());
+    let ir = [gate::BEFORE, gate::AFTER]
+        .map(|file| fs::read_to_string(after.gate.path().join(file)).ok());
     let ptx = [before, after].map(|trial| {
-        let kernels =
-            trial.outcome.kernels.iter().filter(|kernel| kernel.entry.as_ref() == unit.entries.first());
-        let closest = kernels
-            .min_by_key(|kernel| (kernel.arch.name() != unit.arch, !unit.source.ends_with(&kernel.source)));
+        let kernels = trial
+            .outcome
+            .kernels
+            .iter()
+            .filter(|kernel| kernel.entry.as_ref() == unit.entries.first());
+        let closest = kernels.min_by_key(|kernel| {
+            (
+                kernel.arch.name() != unit.arch,
+                !unit.source.ends_with(&kernel.source),
+            )
+        });
         fs::read_to_string(closest?.files.ptx.as_ref()?).ok()
     });
     let files = [
@@ -148,13 +225,22 @@ fn save_change(
     let between = |[old, new]: &[Option<String>; 2], diff: fn(&str, &str) -> Option<String>| {
         diff(old.as_ref()?, new.as_ref()?)
     };
-    let diff = between(&ir, renumber::ir).or_else(|| between(&ptx, renumber::ptx)).unwrap_or_default();
+    let diff = between(&ir, renumber::ir)
+        .or_else(|| between(&ptx, renumber::ptx))
+        .unwrap_or_default();
     let mut shown: String = diff.split_inclusive('\n').take(SHOWN_LINES).collect();
     if shown.len() < diff.len() {
-        shown += &format!("... and {} more lines\n", diff.lines().count() - SHOWN_LINES);
+        shown += &format!(
+            "... and {} more lines\n",
+            diff.lines().count() - SHOWN_LINES
+        );
     }
     fields.push(("diff", diff));
-    Ok(format!("{shown}`{}` holds {}.\n", out.display(), saved.join(", ")))
+    Ok(format!(
+        "{shown}`{}` holds {}.\n",
+        out.display(),
+        saved.join(", ")
+    ))
 }
 
 fn bad_without_passes(
@@ -163,9 +249,13 @@ fn bad_without_passes(
     judge: &Judge,
     none: &Outcome,
 ) -> Result<Failure, Failure> {
-    let message = format!("the pipeline is bad with every optional pass off: {}", judge.verdict(none).1);
+    let message = format!(
+        "the pipeline is bad with every optional pass off: {}",
+        judge.verdict(none).1
+    );
     let mut error = Diagnostic::error("no-culprit", message);
-    let mut help = "suspect the source or the expected values; else LLVM's required passes, or a plugin's";
+    let mut help =
+        "suspect the source or the expected values; else LLVM's required passes, or a plugin's";
     if runner.limit.is_some() {
         help = "a build without optimization is over the limit too, so no one pass is to blame";
     } else if none.ran_on_gpu() {
@@ -188,11 +278,17 @@ fn second_opinions(
 ) -> Result<(bool, String), Failure> {
     let folder = scratch()?;
     let script = folder.path().join("ptxas");
-    write(&script, "#!/bin/sh\nexec \"$KPIPE_PLAIN_PTXAS\" \"$@\" -O0\n")?;
+    write(
+        &script,
+        "#!/bin/sh\nexec \"$KPIPE_PLAIN_PTXAS\" \"$@\" -O0\n",
+    )?;
     fs::set_permissions(&script, fs::Permissions::from_mode(0o700)).map_err(unwritable(&script))?;
-    let unoptimized =
-        runner.with_env("KPIPE_PLAIN_PTXAS", Toolkit::find()?.ptxas).with_env("KPIPE_PTXAS", script);
-    let ask = |runner: &Runner| trial(runner, pipeline, limits).map(|trial| judge.verdict(&trial.outcome));
+    let unoptimized = runner
+        .with_env("KPIPE_PLAIN_PTXAS", Toolkit::find()?.ptxas)
+        .with_env("KPIPE_PTXAS", script);
+    let ask = |runner: &Runner| {
+        trial(runner, pipeline, limits).map(|trial| judge.verdict(&trial.outcome))
+    };
     let (is_ptxas, opinion) = match (ask(&unoptimized)?, ask(&runner.on_simulator(&[]))?) {
         ((Verdict::Good, _), (Verdict::Good, _)) => (
             true,

@@ -38,9 +38,16 @@ fn caught() -> Option<i32> {
 pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Option<Output>, Failure> {
     let program = command.get_program().display().to_string();
     let cannot_run = |error: std::io::Error| {
-        Failure::missing(Diagnostic::error("missing-tool", format!("cannot run `{program}`: {error}")))
+        Failure::missing(Diagnostic::error(
+            "missing-tool",
+            format!("cannot run `{program}`: {error}"),
+        ))
     };
-    command.process_group(0).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .process_group(0)
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let (child, began) = (command.spawn().map_err(cannot_run)?, Instant::now());
     let (group, (sender, ended)) = (Pid::from_child(&child), mpsc::channel());
     std::thread::spawn(move || sender.send(child.wait_with_output()));
@@ -56,10 +63,16 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Option<Outpu
             break;
         }
     }
-    caught().map_or(Ok(None), |_| Err(Failure::usage(Diagnostic::error("interrupted", "interrupted"))))
+    caught().map_or(Ok(None), |_| {
+        Err(Failure::usage(Diagnostic::error(
+            "interrupted",
+            "interrupted",
+        )))
+    })
 }
 
 /// For what has no time limit.
 pub(crate) fn finish(command: &mut Command) -> Result<Output, Failure> {
-    run(command, Duration::MAX).map(|output| output.expect("no process outlasts the longest duration"))
+    run(command, Duration::MAX)
+        .map(|output| output.expect("no process outlasts the longest duration"))
 }

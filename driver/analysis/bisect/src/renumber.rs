@@ -28,16 +28,22 @@ static PTX_NOISE: LazyLock<Regex> = LazyLock::new(|| regex(r"^\.(loc|file)\s|^\.
 
 pub fn ptx(old: &str, new: &str) -> Option<String> {
     let lines = |text: &str| -> Vec<String> {
-        let code = text.lines().map(|line| line.split("//").next().unwrap_or(line));
+        let code = text
+            .lines()
+            .map(|line| line.split("//").next().unwrap_or(line));
         let spaced = code.map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
-        spaced.filter(|line| !line.is_empty() && !PTX_NOISE.is_match(line)).collect()
+        spaced
+            .filter(|line| !line.is_empty() && !PTX_NOISE.is_match(line))
+            .collect()
     };
     unified(&lines(old), &lines(new), &PTX_NAMES)
 }
 
 pub fn ir(old: &str, new: &str) -> Option<String> {
     let lines = |text: &str| -> Vec<String> {
-        let code = text.lines().map(|line| line.split("; preds =").next().unwrap_or(line).trim_end());
+        let code = text
+            .lines()
+            .map(|line| line.split("; preds =").next().unwrap_or(line).trim_end());
         code.map(str::to_owned).collect()
     };
     unified(&lines(old), &lines(new), &IR_NAMES)
@@ -49,14 +55,27 @@ fn unified(old: &[String], new: &[String], names: &Regex) -> Option<String> {
         return None;
     }
     let blanked = |lines: &[String]| -> Vec<String> {
-        lines.iter().map(|line| names.replace_all(line, "$1").into_owned()).collect()
+        lines
+            .iter()
+            .map(|line| names.replace_all(line, "$1").into_owned())
+            .collect()
     };
     let deadline = Some(Instant::now() + PATIENCE);
     let (mut old_name_of, mut taken) = (HashMap::new(), HashSet::new());
-    for step in
-        similar::capture_diff_slices_deadline(Algorithm::Myers, &blanked(old), &blanked(new), deadline)
-    {
-        let DiffOp::Equal { old_index, new_index, len } = step else { continue };
+    for step in similar::capture_diff_slices_deadline(
+        Algorithm::Myers,
+        &blanked(old),
+        &blanked(new),
+        deadline,
+    ) {
+        let DiffOp::Equal {
+            old_index,
+            new_index,
+            len,
+        } = step
+        else {
+            continue;
+        };
         for (old, new) in old[old_index..][..len].iter().zip(&new[new_index..]) {
             for (old, new) in names.find_iter(old).zip(names.find_iter(new)) {
                 if !old_name_of.contains_key(new.as_str()) && taken.insert(old.as_str()) {
@@ -66,12 +85,23 @@ fn unified(old: &[String], new: &[String], names: &Regex) -> Option<String> {
         }
     }
     let rename = |name: &Captures| {
-        old_name_of.get(&name[0]).map_or_else(|| format!("{}'", &name[0]), |old| (*old).to_owned())
+        old_name_of
+            .get(&name[0])
+            .map_or_else(|| format!("{}'", &name[0]), |old| (*old).to_owned())
     };
-    let new: String = new.iter().map(|line| names.replace_all(line, rename).into_owned() + "\n").collect();
+    let new: String = new
+        .iter()
+        .map(|line| names.replace_all(line, rename).into_owned() + "\n")
+        .collect();
     let old: String = old.iter().map(|line| format!("{line}\n")).collect();
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&old, &new);
-    (old != new).then(|| diff.unified_diff().context_radius(CONTEXT_LINES).to_string())
+    let diff = TextDiff::configure()
+        .timeout(PATIENCE)
+        .diff_lines(&old, &new);
+    (old != new).then(|| {
+        diff.unified_diff()
+            .context_radius(CONTEXT_LINES)
+            .to_string()
+    })
 }
 
 #[cfg(test)]
@@ -80,26 +110,37 @@ mod tests {
 
     fn changes(new: &str) -> Vec<String> {
         let diff = super::ptx(OLD, new).unwrap_or_default();
-        diff.lines().filter(|line| line.starts_with(['+', '-'])).map(str::to_owned).collect()
+        diff.lines()
+            .filter(|line| line.starts_with(['+', '-']))
+            .map(str::to_owned)
+            .collect()
     }
 
     #[test]
     fn numbering_is_no_change() {
-        let new =
-            OLD.replace("%r1", "%r17").replace("%r3", "%r1").replace("BB0_1", "BB2_5").replace("<4>", "<18>");
+        let new = OLD
+            .replace("%r1", "%r17")
+            .replace("%r3", "%r1")
+            .replace("BB0_1", "BB2_5")
+            .replace("<4>", "<18>");
         assert_eq!(super::ptx(OLD, &new), None);
     }
 
     #[test]
     fn a_new_instruction_is_one_line_though_it_shifts_the_rest() {
-        let new =
-            OLD.replace("%r3", "%r4").replace("%r2", "%r3").replace("ld.u32", "neg.s32 %r2, %r1;\nld.u32");
+        let new = OLD
+            .replace("%r3", "%r4")
+            .replace("%r2", "%r3")
+            .replace("ld.u32", "neg.s32 %r2, %r1;\nld.u32");
         assert_eq!(changes(&new), ["+neg.s32 %r2', %r1;"]);
     }
 
     #[test]
     fn swapped_operands_are_a_change() {
         let new = OLD.replace("%r1, %r2;", "%r2, %r1;");
-        assert_eq!(changes(&new), ["-sub.s32 %r3, %r1, %r2;", "+sub.s32 %r3, %r2, %r1;"]);
+        assert_eq!(
+            changes(&new),
+            ["-sub.s32 %r3, %r1, %r2;", "+sub.s32 %r3, %r2, %r1;"]
+        );
     }
 }

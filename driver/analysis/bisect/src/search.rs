@@ -31,9 +31,15 @@ pub enum Finding {
 }
 
 impl Finding {
-    pub(crate) fn culprit(fields: impl IntoIterator<Item = (&'static str, String)>, account: String) -> Self {
+    pub(crate) fn culprit(
+        fields: impl IntoIterator<Item = (&'static str, String)>,
+        account: String,
+    ) -> Self {
         Self::Culprit {
-            fields: fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect(),
+            fields: fields
+                .into_iter()
+                .map(|(key, value)| (key.to_owned(), value))
+                .collect(),
             account,
         }
     }
@@ -49,26 +55,42 @@ pub(crate) struct Judge {
 
 fn symptoms(outcome: &Outcome, limit: Option<Limit>) -> Vec<Symptom> {
     let Some(limit) = limit else {
-        return outcome.errors.iter().map(|(symptom, _)| symptom.clone()).collect();
+        return outcome
+            .errors
+            .iter()
+            .map(|(symptom, _)| symptom.clone())
+            .collect();
     };
-    let over = outcome.readings.iter().filter(|reading| limit.is_exceeded_by(reading));
-    over.map(|reading| Symptom::Over(reading.subject.clone())).collect()
+    let over = outcome
+        .readings
+        .iter()
+        .filter(|reading| limit.is_exceeded_by(reading));
+    over.map(|reading| Symptom::Over(reading.subject.clone()))
+        .collect()
 }
 
 fn highest<'a>(readings: impl IntoIterator<Item = &'a Reading>) -> Option<&'a Reading> {
-    readings.into_iter().max_by(|one, other| one.value.median.total_cmp(&other.value.median))
+    readings
+        .into_iter()
+        .max_by(|one, other| one.value.median.total_cmp(&other.value.median))
 }
 
 impl Judge {
     /// Watches all that is wrong with the bad end, which `name` names.
     pub fn of_bad_end(bad: &Outcome, name: &str, limit: Option<Limit>) -> Result<Self, Failure> {
-        let judge = Self { limit, watched: symptoms(bad, limit), tolerated: Vec::new() };
+        let judge = Self {
+            limit,
+            watched: symptoms(bad, limit),
+            tolerated: Vec::new(),
+        };
         if !judge.watched.is_empty() {
             return Ok(judge);
         }
         let help = match limit {
             Some(_) => "a kernel is bad when its figure exceeds `--limit`",
-            None => "bad means that `kpipe run` fails, unless `--metric` and `--limit` name a figure",
+            None => {
+                "bad means that `kpipe run` fails, unless `--metric` and `--limit` name a figure"
+            }
         };
         Err(judge.refuse(bad, name, "bad", help))
     }
@@ -76,8 +98,17 @@ impl Judge {
     /// Stops watching what is wrong with the good end too. Fails unless that leaves it good, and the other bad.
     pub fn with_good_end(&self, good: &Outcome, name: &str) -> Result<Self, Failure> {
         let tolerated = symptoms(good, self.limit);
-        let watched = self.watched.iter().filter(|symptom| !tolerated.contains(symptom)).cloned().collect();
-        let judge = Self { limit: self.limit, watched, tolerated };
+        let watched = self
+            .watched
+            .iter()
+            .filter(|symptom| !tolerated.contains(symptom))
+            .cloned()
+            .collect();
+        let judge = Self {
+            limit: self.limit,
+            watched,
+            tolerated,
+        };
         if judge.watched.is_empty() || judge.verdict(good).0 != Verdict::Good {
             return Err(self.refuse(good, name, "good", "start from one that works"));
         }
@@ -95,7 +126,11 @@ impl Judge {
     /// With the failure or the figure that decides it.
     pub fn verdict(&self, outcome: &Outcome) -> (Verdict, String) {
         let first_error = |wanted: &dyn Fn(&Symptom) -> bool| {
-            outcome.errors.iter().find(|(symptom, _)| wanted(symptom)).map(|(_, error)| error.message.clone())
+            outcome
+                .errors
+                .iter()
+                .find(|(symptom, _)| wanted(symptom))
+                .map(|(_, error)| error.message.clone())
         };
         if let Some(limit) = self.limit {
             return self.weigh(outcome, limit, first_error(&|_| true));
@@ -115,13 +150,19 @@ impl Judge {
         match first_error(&|symptom| !(all_could_show && self.tolerated.contains(symptom))) {
             Some(detail) => (Verdict::Skipped, detail),
             None if outcome.errors.is_empty() => (Verdict::Good, "it passes".to_owned()),
-            None => (Verdict::Good, "it has only the good end's failures".to_owned()),
+            None => (
+                Verdict::Good,
+                "it has only the good end's failures".to_owned(),
+            ),
         }
     }
 
     fn weigh(&self, outcome: &Outcome, limit: Limit, error: Option<String>) -> (Verdict, String) {
         let is_watched = |reading: &&Reading| {
-            self.watched.is_empty() || self.watched.contains(&Symptom::Over(reading.subject.clone()))
+            self.watched.is_empty()
+                || self
+                    .watched
+                    .contains(&Symptom::Over(reading.subject.clone()))
         };
         let watched = || outcome.readings.iter().filter(is_watched);
         if let Some(over) = highest(watched().filter(|reading| limit.is_exceeded_by(reading))) {
@@ -131,7 +172,9 @@ impl Judge {
             return (Verdict::Inconclusive, limit.describe(unclear));
         }
         match (error, highest(watched())) {
-            (Some(error), _) if watched().count() < self.watched.len().max(1) => (Verdict::Skipped, error),
+            (Some(error), _) if watched().count() < self.watched.len().max(1) => {
+                (Verdict::Skipped, error)
+            }
             (_, Some(reading)) => (Verdict::Good, limit.describe(reading)),
             (_, None) => (Verdict::Good, "it has no such kernel".to_owned()),
         }
@@ -146,7 +189,15 @@ impl Judge {
         observer: Observer,
     ) -> Verdict {
         let (verdict, detail) = self.verdict(outcome);
-        observer(Progress { step: Step { at, verdict, detail }, title, left });
+        observer(Progress {
+            step: Step {
+                at,
+                verdict,
+                detail,
+            },
+            title,
+            left,
+        });
         verdict
     }
 }
@@ -163,11 +214,17 @@ pub(crate) fn first_bad(
 ) -> Result<RangeInclusive<usize>, Failure> {
     let (mut good, mut bad, mut skipped) = (0, last, BTreeSet::new());
     loop {
-        let open: Vec<_> = [good].into_iter().chain(skipped.range(good..bad).copied()).chain([bad]).collect();
+        let open: Vec<_> = [good]
+            .into_iter()
+            .chain(skipped.range(good..bad).copied())
+            .chain([bad])
+            .collect();
         // Skipped steps come in stretches, so only the gaps next to the ends are worth halving.
         let gaps = [(open[0], open[1]), (open[open.len() - 2], bad)];
-        let Some((low, high)) =
-            gaps.into_iter().max_by_key(|(low, high)| high - low).filter(|(low, high)| high - low > 1)
+        let Some((low, high)) = gaps
+            .into_iter()
+            .max_by_key(|(low, high)| high - low)
+            .filter(|(low, high)| high - low > 1)
         else {
             return Ok(good + 1..=bad);
         };
@@ -188,8 +245,16 @@ mod tests {
         let mut steps = 0;
         let found = first_bad(64, |at, _| {
             steps += 1;
-            let verdict = if at < culprit { Verdict::Good } else { Verdict::Bad };
-            Ok(if broken.contains(&at) { Verdict::Skipped } else { verdict })
+            let verdict = if at < culprit {
+                Verdict::Good
+            } else {
+                Verdict::Bad
+            };
+            Ok(if broken.contains(&at) {
+                Verdict::Skipped
+            } else {
+                verdict
+            })
         });
         (found.unwrap(), steps)
     }
@@ -203,7 +268,14 @@ mod tests {
     fn a_broken_stretch_hides_only_a_culprit_that_it_touches() {
         for culprit in 1..=64 {
             let (found, steps) = search(culprit, 20..40);
-            assert_eq!(found, if (20..=40).contains(&culprit) { 20..=40 } else { culprit..=culprit });
+            assert_eq!(
+                found,
+                if (20..=40).contains(&culprit) {
+                    20..=40
+                } else {
+                    culprit..=culprit
+                }
+            );
             assert!(steps <= 12, "{steps} steps for {culprit}");
         }
     }

@@ -7,7 +7,9 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use kpipe_formats::diagnostic::{Blame, CRASH, Diagnostic, Failure};
-use kpipe_formats::report::{DeviceKind, KernelReport, KernelStatus, LaunchReport, LaunchStatus, Report};
+use kpipe_formats::report::{
+    DeviceKind, KernelReport, KernelStatus, LaunchReport, LaunchStatus, Report,
+};
 use kpipe_formats::text::decode;
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
@@ -48,24 +50,45 @@ impl Runner {
 
     pub(crate) fn on_simulator(&self, flags: &[&str]) -> Self {
         let mut runner = self.clone();
-        runner.launch_flags.extend(["--device=sim"].iter().chain(flags).map(|flag| (*flag).to_owned()));
+        runner.launch_flags.extend(
+            ["--device=sim"]
+                .iter()
+                .chain(flags)
+                .map(|flag| (*flag).to_owned()),
+        );
         runner
     }
 
     /// `build` and `launch` in place of `run`, which would write its `save` files beside the pipeline file.
     pub(crate) fn run(&self, pipeline: &Path) -> Result<Outcome, Failure> {
         let (errors, kernels, launches, readings) = Default::default();
-        let mut outcome = Outcome { folder: scratch()?, blame: None, errors, kernels, launches, readings };
+        let mut outcome = Outcome {
+            folder: scratch()?,
+            blame: None,
+            errors,
+            kernels,
+            launches,
+            readings,
+        };
         let (built, began) = (outcome.folder.path().join("built"), Instant::now());
         let command = |program: &Path, name: &str, subject: &Path, flags: &[String]| {
             let mut command = Command::new(program);
-            command.args([name, "--json"]).arg(subject).args(flags).envs(self.env.iter().cloned());
+            command
+                .args([name, "--json"])
+                .arg(subject)
+                .args(flags)
+                .envs(self.env.iter().cloned());
             command
         };
         let mut build = command(&self.kpipe, "build", pipeline, &self.build_flags);
-        outcome.kernels = outcome.absorb(build.arg("--out").arg(&built), self.timeout, began)?.kernels;
+        outcome.kernels = outcome
+            .absorb(build.arg("--out").arg(&built), self.timeout, began)?
+            .kernels;
         if outcome.blame > Some(Blame::Kernel)
-            || !outcome.kernels.iter().any(|kernel| kernel.status == KernelStatus::Ok)
+            || !outcome
+                .kernels
+                .iter()
+                .any(|kernel| kernel.status == KernelStatus::Ok)
         {
             return Ok(outcome);
         }
@@ -77,13 +100,22 @@ impl Runner {
             }
             Some(Metric::Time) => {
                 let mut time = command(&this_program()?, TIME_COMMAND, &built, &[]);
-                let times =
-                    outcome.absorb(&mut time, self.timeout, began)?.bench.unwrap_or_default().launches;
-                outcome.readings =
-                    times.iter().map(|timed| Reading::of_launch(&timed.name, timed.ms)).collect();
+                let times = outcome
+                    .absorb(&mut time, self.timeout, began)?
+                    .bench
+                    .unwrap_or_default()
+                    .launches;
+                outcome.readings = times
+                    .iter()
+                    .map(|timed| Reading::of_launch(&timed.name, timed.ms))
+                    .collect();
             }
             Some(metric) => {
-                outcome.readings = outcome.kernels.iter().filter_map(|kernel| read(kernel, metric)).collect()
+                outcome.readings = outcome
+                    .kernels
+                    .iter()
+                    .filter_map(|kernel| read(kernel, metric))
+                    .collect()
             }
         }
         Ok(outcome)
@@ -92,14 +124,21 @@ impl Runner {
 
 pub fn this_program() -> Result<PathBuf, Failure> {
     std::env::current_exe().map_err(|error| {
-        Failure::missing(Diagnostic::error("missing-tool", format!("kpipe cannot find itself: {error}")))
+        Failure::missing(Diagnostic::error(
+            "missing-tool",
+            format!("kpipe cannot find itself: {error}"),
+        ))
     })
 }
 
 fn read(kernel: &KernelReport, metric: Metric) -> Option<Reading> {
     let cubin = fs::read(kernel.files.cubin.as_ref()?).ok();
     let figures = metric::figures(kernel.resources, cubin.as_deref(), kernel.entry.as_ref()?);
-    Some(Reading::of_kernel(&kernel.name, kernel.arch, metric.of(figures)?))
+    Some(Reading::of_kernel(
+        &kernel.name,
+        kernel.arch,
+        metric.of(figures)?,
+    ))
 }
 
 impl Outcome {
@@ -110,28 +149,46 @@ impl Outcome {
         timeout: Duration,
         began: Instant,
     ) -> Result<Report, Failure> {
-        let only = |error| Report { diagnostics: vec![error], ..Report::default() };
-        let output =
-            process::run(command.env("TMPDIR", self.folder.path()), timeout.saturating_sub(began.elapsed()))?;
+        let only = |error| Report {
+            diagnostics: vec![error],
+            ..Report::default()
+        };
+        let output = process::run(
+            command.env("TMPDIR", self.folder.path()),
+            timeout.saturating_sub(began.elapsed()),
+        )?;
         let report = match &output {
             None => {
-                let message = format!("the step took longer than the limit of {} s", timeout.as_secs());
-                only(Diagnostic::error("over-limit", message).help("`--timeout` gives it more seconds"))
+                let message = format!(
+                    "the step took longer than the limit of {} s",
+                    timeout.as_secs()
+                );
+                only(
+                    Diagnostic::error("over-limit", message)
+                        .help("`--timeout` gives it more seconds"),
+                )
             }
             Some(output) => serde_json::from_slice(&output.stdout).unwrap_or_else(|_| {
-                let error = Diagnostic::error(CRASH, format!("kpipe gave no report ({})", output.status));
+                let error =
+                    Diagnostic::error(CRASH, format!("kpipe gave no report ({})", output.status));
                 only(error.note(decode(&output.stderr).trim()))
             }),
         };
         // `not-built` only repeats what the build said.
-        for error in report.diagnostics.iter().filter(|error| error.is_error() && error.code != "not-built") {
-            self.errors.push((Symptom::of(error, &report.launches), error.clone()));
-            self.blame =
-                self.blame.max(Some(match output.as_ref().and_then(|output| output.status.code()) {
+        for error in report
+            .diagnostics
+            .iter()
+            .filter(|error| error.is_error() && error.code != "not-built")
+        {
+            self.errors
+                .push((Symptom::of(error, &report.launches), error.clone()));
+            self.blame = self.blame.max(Some(
+                match output.as_ref().and_then(|output| output.status.code()) {
                     Some(2) => Blame::Usage,
                     Some(3) => Blame::Missing,
                     _ => Blame::Kernel,
-                }));
+                },
+            ));
         }
         Ok(report)
     }
@@ -139,9 +196,10 @@ impl Outcome {
     /// Fails with the step's own errors if they are at least that grave.
     pub(crate) fn unless(self, grave: Blame) -> Result<Self, Failure> {
         match self.blame.filter(|&blame| blame >= grave) {
-            Some(blame) => {
-                Err(Failure { blame, diagnostics: self.errors.into_iter().map(|(_, error)| error).collect() })
-            }
+            Some(blame) => Err(Failure {
+                blame,
+                diagnostics: self.errors.into_iter().map(|(_, error)| error).collect(),
+            }),
             None => Ok(self),
         }
     }
@@ -151,12 +209,14 @@ impl Outcome {
     }
 
     pub(crate) fn has_run(&self, kernel: &str) -> bool {
-        self.launches.iter().any(|launch| launch.kernel == kernel && launch.status != LaunchStatus::Skipped)
+        self.launches
+            .iter()
+            .any(|launch| launch.kernel == kernel && launch.status != LaunchStatus::Skipped)
     }
 
     pub(crate) fn ran_on_gpu(&self) -> bool {
-        self.launches
-            .iter()
-            .any(|launch| launch.device == DeviceKind::Cuda && launch.status == LaunchStatus::Failed)
+        self.launches.iter().any(|launch| {
+            launch.device == DeviceKind::Cuda && launch.status == LaunchStatus::Failed
+        })
     }
 }

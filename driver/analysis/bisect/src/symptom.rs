@@ -18,14 +18,26 @@ impl Symptom {
     pub fn of(error: &Diagnostic, launches: &[LaunchReport]) -> Self {
         let code = error.code.clone();
         match launches.iter().find(|launch| is_about(error, launch)) {
-            Some(launch) => Self::Launch { kernel: launch.kernel.clone(), code },
-            None => Self::Error { code, message: error.message.replace(|c: char| c.is_ascii_digit(), "") },
+            Some(launch) => Self::Launch {
+                kernel: launch.kernel.clone(),
+                code,
+            },
+            None => Self::Error {
+                code,
+                message: error.message.replace(|c: char| c.is_ascii_digit(), ""),
+            },
         }
     }
 }
 
 /// A launch's errors open with its title.
 pub fn is_about(error: &Diagnostic, LaunchReport { name, kernel, .. }: &LaunchReport) -> bool {
-    let launch = if name == kernel { String::new() } else { format!("launch `{name}` of ") };
-    error.message.starts_with(&format!("{launch}kernel `{kernel}`"))
+    let launch = if name == kernel {
+        String::new()
+    } else {
+        format!("launch `{name}` of ")
+    };
+    error
+        .message
+        .starts_with(&format!("{launch}kernel `{kernel}`"))
 }

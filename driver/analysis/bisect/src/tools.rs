@@ -36,24 +36,37 @@ pub fn bisect(
     observer: Observer,
 ) -> Result<Finding, Failure> {
     if tools.len() < 2 || tools.iter().any(|tool| tool.kind != tools[0].kind) {
-        let error = Diagnostic::error("usage", "`--tool` must be given at least twice, and all of one NAME");
-        return Err(Failure::usage(
-            error.help("list them oldest first: `--tool ptxas=OLD --tool ptxas=NEW`"),
-        ));
+        let error = Diagnostic::error(
+            "usage",
+            "`--tool` must be given at least twice, and all of one NAME",
+        );
+        return Err(Failure::usage(error.help(
+            "list them oldest first: `--tool ptxas=OLD --tool ptxas=NEW`",
+        )));
     }
     let candidates = match tools[0].kind {
         Kind::Ptxas => assemblers(runner, tools)?,
-        Kind::Kpipe => tools.iter().map(|tool| build_of_kpipe(runner, tool)).collect::<Result<_, _>>()?,
+        Kind::Kpipe => tools
+            .iter()
+            .map(|tool| build_of_kpipe(runner, tool))
+            .collect::<Result<_, _>>()?,
     };
     let named = |index: usize| {
         let path = tools[index].path.display();
-        (path.to_string(), format!("`{path}` ({})", candidates[index].version))
+        (
+            path.to_string(),
+            format!("`{path}` ({})", candidates[index].version),
+        )
     };
     let test = |index: usize| candidates[index].runner.run(pipeline);
 
     let last = tools.len() - 1;
     let newest = test(last)?.unless(Blame::Missing)?;
-    let judge = Judge::of_bad_end(&newest, &format!("the last tool, {},", named(last).1), runner.limit)?;
+    let judge = Judge::of_bad_end(
+        &newest,
+        &format!("the last tool, {},", named(last).1),
+        runner.limit,
+    )?;
     let oldest = test(0)?.unless(Blame::Usage)?;
     let judge = judge.with_good_end(&oldest, &format!("the first tool, {},", named(0).1))?;
     judge.report(&newest, named(last), None, observer);
@@ -67,29 +80,56 @@ pub fn bisect(
         return Ok(Finding::Among(found.map(named).collect()));
     }
     let (path, title) = named(index);
-    let fields = [("tool", path), ("version", candidates[index].version.clone())];
-    Ok(Finding::culprit(fields, format!("The first bad tool is {title}.")))
+    let fields = [
+        ("tool", path),
+        ("version", candidates[index].version.clone()),
+    ];
+    Ok(Finding::culprit(
+        fields,
+        format!("The first bad tool is {title}."),
+    ))
 }
 
 /// As a shell would find it, and absolute, since steps run in other folders.
 fn locate(tool: &Tool) -> Result<PathBuf, Failure> {
-    let folders =
-        std::env::var_os("PATH").filter(|_| tool.path.components().count() == 1).unwrap_or_default();
+    let folders = std::env::var_os("PATH")
+        .filter(|_| tool.path.components().count() == 1)
+        .unwrap_or_default();
     let on_path = std::env::split_paths(&folders).map(|folder| folder.join(&tool.path));
-    let found = [tool.path.clone()].into_iter().chain(on_path).find(|path| path.is_file());
-    found.and_then(|path| std::path::absolute(path).ok()).ok_or_else(|| {
-        let message = format!("`--tool` names `{}`, which is not a program", tool.path.display());
-        Failure::missing(Diagnostic::error("missing-tool", message))
-    })
+    let found = [tool.path.clone()]
+        .into_iter()
+        .chain(on_path)
+        .find(|path| path.is_file());
+    found
+        .and_then(|path| std::path::absolute(path).ok())
+        .ok_or_else(|| {
+            let message = format!(
+                "`--tool` names `{}`, which is not a program",
+                tool.path.display()
+            );
+            Failure::missing(Diagnostic::error("missing-tool", message))
+        })
 }
 
 /// All get the same PTX, at the version that the oldest accepts.
 fn assemblers(runner: &Runner, tools: &[Tool]) -> Result<Vec<Candidate>, Failure> {
     let base = Toolkit::find_unchanged()?;
-    let toolkits = tools.iter().map(|tool| Ok(Toolkit { ptxas: locate(tool)?, ..base.clone() }));
+    let toolkits = tools.iter().map(|tool| {
+        Ok(Toolkit {
+            ptxas: locate(tool)?,
+            ..base.clone()
+        })
+    });
     let toolkits = toolkits.collect::<Result<Vec<_>, Failure>>()?;
-    let versions = toolkits.iter().map(kpipe_build::ptx_version).collect::<Result<Vec<_>, _>>()?;
-    let oldest = versions.iter().min().map(|ptx| format!("{}.{}", ptx.major, ptx.minor)).unwrap_or_default();
+    let versions = toolkits
+        .iter()
+        .map(kpipe_build::ptx_version)
+        .collect::<Result<Vec<_>, _>>()?;
+    let oldest = versions
+        .iter()
+        .min()
+        .map(|ptx| format!("{}.{}", ptx.major, ptx.minor))
+        .unwrap_or_default();
     let runner = runner.with_env(kpipe_build::PTX_VERSION_VARIABLE, oldest);
     let candidate = |toolkit: &Toolkit| {
         Ok(Candidate {
@@ -103,10 +143,21 @@ fn assemblers(runner: &Runner, tools: &[Tool]) -> Result<Vec<Candidate>, Failure
 fn build_of_kpipe(runner: &Runner, tool: &Tool) -> Result<Candidate, Failure> {
     let kpipe = locate(tool)?;
     let answer = process::run(Command::new(&kpipe).arg("--version"), runner.timeout)?;
-    let answer = answer.map(|output| decode(&output.stdout)).unwrap_or_default();
+    let answer = answer
+        .map(|output| decode(&output.stdout))
+        .unwrap_or_default();
     let version = answer.trim().strip_prefix("kpipe ").ok_or_else(|| {
-        let message = format!("`{}` is no build of kpipe: `--version` does not say so", tool.path.display());
+        let message = format!(
+            "`{}` is no build of kpipe: `--version` does not say so",
+            tool.path.display()
+        );
         Failure::missing(Diagnostic::error("missing-tool", message))
     })?;
-    Ok(Candidate { runner: Runner { kpipe, ..runner.clone() }, version: version.to_owned() })
+    Ok(Candidate {
+        runner: Runner {
+            kpipe,
+            ..runner.clone()
+        },
+        version: version.to_owned(),
+    })
 }

@@ -9,8 +9,10 @@ use crate::memory::count_access;
 /// The accesses and the number of instructions of `entry`, and once of each function that it names.
 pub fn count_code(module: &Module, entry: &str) -> (Accesses, u64) {
     let (mut accesses, mut instructions) = (Accesses::default(), 0);
-    let (mut pending, mut others): (Vec<_>, Vec<_>) =
-        module.functions.iter().partition(|function| function.name == entry);
+    let (mut pending, mut others): (Vec<_>, Vec<_>) = module
+        .functions
+        .iter()
+        .partition(|function| function.name == entry);
     while let Some(function) = pending.pop() {
         for instruction in function.instructions() {
             instructions += 1;
@@ -22,8 +24,10 @@ pub fn count_code(module: &Module, entry: &str) -> (Accesses, u64) {
             };
             pending.extend(others.extract_if(.., |other| !other.is_entry && names(&other.name)));
 
-            let mut spaces =
-                instruction.modifiers.iter().filter_map(|word| Space::from_name(word.split("::").next()?));
+            let mut spaces = instruction
+                .modifiers
+                .iter()
+                .filter_map(|word| Space::from_name(word.split("::").next()?));
             let mut count = |kind, space| count_access(&mut accesses, kind, space, 1);
             match instruction.opcode.as_str() {
                 "ld" | "ldu" | "ldmatrix" => count(AccessKind::Read, spaces.next()),

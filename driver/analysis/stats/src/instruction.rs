@@ -7,8 +7,8 @@ use kpipe_ptx::{Instruction, Type};
 use crate::tally::Counters;
 
 const INTEGER_OPERATIONS: [&str; 18] = [
-    "addc", "subc", "mul24", "rem", "neg", "abs", "min", "max", "and", "or", "xor", "not", "shl", "shr",
-    "shf", "bfe", "bfi", "lop3",
+    "addc", "subc", "mul24", "rem", "neg", "abs", "min", "max", "and", "or", "xor", "not", "shl",
+    "shr", "shf", "bfe", "bfi", "lop3",
 ];
 
 /// Whether the lanes that take it can part from those that don't.
@@ -19,8 +19,18 @@ pub fn is_branch(instruction: &Instruction) -> bool {
 pub fn operations(instruction: &Instruction, runs: &Counters) -> Operations {
     use Arithmetic::*;
     let mut counts = Operations::default();
-    let has = |word| instruction.modifiers.iter().any(|modifier| modifier == word);
-    let types = || instruction.modifiers.iter().filter_map(|word| Type::from_name(word));
+    let has = |word| {
+        instruction
+            .modifiers
+            .iter()
+            .any(|modifier| modifier == word)
+    };
+    let types = || {
+        instruction
+            .modifiers
+            .iter()
+            .filter_map(|word| Type::from_name(word))
+    };
     // Of `mma`'s types, the first is that of the sums.
     let (element, lanes) = match types().next() {
         Some(Type::F16) => (Element::F16, 1),
@@ -44,13 +54,24 @@ pub fn operations(instruction: &Instruction, runs: &Counters) -> Operations {
         "atom" | "red" if has("add") && element != Element::Integer => (&[Add], each),
         "mma" | "wmma" if instruction.opcode == "mma" || has("mma") => {
             // With halves, each quarter of a warp makes a product of this shape.
-            let products = if has("m8n8k4") && element != Element::F64 { 4 } else { 1 };
-            (&[Multiply, Add], runs.enabled / 32 * products * matrix_volume(instruction))
+            let products = if has("m8n8k4") && element != Element::F64 {
+                4
+            } else {
+                1
+            };
+            (
+                &[Multiply, Add],
+                runs.enabled / 32 * products * matrix_volume(instruction),
+            )
         }
-        opcode if element == Element::Integer && INTEGER_OPERATIONS.contains(&opcode) => (&[Add], each),
+        opcode if element == Element::Integer && INTEGER_OPERATIONS.contains(&opcode) => {
+            (&[Add], each)
+        }
         _ => (&[], 0),
     };
-    arithmetic.iter().for_each(|&what| counts.count(what, element, times));
+    arithmetic
+        .iter()
+        .for_each(|&what| counts.count(what, element, times));
     match instruction.opcode.as_str() {
         "setp" | "set" => counts.comparisons = each,
         "bar" | "barrier" => counts.barriers = runs.enabled,
@@ -64,7 +85,10 @@ pub fn operations(instruction: &Instruction, runs: &Counters) -> Operations {
 /// M times N times K, from a shape such as `m16n8k16`.
 fn matrix_volume(instruction: &Instruction) -> u64 {
     let volume = |word: &String| {
-        word.strip_prefix('m')?.split(['n', 'k']).map(|side| side.parse::<u64>().ok()).product()
+        word.strip_prefix('m')?
+            .split(['n', 'k'])
+            .map(|side| side.parse::<u64>().ok())
+            .product()
     };
     instruction.modifiers.iter().find_map(volume).unwrap_or(0)
 }

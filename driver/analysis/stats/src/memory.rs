@@ -11,13 +11,21 @@ const BANK_BYTES: u64 = 4;
 /// A `space` of `None` is the generic one.
 pub fn count_access(counts: &mut Accesses, kind: AccessKind, space: Option<Space>, times: u64) {
     let [loads, stores, atomics] = match space {
-        Some(Space::Global) => {
-            [&mut counts.global_loads, &mut counts.global_stores, &mut counts.global_atomics]
-        }
-        Some(Space::Shared) => {
-            [&mut counts.shared_loads, &mut counts.shared_stores, &mut counts.shared_atomics]
-        }
-        None => [&mut counts.generic_loads, &mut counts.generic_stores, &mut counts.generic_atomics],
+        Some(Space::Global) => [
+            &mut counts.global_loads,
+            &mut counts.global_stores,
+            &mut counts.global_atomics,
+        ],
+        Some(Space::Shared) => [
+            &mut counts.shared_loads,
+            &mut counts.shared_stores,
+            &mut counts.shared_atomics,
+        ],
+        None => [
+            &mut counts.generic_loads,
+            &mut counts.generic_stores,
+            &mut counts.generic_atomics,
+        ],
         Some(Space::Local) if kind == AccessKind::Read => return counts.local_loads += times,
         Some(Space::Local) => return counts.local_stores += times,
         Some(Space::Const) => return counts.constant_loads += times,
@@ -42,11 +50,15 @@ pub fn record(
         return;
     }
     let width = u64::from(access.bytes);
-    let mut rest: Vec<_> =
-        (0..32).filter(|lane| lanes >> lane & 1 == 1).map(|lane| (lane, addresses[lane as usize])).collect();
+    let mut rest: Vec<_> = (0..32)
+        .filter(|lane| lanes >> lane & 1 == 1)
+        .map(|lane| (lane, addresses[lane as usize]))
+        .collect();
     while let Some(&(_, first)) = rest.first() {
         let space = space_of(first);
-        let group: Vec<_> = rest.extract_if(.., |(_, address)| space_of(*address) == space).collect();
+        let group: Vec<_> = rest
+            .extract_if(.., |(_, address)| space_of(*address) == space)
+            .collect();
         let bytes = group.len() as u64 * width;
         count_access(counts, access.kind, space, group.len() as u64);
         match space {
@@ -85,9 +97,14 @@ fn distinct(values: impl Iterator<Item = u64>) -> Vec<u64> {
 /// one unbroken run of addresses wherever it starts.
 fn sectors(lanes: &[Lane], width: u64) -> (u64, bool) {
     let addresses = distinct(lanes.iter().map(|&(_, address)| address));
-    let sectors = addresses.chunk_by(|a, b| a / SECTOR_BYTES == b / SECTOR_BYTES).count() as u64;
+    let sectors = addresses
+        .chunk_by(|a, b| a / SECTOR_BYTES == b / SECTOR_BYTES)
+        .count() as u64;
     let is_unbroken = addresses.windows(2).all(|pair| pair[1] - pair[0] <= width);
-    (sectors, is_unbroken || sectors <= (lanes.len() as u64 * width).div_ceil(SECTOR_BYTES))
+    (
+        sectors,
+        is_unbroken || sectors <= (lanes.len() as u64 * width).div_ceil(SECTOR_BYTES),
+    )
 }
 
 /// The extra turns that the banks need. They serve 128 bytes at once, so wide accesses go by half or quarter warps.
@@ -101,7 +118,10 @@ fn bank_conflicts(lanes: &[Lane], width: u64) -> u64 {
         }
         turns.into_iter().max().unwrap_or(1) - 1
     };
-    lanes.chunk_by(|a, b| a.0 / lanes_at_once == b.0 / lanes_at_once).map(extra_turns).sum()
+    lanes
+        .chunk_by(|a, b| a.0 / lanes_at_once == b.0 / lanes_at_once)
+        .map(extra_turns)
+        .sum()
 }
 
 #[cfg(test)]
@@ -115,14 +135,22 @@ mod tests {
     #[test]
     fn a_stride_of_words_conflicts_by_its_common_factor_with_32() {
         for (words, ways) in [(0, 1), (1, 1), (2, 2), (3, 1), (12, 4), (32, 32), (33, 1)] {
-            assert_eq!(bank_conflicts(&strided(0, 4 * words), 4), ways - 1, "stride {words}");
+            assert_eq!(
+                bank_conflicts(&strided(0, 4 * words), 4),
+                ways - 1,
+                "stride {words}"
+            );
         }
     }
 
     #[test]
     fn neighbours_of_any_width_do_not_conflict() {
         for width in [1, 2, 4, 8, 16] {
-            assert_eq!(bank_conflicts(&strided(0, width), width), 0, "width {width}");
+            assert_eq!(
+                bank_conflicts(&strided(0, width), width),
+                0,
+                "width {width}"
+            );
         }
         assert_eq!(bank_conflicts(&strided(0, 16), 8), 2);
     }

@@ -20,14 +20,23 @@ pub fn occupancy(
     launch: Option<Geometry>,
 ) -> Option<Occupancy> {
     let dynamic_shared = launch.map_or(0, |launch| launch.dynamic_shared);
-    let with =
-        |threads| with_block(arch, threads, used.registers, used.shared_bytes.saturating_add(dynamic_shared));
+    let with = |threads| {
+        with_block(
+            arch,
+            threads,
+            used.registers,
+            used.shared_bytes.saturating_add(dynamic_shared),
+        )
+    };
     if let Some(block) = launch.map(|launch| launch.block).or(kernel.required_block) {
         return Some(with(block.into_iter().fold(1, u32::saturating_mul)));
     }
     let most = kernel.max_threads.unwrap_or(1024).clamp(1, 1024);
     let sizes = (32..most).step_by(32).chain([most]);
-    sizes.rev().map(with).max_by(|a, b| a.ratio.total_cmp(&b.ratio))
+    sizes
+        .rev()
+        .map(with)
+        .max_by(|a, b| a.ratio.total_cmp(&b.ratio))
 }
 
 fn with_block(arch: Arch, block_threads: u32, registers: u32, shared_bytes: u32) -> Occupancy {
@@ -40,18 +49,37 @@ fn with_block(arch: Arch, block_threads: u32, registers: u32, shared_bytes: u32)
         110 => (48, 24, 228),
         _ => (48, 24, 100),
     };
-    let (reserved, granule) = if arch.capability() < 80 { (0, 256) } else { (1024, 128) };
+    let (reserved, granule) = if arch.capability() < 80 {
+        (0, 256)
+    } else {
+        (1024, 128)
+    };
     let shared = shared_bytes.saturating_add(reserved).div_ceil(granule);
     let warps = block_threads.div_ceil(32).max(1);
     let warp_registers = (registers.max(1) * 32).next_multiple_of(REGISTER_SET);
     let others = [
         (most_blocks, Limit::Blocks),
-        (SCHEDULER_REGISTERS / warp_registers * SCHEDULERS / warps, Limit::Registers),
-        ((shared_kib * 1024 / granule).checked_div(shared).unwrap_or(u32::MAX), Limit::SharedMemory),
+        (
+            SCHEDULER_REGISTERS / warp_registers * SCHEDULERS / warps,
+            Limit::Registers,
+        ),
+        (
+            (shared_kib * 1024 / granule)
+                .checked_div(shared)
+                .unwrap_or(u32::MAX),
+            Limit::SharedMemory,
+        ),
     ];
     let (blocks, limited_by) = (others.into_iter())
-        .fold((most_warps / warps, Limit::Warps), |least, next| if next.0 < least.0 { next } else { least });
-    Occupancy { ratio: f64::from(blocks * warps) / f64::from(most_warps), block_threads, blocks, limited_by }
+        .fold((most_warps / warps, Limit::Warps), |least, next| {
+            if next.0 < least.0 { next } else { least }
+        });
+    Occupancy {
+        ratio: f64::from(blocks * warps) / f64::from(most_warps),
+        block_threads,
+        blocks,
+        limited_by,
+    }
 }
 
 #[cfg(test)]
@@ -69,7 +97,10 @@ mod tests {
         assert_eq!(limit(Arch::Sm80, 256, 33, 0), (6, 0.75, Limit::Registers));
         assert_eq!(limit(Arch::Sm80, 32, 16, 0), (32, 0.5, Limit::Blocks));
         // With the reserved 1 KiB, three times 49 fit in 164.
-        assert_eq!(limit(Arch::Sm80, 256, 16, 48 << 10), (3, 0.375, Limit::SharedMemory));
+        assert_eq!(
+            limit(Arch::Sm80, 256, 16, 48 << 10),
+            (3, 0.375, Limit::SharedMemory)
+        );
         assert_eq!(limit(Arch::Sm75, 1024, 128, 0), (0, 0.0, Limit::Registers));
     }
 }

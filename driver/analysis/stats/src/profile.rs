@@ -32,10 +32,17 @@ impl Profile {
         counters: HashMap<Origin, Counters>,
     ) -> Option<Self> {
         let module = kpipe_ptx::parse(unit.code.ptx.as_deref()?).ok()?;
-        let (mut totals, mut lines) = (Run { launches: 1, ..Run::default() }, BTreeMap::<_, Traffic>::new());
+        let (mut totals, mut lines) = (
+            Run {
+                launches: 1,
+                ..Run::default()
+            },
+            BTreeMap::<_, Traffic>::new(),
+        );
         for (origin, runs) in counters {
             let function = module.functions.get(origin.function);
-            let Some(at) = function.and_then(|function| function.instructions().get(origin.instruction))
+            let Some(at) =
+                function.and_then(|function| function.instructions().get(origin.instruction))
             else {
                 continue;
             };
@@ -43,7 +50,11 @@ impl Profile {
             let traffic = Traffic {
                 flops: operations.flops(),
                 thread_instructions: runs.active,
-                divergent_branches: if instruction::is_branch(at) { runs.splits } else { 0 },
+                divergent_branches: if instruction::is_branch(at) {
+                    runs.splits
+                } else {
+                    0
+                },
                 ..runs.traffic
             };
             totals.operations.add(&operations);
@@ -52,13 +63,25 @@ impl Profile {
             let place = match module.source_stack(at).find(|place| place.line > 0) {
                 Some(place) => Some((place.file.trim_start_matches("./"), place.line)),
                 // Without line tables, the PTX is the source.
-                None => module.files.is_empty().then_some((unit.source.as_str(), at.line)),
+                None => module
+                    .files
+                    .is_empty()
+                    .then_some((unit.source.as_str(), at.line)),
             };
             if let Some((file, line)) = place {
-                lines.entry((file.to_owned(), line)).or_default().add(&traffic);
+                lines
+                    .entry((file.to_owned(), line))
+                    .or_default()
+                    .add(&traffic);
             }
         }
-        Some(Self { source: unit.source.clone(), entry: entry.to_owned(), geometry, totals, lines })
+        Some(Self {
+            source: unit.source.clone(),
+            entry: entry.to_owned(),
+            geometry,
+            totals,
+            lines,
+        })
     }
 
     /// Adds a later launch of the same kernel.
@@ -76,7 +99,11 @@ impl Profile {
     pub fn report(&self) -> Run {
         let mut blamed = BTreeSet::new();
         for (_, figure) in Traffic::BLAMED {
-            let mut lines: Vec<_> = self.lines.iter().filter(|(_, traffic)| figure(traffic) > 0).collect();
+            let mut lines: Vec<_> = self
+                .lines
+                .iter()
+                .filter(|(_, traffic)| figure(traffic) > 0)
+                .collect();
             lines.sort_by_key(|(_, traffic)| Reverse(figure(traffic)));
             blamed.extend(lines.into_iter().take(LINES_BLAMED).map(|(place, _)| place));
         }
@@ -85,7 +112,11 @@ impl Profile {
             line: place.1,
             traffic: self.lines[place],
         });
-        let Traffic { flops, global_bytes, .. } = self.totals.traffic;
+        let Traffic {
+            flops,
+            global_bytes,
+            ..
+        } = self.totals.traffic;
         Run {
             arithmetic_intensity: (global_bytes > 0).then(|| flops as f64 / global_bytes as f64),
             lines: lines.collect(),

@@ -49,7 +49,10 @@ impl Watcher for Profiler {
 
 impl Observer for Profiler {
     fn block(&self, _: [u32; 3]) -> Box<dyn BlockObserver + '_> {
-        Box::new(Block { profiler: self, counters: Vec::new() })
+        Box::new(Block {
+            profiler: self,
+            counters: Vec::new(),
+        })
     }
 }
 
@@ -76,8 +79,19 @@ impl BlockObserver for Block<'_> {
                 counters.enabled += u64::from(enabled.count_ones());
                 counters.splits += u64::from(enabled != 0 && enabled != active);
             }
-            Event::Access { access, lanes, addresses, .. } => {
-                memory::record(access, lanes, addresses, &mut counters.accesses, &mut counters.traffic);
+            Event::Access {
+                access,
+                lanes,
+                addresses,
+                ..
+            } => {
+                memory::record(
+                    access,
+                    lanes,
+                    addresses,
+                    &mut counters.accesses,
+                    &mut counters.traffic,
+                );
             }
             _ => {}
         }
@@ -88,8 +102,17 @@ impl Drop for Block<'_> {
     fn drop(&mut self) {
         let mut running = lock(&self.profiler.running);
         for (function, counters) in self.counters.iter().enumerate() {
-            for (instruction, own) in counters.iter().enumerate().filter(|(_, own)| own.active > 0) {
-                let total = running.entry(Origin { function, instruction }).or_default();
+            for (instruction, own) in counters
+                .iter()
+                .enumerate()
+                .filter(|(_, own)| own.active > 0)
+            {
+                let total = running
+                    .entry(Origin {
+                        function,
+                        instruction,
+                    })
+                    .or_default();
                 total.active += own.active;
                 total.enabled += own.enabled;
                 total.splits += own.splits;

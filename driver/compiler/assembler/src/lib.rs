@@ -30,7 +30,10 @@ impl PtxCompiler {
             let library = Library::new(path)?;
             let output = |name: &str| -> Result<_, libloading::Error> {
                 let name = format!("nvPTXCompilerGet{name}");
-                Ok((*library.get(format!("{name}Size").as_bytes())?, *library.get(name.as_bytes())?))
+                Ok((
+                    *library.get(format!("{name}Size").as_bytes())?,
+                    *library.get(name.as_bytes())?,
+                ))
             };
             Ok(Self {
                 create: *library.get(b"nvPTXCompilerCreate")?,
@@ -47,7 +50,10 @@ impl PtxCompiler {
     /// Takes ptxas's flags, and gives the cubin, if there is one, and what ptxas would print.
     pub fn assemble(&self, ptx: &str, flags: &[String]) -> (Option<Vec<u8>>, String) {
         let to_c = |text: &str| CString::new(text).unwrap_or_default();
-        let (source, flags) = (to_c(ptx), flags.iter().map(|flag| to_c(flag)).collect::<Vec<_>>());
+        let (source, flags) = (
+            to_c(ptx),
+            flags.iter().map(|flag| to_c(flag)).collect::<Vec<_>>(),
+        );
         let pointers: Vec<_> = flags.iter().map(|flag| flag.as_ptr()).collect();
         let mut handle = std::ptr::null_mut();
         // SAFETY: the strings outlive the calls, the handle is used only between its creation and its
@@ -55,7 +61,10 @@ impl PtxCompiler {
         unsafe {
             let status = (self.create)(&mut handle, source.count_bytes(), source.as_ptr());
             if status != 0 {
-                return (None, format!("nvPTXCompilerCreate failed with status {status}"));
+                return (
+                    None,
+                    format!("nvPTXCompilerCreate failed with status {status}"),
+                );
             }
             let succeeded = (self.compile)(handle, pointers.len() as c_int, pointers.as_ptr()) == 0;
             let read = |(get_size, get_bytes): (GetSize, GetBytes)| {

@@ -45,7 +45,9 @@ pub struct Folder(pub PathBuf);
 
 impl Folder {
     pub fn from_env() -> Option<Self> {
-        std::env::var_os(VARIABLE).filter(|path| !path.is_empty()).map(|path| Self(path.into()))
+        std::env::var_os(VARIABLE)
+            .filter(|path| !path.is_empty())
+            .map(|path| Self(path.into()))
     }
 
     pub fn set_limits(&self, limits: &Limits) -> io::Result<()> {
@@ -80,5 +82,6 @@ impl Folder {
 type Hasher = std::hash::BuildHasherDefault<std::hash::DefaultHasher>;
 
 fn is_log(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == LOG_EXTENSION)
+    path.extension()
+        .is_some_and(|extension| extension == LOG_EXTENSION)
 }

@@ -42,7 +42,11 @@ pub enum Request {
     /// Of a unit's optimized IR. Answered with each kernel's entry and its [`kpipe_formats::stats::Operations`].
     CountCompiled(String),
     /// Runs NVIDIA's assembler as a library, with ptxas's flags. Answered with [`AssemblerRun`].
-    Assemble { library: PathBuf, ptx: String, flags: Vec<String> },
+    Assemble {
+        library: PathBuf,
+        ptx: String,
+        flags: Vec<String>,
+    },
 }
 
 /// The stages of a build, in order.

@@ -6,8 +6,13 @@ use kpipe_formats::signature::Signature;
 
 fn demangle(symbol: &str, options: DemangleOptions) -> Option<String> {
     // A short name such as `f` is also the mangling of a type.
-    let mangled = symbol.starts_with("_Z").then(|| Symbol::new(symbol).ok()).flatten()?;
-    mangled.demangle_with_options(&options.no_return_type()).ok()
+    let mangled = symbol
+        .starts_with("_Z")
+        .then(|| Symbol::new(symbol).ok())
+        .flatten()?;
+    mangled
+        .demangle_with_options(&options.no_return_type())
+        .ok()
 }
 
 /// As in `ns::reduce<float, 256>`.
@@ -22,7 +27,11 @@ pub fn overload(symbol: &str) -> Option<String> {
 
 /// Without namespaces, template arguments and parameters.
 fn bare(name: &str) -> &str {
-    let name = name.trim_start_matches("(anonymous namespace)::").split(['<', '(']).next().unwrap_or(name);
+    let name = name
+        .trim_start_matches("(anonymous namespace)::")
+        .split(['<', '('])
+        .next()
+        .unwrap_or(name);
     name.rsplit("::").next().unwrap_or(name).trim()
 }
 
@@ -36,13 +45,20 @@ pub struct KernelFilter<'a>(Vec<(&'a str, Option<Pattern>)>);
 
 impl<'a> KernelFilter<'a> {
     pub fn new(globs: &'a [String]) -> Self {
-        Self(globs.iter().map(|glob| (glob.as_str(), Pattern::new(glob).ok())).collect())
+        Self(
+            globs
+                .iter()
+                .map(|glob| (glob.as_str(), Pattern::new(glob).ok()))
+                .collect(),
+        )
     }
 
     pub fn accepts(&self, name: &str) -> bool {
         let spellings = [name, name.split('<').next().unwrap_or(name), bare(name)];
         let matches = |(text, glob): &(&str, Option<Pattern>)| {
-            spellings.iter().any(|name| name == text || glob.as_ref().is_some_and(|glob| glob.matches(name)))
+            spellings
+                .iter()
+                .any(|name| name == text || glob.as_ref().is_some_and(|glob| glob.matches(name)))
         };
         self.0.is_empty() || self.0.iter().any(matches)
     }

@@ -30,8 +30,14 @@ pub struct Options {
 }
 
 const WITH_VALUE: [&str; 5] = ["-D", "-U", "-I", "-isystem", "-include"];
-const LINES: [&str; 6] =
-    ["-g", "-G", "-lineinfo", "--generate-line-info", "-gline-tables-only", "--device-debug"];
+const LINES: [&str; 6] = [
+    "-g",
+    "-G",
+    "-lineinfo",
+    "--generate-line-info",
+    "-gline-tables-only",
+    "--device-debug",
+];
 const OPENCL: [&str; 11] = [
     "-cl-fast-relaxed-math",
     "-cl-finite-math-only",
@@ -132,7 +138,10 @@ pub enum NextArgument {
 
 /// `None` for a flag that no list here has. nvcc takes a long name with one dash or two.
 pub fn next_argument(flag: &str) -> Option<NextArgument> {
-    let is_in = |list: &[&str]| list.iter().any(|known| with_one_dash(known) == with_one_dash(flag));
+    let is_in = |list: &[&str]| {
+        list.iter()
+            .any(|known| with_one_dash(known) == with_one_dash(flag))
+    };
     if WITH_VALUE.contains(&flag) {
         Some(NextArgument::Operand)
     } else if is_in(&HOST_ONLY) || is_in(&FOR_DEVICE_TOOLS) {
@@ -145,7 +154,9 @@ pub fn next_argument(flag: &str) -> Option<NextArgument> {
 }
 
 fn with_one_dash(flag: &str) -> &str {
-    flag.strip_prefix('-').filter(|rest| rest.starts_with('-')).unwrap_or(flag)
+    flag.strip_prefix('-')
+        .filter(|rest| rest.starts_with('-'))
+        .unwrap_or(flag)
 }
 
 /// `-lcublas` or `-L/some/folder`, but not a slip in `-lineinfo`.
@@ -170,13 +181,16 @@ impl Options {
         };
         let mut flags = source.flags.iter().map(String::as_str);
         while let Some(flag) = flags.next() {
-            options.take(flag, &mut flags, source.language).map_err(|(problem, help)| {
-                let message = format!("flag `{flag}` of `{}` {problem}", source.name);
-                Diagnostic::error("bad-flag", message).help(help)
-            })?;
+            options
+                .take(flag, &mut flags, source.language)
+                .map_err(|(problem, help)| {
+                    let message = format!("flag `{flag}` of `{}` {problem}", source.name);
+                    Diagnostic::error("bad-flag", message).help(help)
+                })?;
         }
         let has = |flag| options.language.iter().any(|given| given == flag);
-        options.relaxed_maths = has("-cl-fast-relaxed-math") || has("-cl-unsafe-math-optimizations");
+        options.relaxed_maths =
+            has("-cl-fast-relaxed-math") || has("-cl-unsafe-math-optimizations");
         if options.relaxed_maths && !has("-cl-fp32-correctly-rounded-divide-sqrt") {
             options.precise_sqrt = false;
         }
@@ -192,24 +206,36 @@ impl Options {
         if flag.contains('\0') {
             return Err(("holds a NUL".to_owned(), "remove it".to_owned()));
         }
-        if let Some((name, joined)) =
-            WITH_VALUE.iter().find_map(|name| Some((*name, flag.strip_prefix(name)?)))
+        if let Some((name, joined)) = WITH_VALUE
+            .iter()
+            .find_map(|name| Some((*name, flag.strip_prefix(name)?)))
         {
-            let value = Some(joined.trim_start()).filter(|value| !value.is_empty()).or_else(|| rest.next());
-            let value = value.ok_or_else(|| ("has no value".to_owned(), format!("write `{name}VALUE`")))?;
-            self.preprocessor.extend([name.to_owned(), value.to_owned()]);
+            let value = Some(joined.trim_start())
+                .filter(|value| !value.is_empty())
+                .or_else(|| rest.next());
+            let value =
+                value.ok_or_else(|| ("has no value".to_owned(), format!("write `{name}VALUE`")))?;
+            self.preprocessor
+                .extend([name.to_owned(), value.to_owned()]);
             return Ok(());
         }
-        let (name, joined) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+        let (name, joined) = flag
+            .split_once('=')
+            .map_or((flag, None), |(name, value)| (name, Some(value)));
         let mut one_of = |known: &[&str]| {
-            let value =
-                joined.map(str::to_owned).or_else(|| rest.next().map(str::to_owned)).unwrap_or_default();
+            let value = joined
+                .map(str::to_owned)
+                .or_else(|| rest.next().map(str::to_owned))
+                .unwrap_or_default();
             let found = known
                 .iter()
                 .find(|known| known.eq_ignore_ascii_case(&value))
                 .map(|known| (*known).to_owned());
             found.ok_or_else(|| {
-                ("has no value that kpipe knows".to_owned(), format!("the values are {}", known.join(", ")))
+                (
+                    "has no value that kpipe knows".to_owned(),
+                    format!("the values are {}", known.join(", ")),
+                )
             })
         };
         let mut is_true = || one_of(&["true", "false"]).map(|value| value == "true");
@@ -233,17 +259,27 @@ impl Options {
             }
             "-std" => self.pass_if(cuda, &format!("-std={}", one_of(&CPP_VERSIONS)?)),
             "-use_fast_math" | "-ffast-math" => {
-                (self.flush_denormals, self.precise_division, self.precise_sqrt) = (true, false, false);
+                (
+                    self.flush_denormals,
+                    self.precise_division,
+                    self.precise_sqrt,
+                ) = (true, false, false);
                 self.fast_math = true;
                 self.pass_if(cuda, "-fgpu-approx-transcendentals");
                 self.pass_if(opencl, "-cl-fast-relaxed-math");
             }
-            "-fmad" => {
-                self.pass_if(true, if is_true()? { "-ffp-contract=fast" } else { "-ffp-contract=off" })
-            }
-            "-ffp-contract" => {
-                self.pass_if(true, &format!("-ffp-contract={}", one_of(&["on", "off", "fast"])?))
-            }
+            "-fmad" => self.pass_if(
+                true,
+                if is_true()? {
+                    "-ffp-contract=fast"
+                } else {
+                    "-ffp-contract=off"
+                },
+            ),
+            "-ffp-contract" => self.pass_if(
+                true,
+                &format!("-ffp-contract={}", one_of(&["on", "off", "fast"])?),
+            ),
             "-ftz" => self.flush_denormals = is_true()?,
             "-prec-div" => self.precise_division = is_true()?,
             "-prec-sqrt" => self.precise_sqrt = is_true()?,
@@ -252,13 +288,16 @@ impl Options {
                     .or_else(|| rest.next())
                     .and_then(|count| count.parse().ok())
                     .filter(|count| (1..=255).contains(count));
-                self.max_registers = Some(
-                    count.ok_or(("has no number from 1 to 255".to_owned(), format!("write `{name}=64`")))?,
-                );
+                self.max_registers = Some(count.ok_or((
+                    "has no number from 1 to 255".to_owned(),
+                    format!("write `{name}=64`"),
+                ))?);
             }
             "-Xptxas" | "-ptxas-options" => {
                 let list = joined.or_else(|| rest.next()).unwrap_or_default();
-                if let Some(other) = list.split([',', ' ']).find(|flag| !PTXAS_WITHOUT_EFFECT.contains(flag))
+                if let Some(other) = list
+                    .split([',', ' '])
+                    .find(|flag| !PTXAS_WITHOUT_EFFECT.contains(flag))
                 {
                     let help = format!("kpipe takes only {}", PTXAS_WITHOUT_EFFECT.join(", "));
                     return Err((format!("would give ptxas `{other}`"), help));
@@ -295,10 +334,13 @@ impl Options {
             _ => {
                 let known = [&LINES[..], &OPENCL, &WITHOUT_EFFECT, &SETTINGS].concat();
                 let help = match nearest(name, known) {
-                    _ if flag.trim().contains(' ') => "give each flag a string of its own".to_owned(),
+                    _ if flag.trim().contains(' ') => {
+                        "give each flag a string of its own".to_owned()
+                    }
                     Some(near) => format!("did you mean `{near}`?"),
                     None => {
-                        "docs/cuda.md lists the flags for CUDA, and docs/commands.md the others".to_owned()
+                        "docs/cuda.md lists the flags for CUDA, and docs/commands.md the others"
+                            .to_owned()
                     }
                 };
                 return Err(("is not one that kpipe knows".to_owned(), help));

@@ -17,14 +17,26 @@ const KNOWN: [(&str, &str, &str); 7] = [
         "needs-newer-gpu",
         "build for an architecture that has it, or guard it with `__CUDA_ARCH__`",
     ),
-    ("requires PTX ISA", "needs-newer-tools", "point KPIPE_PTXAS or CUDA_HOME to a newer release"),
+    (
+        "requires PTX ISA",
+        "needs-newer-tools",
+        "point KPIPE_PTXAS or CUDA_HOME to a newer release",
+    ),
     (
         "too much shared data",
         "over-limit",
         "static shared memory ends at 48 KiB; take more as dynamic shared memory, or as a `local` parameter",
     ),
-    ("too much parameter space", "over-limit", "pass large arguments in a buffer"),
-    ("too much local data", "over-limit", "a thread's stack ends at 512 KiB; keep large arrays in a buffer"),
+    (
+        "too much parameter space",
+        "over-limit",
+        "pass large arguments in a buffer",
+    ),
+    (
+        "too much local data",
+        "over-limit",
+        "a thread's stack ends at 512 KiB; keep large arrays in a buffer",
+    ),
     (
         "too much global constant data",
         "over-limit",
@@ -34,8 +46,10 @@ const KNOWN: [(&str, &str, &str); 7] = [
 
 /// The variant of `arch` for one GPU alone, if it has one and isn't it.
 pub fn exact_variant(arch: Arch) -> Option<Arch> {
-    let mut variants =
-        Arch::ALL.iter().copied().filter(|other| other.capability() == arch.capability() && *other != arch);
+    let mut variants = Arch::ALL
+        .iter()
+        .copied()
+        .filter(|other| other.capability() == arch.capability() && *other != arch);
     variants.find(|variant| variant.reach() == Reach::Exact)
 }
 
@@ -50,8 +64,13 @@ pub fn explain(
     let lines: Vec<_> = ptx.lines().map(str::trim).collect();
     let mut diagnostics: Vec<Diagnostic> = Vec::new();
     for complaint in complaints {
-        let before = &lines[..complaint.line.map_or(0, |line| (line as usize).min(lines.len()))];
-        let marker = before.iter().rev().find(|line| line.ends_with(" inline asm"));
+        let before = &lines[..complaint
+            .line
+            .map_or(0, |line| (line as usize).min(lines.len()))];
+        let marker = before
+            .iter()
+            .rev()
+            .find(|line| line.ends_with(" inline asm"));
         // What asm leaves open, such as a brace or a statement, is noticed further on.
         let is_syntax = complaint.text.starts_with("Parsing error");
         let asm_start = before
@@ -59,24 +78,34 @@ pub fn explain(
             .rposition(|line| *line == "// begin inline asm")
             .filter(|_| is_syntax || marker == Some(&"// begin inline asm"));
         let text = complaint.text.replace("%asm_", "%");
-        let diagnostic = match (KNOWN.iter().find(|(sign, ..)| text.contains(sign)), asm_start) {
+        let diagnostic = match (
+            KNOWN.iter().find(|(sign, ..)| text.contains(sign)),
+            asm_start,
+        ) {
             (Some((_, code, help)), _) => {
-                Diagnostic::error(code, format!("{what} does not build for {arch}: {text}")).help(*help)
+                Diagnostic::error(code, format!("{what} does not build for {arch}: {text}"))
+                    .help(*help)
             }
-            (None, Some(_)) => {
-                Diagnostic::error("invalid-asm", format!("inline asm in {what} is not valid PTX: {text}"))
+            (None, Some(_)) => Diagnostic::error(
+                "invalid-asm",
+                format!("inline asm in {what} is not valid PTX: {text}"),
+            ),
+            (None, None) => {
+                Diagnostic::error(PTXAS, format!("ptxas rejects the PTX of {what}: {text}")).help(
+                    "this is a fault of kpipe's; `--stop-after ptx` writes the PTX for a report",
+                )
             }
-            (None, None) => Diagnostic::error(PTXAS, format!("ptxas rejects the PTX of {what}: {text}"))
-                .help("this is a fault of kpipe's; `--stop-after ptx` writes the PTX for a report"),
         };
-        let diagnostic = before
-            .last()
-            .iter()
-            .fold(diagnostic, |diagnostic, line| diagnostic.note(format!("the PTX is `{line}`")));
+        let diagnostic = before.last().iter().fold(diagnostic, |diagnostic, line| {
+            diagnostic.note(format!("the PTX is `{line}`"))
+        });
         let place = source_line(&lines, &before[..asm_start.unwrap_or(before.len())])
             .unwrap_or_else(|| start.clone());
         // One mistake often draws several complaints.
-        if diagnostics.iter().all(|earlier| *earlier.location != place || earlier.code != diagnostic.code) {
+        if diagnostics
+            .iter()
+            .all(|earlier| *earlier.location != place || earlier.code != diagnostic.code)
+        {
             diagnostics.push(diagnostic.at(place));
         }
     }
@@ -93,8 +122,11 @@ fn source_line(all: &[&str], before: &[&str]) -> Option<Location> {
             .map(|word| word.parse().ok())
             .collect()
     };
-    let [file, line, column] =
-        before.iter().rev().filter_map(numbers).find(|numbers| numbers.get(1) != Some(&0))?[..]
+    let [file, line, column] = before
+        .iter()
+        .rev()
+        .filter_map(numbers)
+        .find(|numbers| numbers.get(1) != Some(&0))?[..]
     else {
         return None;
     };
@@ -110,8 +142,14 @@ fn unquote(literal: &str) -> String {
     let mut parts = literal.trim_matches('"').split('\\');
     let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
     for part in parts {
-        let escaped = part.get(..3).and_then(|digits| u8::from_str_radix(digits, 8).ok());
-        bytes.extend(escaped.into_iter().chain(part[if escaped.is_some() { 3 } else { 0 }..].bytes()));
+        let escaped = part
+            .get(..3)
+            .and_then(|digits| u8::from_str_radix(digits, 8).ok());
+        bytes.extend(
+            escaped
+                .into_iter()
+                .chain(part[if escaped.is_some() { 3 } else { 0 }..].bytes()),
+        );
     }
     String::from_utf8_lossy(&bytes).into_owned()
 }

@@ -32,21 +32,50 @@ pub fn syntax_tree(
     kernel_globs: &[String],
 ) -> Result<Parsed, Failure> {
     if !has_tree(source) {
-        let message = format!("`{}` is neither OpenCL nor CUDA, so it has no syntax tree", source.name);
-        return Err(Failure::usage(Diagnostic::error("unknown-language", message)));
+        let message = format!(
+            "`{}` is neither OpenCL nor CUDA, so it has no syntax tree",
+            source.name
+        );
+        return Err(Failure::usage(Diagnostic::error(
+            "unknown-language",
+            message,
+        )));
     }
     let options = Options::of(source).map_err(Failure::usage)?;
     // A template that nothing instantiates is shown as it is, so its bare name is no spelling to try.
-    let launched = kernel_globs.iter().filter(|glob| glob.contains('<')).cloned().collect();
-    let job = SourceJob { source: source.clone(), options, arch, kernel_globs: Vec::new(), launched };
+    let launched = kernel_globs
+        .iter()
+        .filter(|glob| glob.contains('<'))
+        .cloned()
+        .collect();
+    let job = SourceJob {
+        source: source.clone(),
+        options,
+        arch,
+        kernel_globs: Vec::new(),
+        launched,
+    };
     let workers = start(root, source.language == Language::Cuda)?;
     ask(&workers, &kpipe_protocol::Request::Tree(job), &source.name)
 }
 
 /// Counts the operations in the request's sources, and in their optimized IR.
 pub fn count_operations(request: &Request) -> Result<Counts, Failure> {
-    let sources = request.sources.iter().filter(|source| source.language != Language::Ptx).cloned().collect();
-    let units = crate::build(&Request { sources, stop_after: Stage::Ir, ..request.clone() }, &|_| ())?.units;
+    let sources = request
+        .sources
+        .iter()
+        .filter(|source| source.language != Language::Ptx)
+        .cloned()
+        .collect();
+    let units = crate::build(
+        &Request {
+            sources,
+            stop_after: Stage::Ir,
+            ..request.clone()
+        },
+        &|_| (),
+    )?
+    .units;
     let workers = start(&request.root, true)?;
     let mut questions = Vec::new();
     for source in request.sources.iter().filter(|source| has_tree(source)) {
@@ -59,17 +88,32 @@ pub fn count_operations(request: &Request) -> Result<Counts, Failure> {
             launched: request.spellings_for(source),
         }));
     }
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(request.jobs).build().map_err(|error| {
-        Failure::usage(Diagnostic::error("usage", format!("cannot start {} threads: {error}", request.jobs)))
-    })?;
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(request.jobs)
+        .build()
+        .map_err(|error| {
+            Failure::usage(Diagnostic::error(
+                "usage",
+                format!("cannot start {} threads: {error}", request.jobs),
+            ))
+        })?;
     pool.install(|| {
-        let written = questions
-            .into_par_iter()
-            .map(|job| ((job.source.name.clone(), job.arch), kpipe_protocol::Request::CountWritten(job)));
-        let compiled = units.into_par_iter().filter_map(|unit| {
-            Some(((unit.source, unit.arch), kpipe_protocol::Request::CountCompiled(unit.code.ir?)))
+        let written = questions.into_par_iter().map(|job| {
+            (
+                (job.source.name.clone(), job.arch),
+                kpipe_protocol::Request::CountWritten(job),
+            )
         });
-        Ok(Counts { written: gather(&workers, written)?, compiled: gather(&workers, compiled)? })
+        let compiled = units.into_par_iter().filter_map(|unit| {
+            Some((
+                (unit.source, unit.arch),
+                kpipe_protocol::Request::CountCompiled(unit.code.ir?),
+            ))
+        });
+        Ok(Counts {
+            written: gather(&workers, written)?,
+            compiled: gather(&workers, compiled)?,
+        })
     })
 }
 
@@ -104,7 +148,9 @@ fn has_tree(source: &Source) -> bool {
 fn start(root: &Path, with_toolkit: bool) -> Result<Workers, Failure> {
     Workers::new(Config {
         root: root.to_owned(),
-        toolkit: with_toolkit.then(|| toolkit_paths(&Toolkit::find()?)).transpose()?,
+        toolkit: with_toolkit
+            .then(|| toolkit_paths(&Toolkit::find()?))
+            .transpose()?,
         passes: Passes::default(),
         ptx_version: assembler::NEWEST_PTX,
         time_passes: false,
@@ -116,5 +162,7 @@ fn ask<T: DeserializeOwned>(
     question: &kpipe_protocol::Request,
     source: &str,
 ) -> Result<T, Failure> {
-    workers.ask(question, source).map_err(|stop| stop.into_failure(&format!("`{source}`")))
+    workers
+        .ask(question, source)
+        .map_err(|stop| stop.into_failure(&format!("`{source}`")))
 }

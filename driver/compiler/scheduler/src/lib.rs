@@ -49,9 +49,16 @@ pub struct Request {
 impl Request {
     /// The launches' kernel names, for a source whose front end has a use for them.
     fn spellings_for(&self, source: &Source) -> Vec<String> {
-        let is_meant = |path: &str| Path::new(&source.name).ends_with(path.trim_start_matches("./"));
-        let launches = self.launched.iter().filter(|launch| launch.source.as_deref().is_none_or(is_meant));
-        launches.filter(|_| source.language == Language::Cuda).map(|launch| launch.kernel.clone()).collect()
+        let is_meant =
+            |path: &str| Path::new(&source.name).ends_with(path.trim_start_matches("./"));
+        let launches = self
+            .launched
+            .iter()
+            .filter(|launch| launch.source.as_deref().is_none_or(is_meant));
+        launches
+            .filter(|_| source.language == Language::Cuda)
+            .map(|launch| launch.kernel.clone())
+            .collect()
     }
 }
 
@@ -102,7 +109,9 @@ pub fn run_passes(
         return Err(Failure::usage(Diagnostic::error("bad-passes", message)));
     }
     let options = Options::of(source).map_err(Failure::usage)?;
-    let toolkit = Toolkit::find().and_then(|toolkit| workers::toolkit_paths(&toolkit)).ok();
+    let toolkit = Toolkit::find()
+        .and_then(|toolkit| workers::toolkit_paths(&toolkit))
+        .ok();
     let config = Config {
         root: root.to_owned(),
         toolkit,
@@ -110,7 +119,13 @@ pub fn run_passes(
         ptx_version: assembler::NEWEST_PTX,
         time_passes: false,
     };
-    let job = SourceJob { source: source.clone(), options, arch, kernel_globs: Vec::new(), launched };
+    let job = SourceJob {
+        source: source.clone(),
+        options,
+        arch,
+        kernel_globs: Vec::new(),
+        launched,
+    };
     let emitted: Emitted = Workers::new(config)?
         .ask(&kpipe_protocol::Request::Opt(job), &source.name)
         .map_err(|stop| stop.into_failure(&format!("`{}`", source.name)))?;
@@ -118,7 +133,12 @@ pub fn run_passes(
 }
 
 /// The source line of a PTX function's instruction. Units are built without lines, so this builds one again.
-pub fn source_line(request: &Request, unit: &Unit, function: &str, instruction: usize) -> Option<Location> {
+pub fn source_line(
+    request: &Request,
+    unit: &Unit,
+    function: &str,
+    instruction: usize,
+) -> Option<Location> {
     let plain = kpipe_ptx::parse(unit.code.ptx.as_deref()?).ok()?;
     let lined = kpipe_ptx::parse(&Build::new(request).ok()?.with_lines(unit)?).ok()?;
     let [before, after] =
@@ -126,10 +146,25 @@ pub fn source_line(request: &Request, unit: &Unit, function: &str, instruction: 
     let (before, after) = (before?.instructions(), after?.instructions());
     // Lines may change the order of neighbours, but hardly that of instructions of one kind.
     let kind = before.get(instruction)?.mnemonic();
-    let rank = before[..instruction].iter().filter(|other| other.mnemonic() == kind).count();
-    let place =
-        lined.source_stack(after.iter().filter(|other| other.mnemonic() == kind).nth(rank)?).next()?;
-    (place.line > 0).then(|| Location::new(place.file.trim_start_matches("./"), place.line, place.column))
+    let rank = before[..instruction]
+        .iter()
+        .filter(|other| other.mnemonic() == kind)
+        .count();
+    let place = lined
+        .source_stack(
+            after
+                .iter()
+                .filter(|other| other.mnemonic() == kind)
+                .nth(rank)?,
+        )
+        .next()?;
+    (place.line > 0).then(|| {
+        Location::new(
+            place.file.trim_start_matches("./"),
+            place.line,
+            place.column,
+        )
+    })
 }
 
 /// The version of the PTX that is built for this toolkit's ptxas.

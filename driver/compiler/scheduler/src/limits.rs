@@ -36,14 +36,22 @@ impl Limits {
     pub fn out_of_memory(self, what: &str) -> Diagnostic {
         Diagnostic::error(
             "over-limit",
-            format!("{what} needed more memory than the limit of {} MiB", self.memory_mib),
+            format!(
+                "{what} needed more memory than the limit of {} MiB",
+                self.memory_mib
+            ),
         )
         .help(format!("set {MEMORY_VARIABLE} to more MiB"))
     }
 
     pub fn out_of_stack(what: &str) -> Diagnostic {
-        Diagnostic::error("over-limit", format!("{what} needed more stack than a worker has"))
-            .help("look for an expression, a type or a chain of `else if` that nests many thousands deep")
+        Diagnostic::error(
+            "over-limit",
+            format!("{what} needed more stack than a worker has"),
+        )
+        .help(
+            "look for an expression, a type or a chain of `else if` that nests many thousands deep",
+        )
     }
 }
 
@@ -51,11 +59,19 @@ pub fn number(variable: &str, unit: &str, default: u32) -> Result<u64, Failure> 
     let Some(text) = std::env::var_os(variable).filter(|text| !text.is_empty()) else {
         return Ok(default.into());
     };
-    let number = text.to_string_lossy().trim().parse::<u32>().ok().filter(|&number| number > 0);
+    let number = text
+        .to_string_lossy()
+        .trim()
+        .parse::<u32>()
+        .ok()
+        .filter(|&number| number > 0);
     number.map(u64::from).ok_or_else(|| {
         Failure::usage(Diagnostic::error(
             "bad-flag",
-            format!("{variable} is `{}`, not a whole number of {unit}", text.display()),
+            format!(
+                "{variable} is `{}`, not a whole number of {unit}",
+                text.display()
+            ),
         ))
     })
 }

@@ -35,7 +35,10 @@ pub struct Recorder {
 
 impl Default for Recorder {
     fn default() -> Self {
-        Self { began: Instant::now(), profile: Mutex::default() }
+        Self {
+            began: Instant::now(),
+            profile: Mutex::default(),
+        }
     }
 }
 
@@ -46,10 +49,19 @@ impl Recorder {
 
     /// Work that this thread began at `start`.
     pub fn record(&self, subject: &str, start: Instant, usage: Usage) {
-        let (thread, mut start) = (rayon::current_thread_index().unwrap_or_default(), start - self.began);
+        let (thread, mut start) = (
+            rayon::current_thread_index().unwrap_or_default(),
+            start - self.began,
+        );
         self.update(|profile| {
             for (phase, duration) in usage.phases {
-                profile.spans.push(Span { phase, subject: subject.to_owned(), thread, start, duration });
+                profile.spans.push(Span {
+                    phase,
+                    subject: subject.to_owned(),
+                    thread,
+                    start,
+                    duration,
+                });
                 start += duration;
             }
             usage
@@ -61,7 +73,14 @@ impl Recorder {
 
     pub fn time<T>(&self, phase: Phase, subject: &str, work: impl FnOnce() -> T) -> T {
         let (start, result) = (Instant::now(), work());
-        self.record(subject, start, Usage { phases: vec![(phase, start.elapsed())], ..Usage::default() });
+        self.record(
+            subject,
+            start,
+            Usage {
+                phases: vec![(phase, start.elapsed())],
+                ..Usage::default()
+            },
+        );
         result
     }
 }
@@ -69,6 +88,8 @@ impl Recorder {
 /// The most memory that a running process has held, in bytes. `process` is a number or `self`.
 pub fn peak_memory(process: &str) -> Option<u64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    let kib = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))?;
     Some(kib.trim().strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
 }

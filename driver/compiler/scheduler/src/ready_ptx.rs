@@ -19,7 +19,10 @@ pub fn read(root: &Path, source: &Source, arch: Arch) -> Result<Unit, Diagnostic
     let mut text = String::new();
     for file in &source.files {
         let bytes = std::fs::read(root.join(file)).map_err(|error| {
-            Diagnostic::error(CODE, format!("`{}` cannot be read: {error}", file.display()))
+            Diagnostic::error(
+                CODE,
+                format!("`{}` cannot be read: {error}", file.display()),
+            )
         })?;
         // ptxas takes only ASCII, even in comments.
         text.extend(
@@ -31,11 +34,15 @@ pub fn read(root: &Path, source: &Source, arch: Arch) -> Result<Unit, Diagnostic
         );
     }
     let module = kpipe_ptx::parse(&text).map_err(|error| {
-        Diagnostic::error(CODE, format!("`{}` is not valid PTX: {}", source.name, error.message))
-            .at(Location::new(&source.name, error.line, error.column))
+        Diagnostic::error(
+            CODE,
+            format!("`{}` is not valid PTX: {}", source.name, error.message),
+        )
+        .at(Location::new(&source.name, error.line, error.column))
     })?;
     let is_for_host = |variable: &&kpipe_ptx::Variable| {
-        matches!(variable.space, Space::Global | Space::Const) && variable.linkage != Linkage::Extern
+        matches!(variable.space, Space::Global | Space::Const)
+            && variable.linkage != Linkage::Extern
     };
     let variable = |variable: &kpipe_ptx::Variable| Variable {
         declared: None,
@@ -48,19 +55,36 @@ pub fn read(root: &Path, source: &Source, arch: Arch) -> Result<Unit, Diagnostic
         arch,
         kernels: module
             .entries()
-            .map(|entry| Kernel { signature: signature(entry, &source.name), resources: None })
+            .map(|entry| Kernel {
+                signature: signature(entry, &source.name),
+                resources: None,
+            })
             .collect(),
-        variables: module.variables.iter().filter(is_for_host).map(variable).collect(),
+        variables: module
+            .variables
+            .iter()
+            .filter(is_for_host)
+            .map(variable)
+            .collect(),
         initializer: None,
-        code: Code { ptx: Some(text), ..Code::default() },
+        code: Code {
+            ptx: Some(text),
+            ..Code::default()
+        },
         cached: false,
     })
 }
 
 pub fn explain(complaints: &[Complaint], source: &Source, arch: Arch) -> Vec<Diagnostic> {
     let explain = |complaint: &Complaint| {
-        Diagnostic::error(CODE, format!("`{}` is not valid PTX for {arch}: {}", source.name, complaint.text))
-            .at(Location::new(&source.name, complaint.line.unwrap_or(0), 0))
+        Diagnostic::error(
+            CODE,
+            format!(
+                "`{}` is not valid PTX for {arch}: {}",
+                source.name, complaint.text
+            ),
+        )
+        .at(Location::new(&source.name, complaint.line.unwrap_or(0), 0))
     };
     complaints.iter().map(explain).collect()
 }
@@ -69,12 +93,25 @@ fn signature(entry: &Function, source: &str) -> Signature {
     let param = |param: &kpipe_ptx::Variable| {
         let kind = match param.ty {
             _ if !param.dimensions.is_empty() || param.vector > 1 => Kind::Untyped,
-            Type::F32 => Kind::Float { format: FloatFormat::F32 },
-            Type::F64 => Kind::Float { format: FloatFormat::F64 },
-            _ if param.pointer.is_some_and(|pointer| pointer.space != Some(Space::Shared)) => Kind::Pointer,
+            Type::F32 => Kind::Float {
+                format: FloatFormat::F32,
+            },
+            Type::F64 => Kind::Float {
+                format: FloatFormat::F64,
+            },
+            _ if param
+                .pointer
+                .is_some_and(|pointer| pointer.space != Some(Space::Shared)) =>
+            {
+                Kind::Pointer
+            }
             _ => Kind::Untyped,
         };
-        let extent: String = param.dimensions.iter().map(|len| format!("[{len}]")).collect();
+        let extent: String = param
+            .dimensions
+            .iter()
+            .map(|len| format!("[{len}]"))
+            .collect();
         let size = u32::try_from(param.size).unwrap_or(u32::MAX);
         Param {
             name: param.name.clone(),
@@ -89,7 +126,9 @@ fn signature(entry: &Function, source: &str) -> Signature {
         entry: entry.name.clone(),
         params: entry.params.iter().map(param).collect(),
         required_block: entry.reqntid,
-        max_threads: entry.maxntid.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul)),
+        max_threads: entry
+            .maxntid
+            .map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul)),
         location: Location::new(source, entry.line, 0),
     }
 }

@@ -54,7 +54,10 @@ fn record(
     let mut results = results.lock().unwrap_or_else(PoisonError::into_inner);
     results.parts.insert(key, part);
     results.total += new_tasks;
-    (results.progress)(Progress { done: results.parts.len(), total: results.total });
+    (results.progress)(Progress {
+        done: results.parts.len(),
+        total: results.total,
+    });
 }
 
 impl<'r> Build<'r> {
@@ -73,9 +76,15 @@ impl<'r> Build<'r> {
         }
         let toolkit = Toolkit::find()?;
         let assembler = Assembler::new(&toolkit)?;
-        if let Some(arch) = request.archs.iter().find(|arch| arch.first_ptx_version() > assembler.ptx_version)
+        if let Some(arch) = request
+            .archs
+            .iter()
+            .find(|arch| arch.first_ptx_version() > assembler.ptx_version)
         {
-            let message = format!("ptxas at `{}` is too old for {arch}", toolkit.ptxas.display());
+            let message = format!(
+                "ptxas at `{}` is too old for {arch}",
+                toolkit.ptxas.display()
+            );
             return Err(Failure::missing(
                 Diagnostic::error("missing-tool", message)
                     .help("use the tools of CUDA 13, as `kpipe setup` fetches them"),
@@ -90,26 +99,47 @@ impl<'r> Build<'r> {
         };
         let tools: Vec<_> = assembler
             .files()
-            .chain([workers::program(), std::env::current_exe().unwrap_or_default()])
+            .chain([
+                workers::program(),
+                std::env::current_exe().unwrap_or_default(),
+            ])
             .collect();
         let cache = request
             .use_cache
             .then(Store::from_env)
             .transpose()?
             .map(|store| Cache::new(store, &config, &tools));
-        let jobs = jobs.into_iter().map(|source| Job { source, lined: OnceLock::new() }).collect();
-        Ok(Self { request, workers: Workers::new(config)?, assembler, cache, jobs })
+        let jobs = jobs
+            .into_iter()
+            .map(|source| Job {
+                source,
+                lined: OnceLock::new(),
+            })
+            .collect();
+        Ok(Self {
+            request,
+            workers: Workers::new(config)?,
+            assembler,
+            cache,
+            jobs,
+        })
     }
 
     pub fn run(&self, progress: &(dyn Fn(Progress) + Sync)) -> Result<Output, Failure> {
-        let pool =
-            rayon::ThreadPoolBuilder::new().num_threads(self.request.jobs).build().map_err(|error| {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.request.jobs)
+            .build()
+            .map_err(|error| {
                 Failure::usage(Diagnostic::error(
                     "bad-flag",
                     format!("cannot run {} jobs: {error}", self.request.jobs),
                 ))
             })?;
-        let results = &Mutex::new(Results { parts: BTreeMap::new(), total: self.jobs.len(), progress });
+        let results = &Mutex::new(Results {
+            parts: BTreeMap::new(),
+            total: self.jobs.len(),
+            progress,
+        });
         let mut jobs: Vec<_> = self.jobs.iter().enumerate().collect();
         jobs.sort_by_cached_key(|(_, job)| Reverse(self.size_of(&job.source)));
         pool.scope_fifo(|scope| {
@@ -117,8 +147,12 @@ impl<'r> Build<'r> {
                 scope.spawn_fifo(move |scope| self.start_source(scope, index, job, results));
             }
         });
-        let parts = std::mem::take(&mut results.lock().unwrap_or_else(PoisonError::into_inner).parts);
-        Ok(Output { profile: self.workers.finish(), ..merge(parts.into_values())? })
+        let parts =
+            std::mem::take(&mut results.lock().unwrap_or_else(PoisonError::into_inner).parts);
+        Ok(Output {
+            profile: self.workers.finish(),
+            ..merge(parts.into_values())?
+        })
     }
 
     fn size_of(&self, job: &SourceJob) -> u64 {
@@ -150,10 +184,24 @@ impl<'r> Build<'r> {
             Ok(program) => program,
             Err(failure) => return record(results, (index, None), Err(failure), 0),
         };
-        let mut failed: Vec<_> =
-            program.refused.into_iter().map(|name| failure_of(Some(name), &job.source, job.arch)).collect();
-        failed.extend(program.units.is_none().then(|| failure_of(None, &job.source, job.arch)));
-        let mut units: Vec<_> = program.units.take().into_iter().flatten().enumerate().collect();
+        let mut failed: Vec<_> = program
+            .refused
+            .into_iter()
+            .map(|name| failure_of(Some(name), &job.source, job.arch))
+            .collect();
+        failed.extend(
+            program
+                .units
+                .is_none()
+                .then(|| failure_of(None, &job.source, job.arch)),
+        );
+        let mut units: Vec<_> = program
+            .units
+            .take()
+            .into_iter()
+            .flatten()
+            .enumerate()
+            .collect();
         let part = Output {
             failed,
             left_out: program.left_out,
@@ -168,7 +216,12 @@ impl<'r> Build<'r> {
         for (number, unit) in units {
             let libraries = program.libraries.clone();
             scope.spawn_fifo(move |_| {
-                record(results, (index, Some(number)), UnitBuild::new(self, whole, &unit).run(&libraries), 0)
+                record(
+                    results,
+                    (index, Some(number)),
+                    UnitBuild::new(self, whole, &unit).run(&libraries),
+                    0,
+                )
             });
         }
     }
@@ -188,8 +241,12 @@ impl<'r> Build<'r> {
                 self.with_cache(&name, |cache| cache.keep_program(job, &program, began));
                 Ok(program)
             }
-            Err(Failure { blame: Blame::Kernel, diagnostics }) => {
-                let place = |diagnostic: Diagnostic| diagnostic.at(Location::new(&job.source.name, 0, 0));
+            Err(Failure {
+                blame: Blame::Kernel,
+                diagnostics,
+            }) => {
+                let place =
+                    |diagnostic: Diagnostic| diagnostic.at(Location::new(&job.source.name, 0, 0));
                 Ok(Program {
                     diagnostics: diagnostics.into_iter().map(place).collect(),
                     ..Program::default()
@@ -200,49 +257,83 @@ impl<'r> Build<'r> {
     }
 
     /// `None` without a cache.
-    pub fn with_cache<T>(&self, subject: &str, work: impl FnOnce(&Cache) -> Option<T>) -> Option<T> {
-        self.cache
-            .as_ref()
-            .and_then(|cache| self.workers.recorder.time(Phase::Cache, subject, || work(cache)))
+    pub fn with_cache<T>(
+        &self,
+        subject: &str,
+        work: impl FnOnce(&Cache) -> Option<T>,
+    ) -> Option<T> {
+        self.cache.as_ref().and_then(|cache| {
+            self.workers
+                .recorder
+                .time(Phase::Cache, subject, || work(cache))
+        })
     }
 
     /// The unit that has this kernel, with source lines.
     pub fn lined_unit<'j>(&self, job: &'j Job, entry: &str) -> Option<&'j UnitIr> {
         let units = job.lined.get_or_init(|| {
-            let options = Options { lines: true, ..job.source.options.clone() };
-            self.split(&SourceJob { options, ..job.source.clone() }, || ())
-                .ok()
-                .and_then(|program| program.units)
-                .unwrap_or_default()
+            let options = Options {
+                lines: true,
+                ..job.source.options.clone()
+            };
+            self.split(
+                &SourceJob {
+                    options,
+                    ..job.source.clone()
+                },
+                || (),
+            )
+            .ok()
+            .and_then(|program| program.units)
+            .unwrap_or_default()
         });
-        units.iter().find(|ir| ir.unit.kernels.iter().any(|kernel| kernel.signature.entry == entry))
+        units.iter().find(|ir| {
+            ir.unit
+                .kernels
+                .iter()
+                .any(|kernel| kernel.signature.entry == entry)
+        })
     }
 
     fn ready_ptx(&self, job: &SourceJob) -> Output {
-        let mut output = Output { inputs: job.source.files.clone(), ..Output::default() };
+        let mut output = Output {
+            inputs: job.source.files.clone(),
+            ..Output::default()
+        };
         let built = ready_ptx::read(&self.request.root, &job.source, job.arch)
             .map_err(|error| vec![error])
             .and_then(|mut unit| {
                 let filter = KernelFilter::new(&job.kernel_globs);
-                let unwanted = unit.kernels.extract_if(.., |kernel| !filter.accepts(&kernel.signature.name));
-                output.left_out.extend(unwanted.map(|kernel| kernel.signature.name));
+                let unwanted = unit
+                    .kernels
+                    .extract_if(.., |kernel| !filter.accepts(&kernel.signature.name));
+                output
+                    .left_out
+                    .extend(unwanted.map(|kernel| kernel.signature.name));
                 if self.request.stop_after == Stage::Cubin {
-                    let (ptx, what) =
-                        (unit.code.ptx.as_deref().unwrap_or_default(), format!("`{}`", job.source.name));
+                    let (ptx, what) = (
+                        unit.code.ptx.as_deref().unwrap_or_default(),
+                        format!("`{}`", job.source.name),
+                    );
                     let assembled = self
                         .assembler
                         .assemble_with_program(ptx, job.arch, &job.options, &self.workers, &what)
                         .map_err(|failure| failure.diagnostics)?;
                     assembled
-                        .map_err(|complaints| ready_ptx::explain(&complaints, &job.source, job.arch))?
+                        .map_err(|complaints| {
+                            ready_ptx::explain(&complaints, &job.source, job.arch)
+                        })?
                         .store_in(&mut unit);
                 }
                 Ok(unit)
             });
         match built {
-            Ok(unit) => output.units.extend((!unit.kernels.is_empty()).then_some(unit)),
+            Ok(unit) => output
+                .units
+                .extend((!unit.kernels.is_empty()).then_some(unit)),
             Err(errors) => {
-                (output.diagnostics, output.failed) = (errors, vec![failure_of(None, &job.source, job.arch)])
+                (output.diagnostics, output.failed) =
+                    (errors, vec![failure_of(None, &job.source, job.arch)])
             }
         }
         output
@@ -256,13 +347,21 @@ impl<'r> Build<'r> {
                 && arch.capability() == unit.arch.capability()
         };
         let job = self.jobs.iter().find(|job| is_its_job(&job.source))?;
-        UnitBuild::new(self, job, self.lined_unit(job, &unit.kernels.first()?.signature.entry)?)
-            .ptx_with_lines(&unit.kernels, unit.arch)
+        UnitBuild::new(
+            self,
+            job,
+            self.lined_unit(job, &unit.kernels.first()?.signature.entry)?,
+        )
+        .ptx_with_lines(&unit.kernels, unit.arch)
     }
 }
 
 pub fn failure_of(name: Option<String>, source: &Source, arch: Arch) -> FailedKernel {
-    FailedKernel { name, source: source.name.clone(), arch }
+    FailedKernel {
+        name,
+        source: source.name.clone(),
+        arch,
+    }
 }
 
 /// What several architectures or units have in common is said once.

@@ -26,21 +26,46 @@ type Attempt = (Option<Unit>, Vec<Diagnostic>);
 
 impl<'a> UnitBuild<'a> {
     pub fn new(build: &'a Build<'a>, whole: &'a Job, ir: &'a UnitIr) -> Self {
-        Self { build, whole, job: &whole.source, ir }
+        Self {
+            build,
+            whole,
+            job: &whole.source,
+            ir,
+        }
     }
 
     /// `libraries` are those that its program names. A unit with diagnostics is not cached, since they have lines.
     pub fn run(&self, libraries: &[PathBuf]) -> Result<Output, Failure> {
-        let (all, assembles) = (&self.ir.unit.kernels, self.build.request.stop_after == Stage::Cubin);
-        let key = self.build.cache.as_ref().filter(|_| gate::Folder::from_env().is_none()).map(|cache| {
-            cache.unit_key(&self.unit_job(all, self.job.arch, self.job.options.lines), assembles, libraries)
-        });
-        if let Some(unit) = self.build.with_cache(&named(all), |cache| cache.unit(key?, &self.ir.unit)) {
-            return Ok(Output { units: vec![unit], ..Output::default() });
+        let (all, assembles) = (
+            &self.ir.unit.kernels,
+            self.build.request.stop_after == Stage::Cubin,
+        );
+        let key = self
+            .build
+            .cache
+            .as_ref()
+            .filter(|_| gate::Folder::from_env().is_none())
+            .map(|cache| {
+                cache.unit_key(
+                    &self.unit_job(all, self.job.arch, self.job.options.lines),
+                    assembles,
+                    libraries,
+                )
+            });
+        if let Some(unit) = self
+            .build
+            .with_cache(&named(all), |cache| cache.unit(key?, &self.ir.unit))
+        {
+            return Ok(Output {
+                units: vec![unit],
+                ..Output::default()
+            });
         }
         let output = self.build_each()?;
         if let ([unit], []) = (&output.units[..], &output.diagnostics[..]) {
-            self.build.with_cache(&named(all), |cache| key.map(|key| cache.keep_unit(key, unit)));
+            self.build.with_cache(&named(all), |cache| {
+                key.map(|key| cache.keep_unit(key, unit))
+            });
         }
         Ok(output)
     }
@@ -58,20 +83,44 @@ impl<'a> UnitBuild<'a> {
                 }
             }
             if good.len() < all.len() {
-                (unit, diagnostics) = if good.is_empty() { (None, Vec::new()) } else { self.attempt(&good)? };
+                (unit, diagnostics) = if good.is_empty() {
+                    (None, Vec::new())
+                } else {
+                    self.attempt(&good)?
+                };
                 diagnostics.extend(reasons);
             }
         }
-        let built: Vec<_> =
-            unit.iter().flat_map(|unit| &unit.kernels).map(|kernel| &kernel.signature.entry).collect();
-        let failed =
-            all.iter().map(|kernel| &kernel.signature).filter(|signature| !built.contains(&&signature.entry));
-        // A launch that spells a failed kernel another way is skipped too.
-        let left_out = failed.clone().flat_map(|signature| signature.spellings.clone()).collect();
-        let failed = failed
-            .map(|signature| failure_of(Some(signature.name.clone()), &self.job.source, self.job.arch))
+        let built: Vec<_> = unit
+            .iter()
+            .flat_map(|unit| &unit.kernels)
+            .map(|kernel| &kernel.signature.entry)
             .collect();
-        Ok(Output { units: unit.into_iter().collect(), failed, left_out, diagnostics, ..Output::default() })
+        let failed = all
+            .iter()
+            .map(|kernel| &kernel.signature)
+            .filter(|signature| !built.contains(&&signature.entry));
+        // A launch that spells a failed kernel another way is skipped too.
+        let left_out = failed
+            .clone()
+            .flat_map(|signature| signature.spellings.clone())
+            .collect();
+        let failed = failed
+            .map(|signature| {
+                failure_of(
+                    Some(signature.name.clone()),
+                    &self.job.source,
+                    self.job.arch,
+                )
+            })
+            .collect();
+        Ok(Output {
+            units: unit.into_iter().collect(),
+            failed,
+            left_out,
+            diagnostics,
+            ..Output::default()
+        })
     }
 
     pub fn ptx_with_lines(&self, kernels: &[Kernel], arch: Arch) -> Option<String> {
@@ -80,29 +129,54 @@ impl<'a> UnitBuild<'a> {
 
     fn attempt(&self, kernels: &[Kernel]) -> Result<Attempt, Failure> {
         let (unit, mut diagnostics) = match self.attempt_for(kernels, self.job.arch) {
-            Err(Failure { blame: Blame::Kernel, diagnostics }) => (None, diagnostics),
+            Err(Failure {
+                blame: Blame::Kernel,
+                diagnostics,
+            }) => (None, diagnostics),
             other => other?,
         };
-        for diagnostic in diagnostics.iter_mut().filter(|diagnostic| diagnostic.location.file.is_none()) {
+        for diagnostic in diagnostics
+            .iter_mut()
+            .filter(|diagnostic| diagnostic.location.file.is_none())
+        {
             *diagnostic.location = kernels[0].signature.location.clone();
         }
         Ok((unit, diagnostics))
     }
 
     fn attempt_for(&self, kernels: &[Kernel], arch: Arch) -> Result<Attempt, Failure> {
-        let Emitted { text, variables, initializer, mut diagnostics } =
-            self.emit(kernels, arch, self.job.options.lines)?;
+        let Emitted {
+            text,
+            variables,
+            initializer,
+            mut diagnostics,
+        } = self.emit(kernels, arch, self.job.options.lines)?;
         if !diagnostics.is_empty() && !self.job.options.lines {
             let located = self.emit(kernels, arch, true)?.diagnostics;
-            diagnostics = if located.is_empty() { diagnostics } else { located };
+            diagnostics = if located.is_empty() {
+                diagnostics
+            } else {
+                located
+            };
         }
         let Some(text) = text else {
-            let lacks_intrinsic = diagnostics.iter().any(|diagnostic| diagnostic.code == "needs-newer-gpu");
-            let upgraded = if lacks_intrinsic { self.upgrade(kernels, arch, &diagnostics)? } else { None };
+            let lacks_intrinsic = diagnostics
+                .iter()
+                .any(|diagnostic| diagnostic.code == "needs-newer-gpu");
+            let upgraded = if lacks_intrinsic {
+                self.upgrade(kernels, arch, &diagnostics)?
+            } else {
+                None
+            };
             return Ok(upgraded.unwrap_or((None, diagnostics)));
         };
-        let mut unit =
-            Unit { arch, kernels: kernels.to_vec(), variables, initializer, ..self.ir.unit.clone() };
+        let mut unit = Unit {
+            arch,
+            kernels: kernels.to_vec(),
+            variables,
+            initializer,
+            ..self.ir.unit.clone()
+        };
         if self.build.request.stop_after == Stage::Cubin {
             match self.assemble(&text, kernels, arch)? {
                 Ok(assembled) => assembled.store_in(&mut unit),
@@ -114,8 +188,11 @@ impl<'a> UnitBuild<'a> {
                 }
             }
         }
-        *(if self.build.request.stop_after == Stage::Ir { &mut unit.code.ir } else { &mut unit.code.ptx }) =
-            Some(text);
+        *(if self.build.request.stop_after == Stage::Ir {
+            &mut unit.code.ir
+        } else {
+            &mut unit.code.ptx
+        }) = Some(text);
         Ok((Some(unit), diagnostics))
     }
 
@@ -127,14 +204,19 @@ impl<'a> UnitBuild<'a> {
         errors: &[Diagnostic],
     ) -> Result<Option<Attempt>, Failure> {
         let first = errors.iter().find(|error| error.code == "needs-newer-gpu");
-        let Some((exact, first)) = explain::exact_variant(arch).zip(first) else { return Ok(None) };
-        let (Some(unit), mut diagnostics) = self.attempt_for(kernels, exact)? else { return Ok(None) };
+        let Some((exact, first)) = explain::exact_variant(arch).zip(first) else {
+            return Ok(None);
+        };
+        let (Some(unit), mut diagnostics) = self.attempt_for(kernels, exact)? else {
+            return Ok(None);
+        };
         let message = format!(
             "{} was built for {exact}, since it uses instructions that {arch} lacks; later GPUs can't run it",
             named(kernels)
         );
-        let warning =
-            Diagnostic::warning("exact-arch", message).at(*first.location.clone()).note(&first.message);
+        let warning = Diagnostic::warning("exact-arch", message)
+            .at(*first.location.clone())
+            .note(&first.message);
         diagnostics.push(warning.help(format!("set `arch` to \"{exact}\"")));
         Ok(Some((Some(unit), diagnostics)))
     }
@@ -151,25 +233,55 @@ impl<'a> UnitBuild<'a> {
             Err(again) if !lined.is_empty() => (again, lined.as_str()),
             _ => (complaints, ptx),
         };
-        Ok(explain::explain(&complaints, ptx, arch, &named(kernels), &kernels[0].signature.location))
+        Ok(explain::explain(
+            &complaints,
+            ptx,
+            arch,
+            &named(kernels),
+            &kernels[0].signature.location,
+        ))
     }
 
     fn assemble(&self, ptx: &str, kernels: &[Kernel], arch: Arch) -> Result<Verdict, Failure> {
-        self.build.assembler.assemble(ptx, arch, &self.job.options, &self.build.workers, &named(kernels))
+        self.build.assembler.assemble(
+            ptx,
+            arch,
+            &self.job.options,
+            &self.build.workers,
+            &named(kernels),
+        )
     }
 
     fn unit_job(&self, kernels: &[Kernel], arch: Arch, lines: bool) -> UnitJob {
         let needs_lines = lines && !self.job.options.lines;
-        let lined =
-            needs_lines.then(|| self.build.lined_unit(self.whole, &kernels[0].signature.entry)).flatten();
-        let mut offset_launches = self.build.request.launched.iter().filter(|launch| launch.has_offset);
+        let lined = needs_lines
+            .then(|| {
+                self.build
+                    .lined_unit(self.whole, &kernels[0].signature.entry)
+            })
+            .flatten();
+        let mut offset_launches = self
+            .build
+            .request
+            .launched
+            .iter()
+            .filter(|launch| launch.has_offset);
         UnitJob {
             bitcode: lined.unwrap_or(self.ir).bitcode.clone(),
-            entries: kernels.iter().map(|kernel| kernel.signature.entry.clone()).collect(),
+            entries: kernels
+                .iter()
+                .map(|kernel| kernel.signature.entry.clone())
+                .collect(),
             arch,
-            options: Options { lines, ..self.job.options.clone() },
-            global_offset: offset_launches
-                .any(|launch| kernels.iter().any(|kernel| may_name(&launch.kernel, &kernel.signature))),
+            options: Options {
+                lines,
+                ..self.job.options.clone()
+            },
+            global_offset: offset_launches.any(|launch| {
+                kernels
+                    .iter()
+                    .any(|kernel| may_name(&launch.kernel, &kernel.signature))
+            }),
             stop_after: self.build.request.stop_after.min(Stage::Ptx),
             lacking_intrinsic: None,
         }
@@ -177,7 +289,10 @@ impl<'a> UnitBuild<'a> {
 
     fn emit(&self, kernels: &[Kernel], arch: Arch, lines: bool) -> Result<Emitted, Failure> {
         let (mut job, subject) = (self.unit_job(kernels, arch, lines), named(kernels));
-        let mut reply = self.build.workers.ask(&Request::Emit(job.clone()), &subject);
+        let mut reply = self
+            .build
+            .workers
+            .ask(&Request::Emit(job.clone()), &subject);
         // Only LLVM's instruction selector knows which intrinsics a GPU has, and it says so by aborting.
         if let Err(Stop::Died { log, .. }) = &reply
             && let Some((_, rest)) = log.split_once("Cannot select: intrinsic %")
@@ -190,6 +305,13 @@ impl<'a> UnitBuild<'a> {
 }
 
 fn named(kernels: &[Kernel]) -> String {
-    let names: Vec<_> = kernels.iter().map(|kernel| format!("`{}`", kernel.signature.name)).collect();
-    format!("kernel{} {}", if names.len() == 1 { "" } else { "s" }, names.join(", "))
+    let names: Vec<_> = kernels
+        .iter()
+        .map(|kernel| format!("`{}`", kernel.signature.name))
+        .collect();
+    format!(
+        "kernel{} {}",
+        if names.len() == 1 { "" } else { "s" },
+        names.join(", ")
+    )
 }

@@ -25,7 +25,11 @@ const PROGRAM: &str = "kpipe-worker";
 pub enum Stop {
     Refused(Failure),
     TimedOut(Limits),
-    Died { status: Option<ExitStatus>, log: String, limits: Limits },
+    Died {
+        status: Option<ExitStatus>,
+        log: String,
+        limits: Limits,
+    },
 }
 
 impl Stop {
@@ -47,12 +51,18 @@ impl Stop {
             {
                 limits.out_of_memory(&what)
             }
-            Self::Died { log, .. } if log.contains("has overflowed its stack") => Limits::out_of_stack(&what),
+            Self::Died { log, .. } if log.contains("has overflowed its stack") => {
+                Limits::out_of_stack(&what)
+            }
             Self::Died { status, log, .. } => {
                 let mut lines = log.lines().map(str::trim).filter(|line| !line.is_empty());
-                let fatal = log.lines().find_map(|line| line.strip_prefix("LLVM ERROR: "));
-                let cause =
-                    fatal.map(str::to_owned).or(status.map(|status| status.to_string())).unwrap_or_default();
+                let fatal = log
+                    .lines()
+                    .find_map(|line| line.strip_prefix("LLVM ERROR: "));
+                let cause = fatal
+                    .map(str::to_owned)
+                    .or(status.map(|status| status.to_string()))
+                    .unwrap_or_default();
                 let crash = Diagnostic::error(CRASH, format!("the compiler died while {what}: {cause}"))
                     .help("this is a fault of kpipe's, or of a plugin's; please report it with the source");
                 lines.by_ref().take(6).fold(crash, Diagnostic::note)
@@ -72,14 +82,22 @@ pub struct Workers {
 impl Workers {
     pub fn new(config: Config) -> Result<Self, Failure> {
         let (limits, recorder) = (Limits::from_env()?, Recorder::default());
-        Ok(Self { config, limits, recorder, idle: Mutex::default(), started: AtomicUsize::new(0) })
+        Ok(Self {
+            config,
+            limits,
+            recorder,
+            idle: Mutex::default(),
+            started: AtomicUsize::new(0),
+        })
     }
 
     /// Takes an idle worker or starts one, so there are as many as there are threads that ask. `subject`
     /// names the work in the profile.
     pub fn ask<T: DeserializeOwned>(&self, request: &Request, subject: &str) -> Result<T, Stop> {
         let idle = self.idle().pop();
-        let mut worker = idle.map_or_else(|| self.start(), Ok).map_err(Stop::Refused)?;
+        let mut worker = idle
+            .map_or_else(|| self.start(), Ok)
+            .map_err(Stop::Refused)?;
         let began = Instant::now();
         let (reply, usage) = worker.exchange(request)?;
         self.recorder.record(subject, began, usage);
@@ -115,11 +133,18 @@ impl Workers {
     /// Stops the workers.
     pub fn finish(&self) -> Profile {
         let mut workers = std::mem::take(&mut *self.idle());
-        let worker_memory =
-            workers.iter().filter_map(|worker| peak_memory(&worker.process.id().to_string())).collect();
+        let worker_memory = workers
+            .iter()
+            .filter_map(|worker| peak_memory(&worker.process.id().to_string()))
+            .collect();
         // All at once: the system takes a while to free each one's memory.
-        workers.iter_mut().for_each(|worker| drop(worker.process.kill()));
-        Profile { worker_memory, ..self.recorder.update(std::mem::take) }
+        workers
+            .iter_mut()
+            .for_each(|worker| drop(worker.process.kill()));
+        Profile {
+            worker_memory,
+            ..self.recorder.update(std::mem::take)
+        }
     }
 }
 
@@ -159,7 +184,9 @@ impl Worker {
         match worker.exchange::<T>(first) {
             Ok((reply, _)) => Ok((worker, reply?)),
             Err(Stop::Died { log, .. }) if log.contains("error while loading shared libraries") => {
-                let reason = log.split_once("libraries: ").map_or("", |(_, reason)| reason.trim());
+                let reason = log
+                    .split_once("libraries: ")
+                    .map_or("", |(_, reason)| reason.trim());
                 Err(missing(
                     format!("LLVM 22 or clang 22 is missing: {reason}"),
                     "install them: `apt-get install clang-22 libclc-22`",
@@ -177,28 +204,47 @@ impl Worker {
             .stdout(log.try_clone()?)
             .stderr(log.try_clone()?)
             .spawn()?;
-        for (resource, bytes) in [(Resource::Data, limits.memory_mib << 20), (Resource::Core, 0)] {
+        for (resource, bytes) in [
+            (Resource::Data, limits.memory_mib << 20),
+            (Resource::Core, 0),
+        ] {
             // This fails where the user's own limit is lower, which then stands.
             let _ = prlimit(
                 Some(Pid::from_child(&process)),
                 resource,
-                Rlimit { current: Some(bytes), maximum: Some(bytes) },
+                Rlimit {
+                    current: Some(bytes),
+                    maximum: Some(bytes),
+                },
             );
         }
-        Ok(Self { process, socket, log, limits })
+        Ok(Self {
+            process,
+            socket,
+            log,
+            limits,
+        })
     }
 
-    fn exchange<T: DeserializeOwned>(&mut self, request: &Request) -> Result<(Reply<T>, Usage), Stop> {
-        send(&mut self.socket, request).and_then(|()| receive(&mut self.socket)).map_err(|error| match error
-            .kind()
-        {
-            ErrorKind::WouldBlock | ErrorKind::TimedOut => Stop::TimedOut(self.limits),
-            _ => Stop::Died {
-                status: self.stop(),
-                log: self.take_log() + if error.kind() == ErrorKind::InvalidData { MISMATCH } else { "" },
-                limits: self.limits,
-            },
-        })
+    fn exchange<T: DeserializeOwned>(
+        &mut self,
+        request: &Request,
+    ) -> Result<(Reply<T>, Usage), Stop> {
+        send(&mut self.socket, request)
+            .and_then(|()| receive(&mut self.socket))
+            .map_err(|error| match error.kind() {
+                ErrorKind::WouldBlock | ErrorKind::TimedOut => Stop::TimedOut(self.limits),
+                _ => Stop::Died {
+                    status: self.stop(),
+                    log: self.take_log()
+                        + if error.kind() == ErrorKind::InvalidData {
+                            MISMATCH
+                        } else {
+                            ""
+                        },
+                    limits: self.limits,
+                },
+            })
     }
 
     /// What it has printed since the last call.
@@ -228,6 +274,10 @@ impl Drop for Worker {
 
 /// `KPIPE_WORKER`, else beside this program.
 pub fn program() -> PathBuf {
-    let beside = || std::env::current_exe().unwrap_or_default().with_file_name(PROGRAM);
+    let beside = || {
+        std::env::current_exe()
+            .unwrap_or_default()
+            .with_file_name(PROGRAM)
+    };
     std::env::var_os("KPIPE_WORKER").map_or_else(beside, PathBuf::from)
 }

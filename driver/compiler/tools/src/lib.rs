@@ -18,8 +18,11 @@ pub fn data_dir() -> Result<PathBuf, Failure> {
         .or_else(|| Some(env::home_dir()?.join(".local/share/kpipe")))
         .ok_or_else(|| {
             Failure::missing(
-                Diagnostic::error("missing-tool", "this user has no home folder to keep NVIDIA's tools in")
-                    .help("set KPIPE_DATA_DIR to a folder for them"),
+                Diagnostic::error(
+                    "missing-tool",
+                    "this user has no home folder to keep NVIDIA's tools in",
+                )
+                .help("set KPIPE_DATA_DIR to a folder for them"),
             )
         })
 }

@@ -29,8 +29,13 @@ const PIP_LINES_SHOWN: usize = 5;
 /// Installs the wheels below `data_dir`, unless they are there. Waits for any other process that is doing so.
 pub fn install_wheels(data_dir: &Path) -> Result<(), Failure> {
     let unwritable = |error: io::Error| {
-        let message = format!("can't install NVIDIA's tools in `{}`: {error}", data_dir.display());
-        Failure::missing(Diagnostic::error("setup", message).help("set KPIPE_DATA_DIR to a writable folder"))
+        let message = format!(
+            "can't install NVIDIA's tools in `{}`: {error}",
+            data_dir.display()
+        );
+        Failure::missing(
+            Diagnostic::error("setup", message).help("set KPIPE_DATA_DIR to a writable folder"),
+        )
     };
     let _lock = lock(data_dir).map_err(unwritable)?;
     let destination = data_dir.join(WHEELS_FOLDER);
@@ -39,7 +44,10 @@ pub fn install_wheels(data_dir: &Path) -> Result<(), Failure> {
     }
     remove_interrupted_runs(data_dir).map_err(unwritable)?;
 
-    let staging = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(data_dir).map_err(unwritable)?;
+    let staging = tempfile::Builder::new()
+        .prefix(STAGING_PREFIX)
+        .tempdir_in(data_dir)
+        .map_err(unwritable)?;
     let fetched = staging.path().join("fetched");
     run_pip(&fetched, staging.path())?;
     if let Some(file) = lacking(&fetched.join(ROOT_IN_WHEELS)) {
@@ -57,10 +65,17 @@ pub fn install_wheels(data_dir: &Path) -> Result<(), Failure> {
 /// ptxas's library form comes as an archive, which the system's linker turns into a shared library.
 fn link_assembler(wheels: &Path, scratch: &Path) -> io::Result<()> {
     let (archive, linked) = (scratch.join("assembler.a"), scratch.join("assembler.so"));
-    fs::rename(wheels.join(ROOT_IN_WHEELS).join("lib/libnvptxcompiler_static.a"), &archive)?;
+    fs::rename(
+        wheels
+            .join(ROOT_IN_WHEELS)
+            .join("lib/libnvptxcompiler_static.a"),
+        &archive,
+    )?;
     let mut link = Command::new("cc");
-    link.args(["-shared", "-s", "-Wl,-Bsymbolic", "-Wl,--whole-archive"]).arg(archive);
-    link.args(["-Wl,--no-whole-archive", "-lstdc++", "-lm", "-o"]).arg(&linked);
+    link.args(["-shared", "-s", "-Wl,-Bsymbolic", "-Wl,--whole-archive"])
+        .arg(archive);
+    link.args(["-Wl,--no-whole-archive", "-lstdc++", "-lm", "-o"])
+        .arg(&linked);
     if link.stdin(Stdio::null()).output()?.status.success() {
         fs::rename(linked, wheels.join(ASSEMBLER_LIBRARY))?;
     }
@@ -77,7 +92,11 @@ fn lock(data_dir: &Path) -> io::Result<File> {
 fn remove_interrupted_runs(data_dir: &Path) -> io::Result<()> {
     for entry in fs::read_dir(data_dir)? {
         let entry = entry?;
-        if entry.file_name().to_string_lossy().starts_with(STAGING_PREFIX) {
+        if entry
+            .file_name()
+            .to_string_lossy()
+            .starts_with(STAGING_PREFIX)
+        {
             fs::remove_dir_all(entry.path())?;
         }
     }
@@ -92,8 +111,21 @@ fn run_pip(target: &Path, scratch: &Path) -> Result<(), Failure> {
         )
     };
     let output = Command::new("python3")
-        .args(["-m", "pip", "install", "--quiet", "--no-input", "--disable-pip-version-check"])
-        .args(["--no-deps", "--only-binary=:all:", "--no-compile", "--no-user", "--target"])
+        .args([
+            "-m",
+            "pip",
+            "install",
+            "--quiet",
+            "--no-input",
+            "--disable-pip-version-check",
+        ])
+        .args([
+            "--no-deps",
+            "--only-binary=:all:",
+            "--no-compile",
+            "--no-user",
+            "--target",
+        ])
         .arg(target)
         .args(WHEELS)
         // pip unpacks in TMPDIR first, and `-m` would prefer a `pip.py` in the user's current folder.
@@ -102,13 +134,22 @@ fn run_pip(target: &Path, scratch: &Path) -> Result<(), Failure> {
         .env("PIP_REQUIRE_VIRTUALENV", "false")
         .stdin(Stdio::null())
         .output()
-        .map_err(|error| Failure::missing(failed(format!("can't run `python3 -m pip`: {error}"))))?;
+        .map_err(|error| {
+            Failure::missing(failed(format!("can't run `python3 -m pip`: {error}")))
+        })?;
     if output.status.success() {
         return Ok(());
     }
-    let mut diagnostic = failed(format!("pip could not install NVIDIA's tools ({})", output.status));
+    let mut diagnostic = failed(format!(
+        "pip could not install NVIDIA's tools ({})",
+        output.status
+    ));
     let log = String::from_utf8_lossy(&output.stderr);
-    let lines: Vec<_> = log.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect();
+    let lines: Vec<_> = log
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(str::to_owned)
+        .collect();
     diagnostic.notes = lines[lines.len().saturating_sub(PIP_LINES_SHOWN)..].to_vec();
     Err(Failure::missing(diagnostic))
 }

@@ -10,7 +10,12 @@ use crate::{data_dir, path_in_env};
 
 const PTXAS: &str = "bin/ptxas";
 const LIBDEVICE: &str = "nvvm/libdevice/libdevice.10.bc";
-const REQUIRED: [&str; 4] = [PTXAS, LIBDEVICE, "include/cuda_runtime.h", "include/crt/host_defines.h"];
+const REQUIRED: [&str; 4] = [
+    PTXAS,
+    LIBDEVICE,
+    "include/cuda_runtime.h",
+    "include/crt/host_defines.h",
+];
 
 /// Where `kpipe setup` installs the wheels, below the data folder.
 pub(crate) const WHEELS_FOLDER: &str = "cuda-13.0";
@@ -66,14 +71,19 @@ impl Toolkit {
 
     /// As [`Toolkit::find`], with no regard to `KPIPE_PTXAS`.
     pub fn find_unchanged() -> Result<Self, Failure> {
-        let mut missing =
-            Diagnostic::error("missing-tool", "NVIDIA's tools (ptxas, libdevice, headers) were not found")
-                .help("run `kpipe setup` to fetch them, or set CUDA_HOME to a CUDA toolkit");
+        let mut missing = Diagnostic::error(
+            "missing-tool",
+            "NVIDIA's tools (ptxas, libdevice, headers) were not found",
+        )
+        .help("run `kpipe setup` to fetch them, or set CUDA_HOME to a CUDA toolkit");
         for (root, origin) in candidates() {
             match lacking(&root) {
                 None => return Ok(Self::at(root, origin)),
                 Some(file) if root.exists() || matches!(origin, Origin::Variable(_)) => {
-                    missing = missing.note(format!("`{}` (from {origin}) has no `{file}`", root.display()));
+                    missing = missing.note(format!(
+                        "`{}` (from {origin}) has no `{file}`",
+                        root.display()
+                    ));
                 }
                 Some(_) => {}
             }
@@ -86,7 +96,10 @@ impl Toolkit {
         Self {
             ptxas: root.join(PTXAS),
             libdevice: root.join(LIBDEVICE),
-            include: include.into_iter().filter(|folder| folder.is_dir()).collect(),
+            include: include
+                .into_iter()
+                .filter(|folder| folder.is_dir())
+                .collect(),
             root,
             origin,
         }
@@ -107,11 +120,20 @@ impl Toolkit {
             let message = format!("ptxas at `{}` does not work: {why}", self.ptxas.display());
             Failure::missing(Diagnostic::error("missing-tool", message))
         };
-        let output = Command::new(&self.ptxas).arg("--version").stdin(Stdio::null()).output();
+        let output = Command::new(&self.ptxas)
+            .arg("--version")
+            .stdin(Stdio::null())
+            .output();
         let text =
-            String::from_utf8_lossy(&output.map_err(|error| broken(error.to_string()))?.stdout).into_owned();
-        let version = text.lines().find_map(|line| line.split_once(", V")).map(|(_, version)| version.trim());
-        version.map(str::to_owned).ok_or_else(|| broken("`--version` printed no version".to_owned()))
+            String::from_utf8_lossy(&output.map_err(|error| broken(error.to_string()))?.stdout)
+                .into_owned();
+        let version = text
+            .lines()
+            .find_map(|line| line.split_once(", V"))
+            .map(|(_, version)| version.trim());
+        version
+            .map(str::to_owned)
+            .ok_or_else(|| broken("`--version` printed no version".to_owned()))
     }
 }
 
@@ -121,36 +143,58 @@ pub(crate) fn lacking(root: &Path) -> Option<&'static str> {
 }
 
 fn candidates() -> impl Iterator<Item = (PathBuf, Origin)> {
-    let named = ["CUDA_HOME", "CUDA_PATH"].map(|name| Some((path_in_env(name)?, Origin::Variable(name))));
+    let named =
+        ["CUDA_HOME", "CUDA_PATH"].map(|name| Some((path_in_env(name)?, Origin::Variable(name))));
     // The ptxas on PATH is often a link into the toolkit.
     let on_path = on_search_path("ptxas".as_ref())
         .and_then(|ptxas| Some(ptxas.canonicalize().ok()?.parent()?.parent()?.to_owned()));
-    let wheels = data_dir().ok().map(|data| data.join(WHEELS_FOLDER).join(ROOT_IN_WHEELS));
+    let wheels = data_dir()
+        .ok()
+        .map(|data| data.join(WHEELS_FOLDER).join(ROOT_IN_WHEELS));
     let usual = [
         on_path.map(|root| (root, Origin::SearchPath)),
         Some((PathBuf::from("/usr/local/cuda"), Origin::DefaultFolder)),
     ];
     let only_wheels = env::var_os("KPIPE_TOOLKIT").is_some_and(|choice| choice == "wheels");
-    let installed = named.into_iter().chain(usual).flatten().filter(move |_| !only_wheels);
+    let installed = named
+        .into_iter()
+        .chain(usual)
+        .flatten()
+        .filter(move |_| !only_wheels);
     installed.chain(wheels.map(|root| (root, Origin::Wheels)))
 }
 
 fn on_search_path(program: &Path) -> Option<PathBuf> {
-    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(program)).find(|path| path.is_file())
+    env::split_paths(&env::var_os("PATH")?)
+        .map(|folder| folder.join(program))
+        .find(|path| path.is_file())
 }
 
 fn ptxas_override() -> Result<Option<PathBuf>, Failure> {
-    let Some(written) = env::var_os("KPIPE_PTXAS").filter(|value| !value.is_empty()).map(PathBuf::from)
+    let Some(written) = env::var_os("KPIPE_PTXAS")
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
     else {
         return Ok(None);
     };
-    let found =
-        if written.components().count() == 1 { on_search_path(&written) } else { Some(written.clone()) };
-    match found.filter(|path| path.is_file()).and_then(|path| std::path::absolute(path).ok()) {
+    let found = if written.components().count() == 1 {
+        on_search_path(&written)
+    } else {
+        Some(written.clone())
+    };
+    match found
+        .filter(|path| path.is_file())
+        .and_then(|path| std::path::absolute(path).ok())
+    {
         Some(path) => Ok(Some(path)),
         None => {
-            let message = format!("KPIPE_PTXAS names `{}`, which is not a program", written.display());
-            Err(Failure::missing(Diagnostic::error("missing-tool", message).help("correct it, or unset it")))
+            let message = format!(
+                "KPIPE_PTXAS names `{}`, which is not a program",
+                written.display()
+            );
+            Err(Failure::missing(
+                Diagnostic::error("missing-tool", message).help("correct it, or unset it"),
+            ))
         }
     }
 }

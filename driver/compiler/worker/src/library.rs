@@ -19,8 +19,15 @@ include!(concat!(env!("OUT_DIR"), "/devlib.rs"));
 
 pub fn find_libclc() -> Option<PathBuf> {
     const FILE: &str = "nvptx64--nvidiacl.bc";
-    let folders = [clang::library_folder().join("clc"), "/usr/lib/clc".into(), "/usr/share/clc".into()];
-    folders.into_iter().map(|folder| folder.join(FILE)).find(|file| file.is_file())
+    let folders = [
+        clang::library_folder().join("clc"),
+        "/usr/lib/clc".into(),
+        "/usr/share/clc".into(),
+    ];
+    folders
+        .into_iter()
+        .map(|folder| folder.join(FILE))
+        .find(|file| file.is_file())
 }
 
 /// What open libraries borrow from.
@@ -65,7 +72,8 @@ impl<'s> Libraries<'s> {
                 .parse_bitcode(&piece)
                 .ok_or_else(|| crash("a builtin's bitcode is damaged".to_owned()))?;
             prepare(piece.ir(), unit.ir());
-            unit.link(piece).map_err(|reason| crash(format!("linking builtins failed: {reason}")))?;
+            unit.link(piece)
+                .map_err(|reason| crash(format!("linking builtins failed: {reason}")))?;
             linked = true;
         }
         Ok(linked)
@@ -78,7 +86,9 @@ impl<'s> Libraries<'s> {
             if !function.is_declaration() || !function.is_used() {
                 continue;
             }
-            let Some((library, name)) = self.find(&function.name())? else { continue };
+            let Some((library, name)) = self.find(&function.name())? else {
+                continue;
+            };
             // The calls keep their types, and `match-calls` casts their pointers.
             let callee = unit.declare(&name, function.function_type());
             if callee != function {
@@ -89,10 +99,19 @@ impl<'s> Libraries<'s> {
                 wanted.entry(library).or_default().push(name);
             }
         }
-        let Some((library, names)) = wanted.pop_first() else { return Ok(None) };
+        let Some((library, names)) = wanted.pop_first() else {
+            return Ok(None);
+        };
         let module = self.module(library)?;
-        let roots: Vec<_> = names.iter().filter_map(|name| module.ir().global(name)).collect();
-        Ok(Some(module.extract(&References::default().closure(&roots)).to_bitcode()))
+        let roots: Vec<_> = names
+            .iter()
+            .filter_map(|name| module.ir().global(name))
+            .collect();
+        Ok(Some(
+            module
+                .extract(&References::default().closure(&roots))
+                .to_bitcode(),
+        ))
     }
 
     /// The library that has the builtin, and its name there.
@@ -100,7 +119,12 @@ impl<'s> Libraries<'s> {
         let names = [name.to_owned(), with_generic_pointers(name)];
         for name in &names {
             if let Ok(index) = SYMBOLS.binary_search_by_key(&name.as_str(), |(symbol, _)| symbol) {
-                return Ok(Some((Library::Own { part: SYMBOLS[index].1 }, name.clone())));
+                return Ok(Some((
+                    Library::Own {
+                        part: SYMBOLS[index].1,
+                    },
+                    name.clone(),
+                )));
             }
         }
         let library = match name {
@@ -110,32 +134,46 @@ impl<'s> Libraries<'s> {
         };
         let module = self.module(library)?.ir();
         let is_exported = |global: Global<'_>| !global.is_declaration() && !global.is_local();
-        let found = names.into_iter().find(|name| module.global(name).is_some_and(is_exported));
+        let found = names
+            .into_iter()
+            .find(|name| module.global(name).is_some_and(is_exported));
         Ok(found.map(|name| (library, name)))
     }
 
     fn module(&self, library: Library) -> Reply<&OwnedModule<'s>> {
         let (slot, name, remedy) = match library {
-            Library::Own { part } => (&self.own[part], "kpipe's device library", "build kpipe again"),
-            Library::Libclc => (&self.libclc, "libclc", "install it: `apt-get install libclc-22`"),
+            Library::Own { part } => (
+                &self.own[part],
+                "kpipe's device library",
+                "build kpipe again",
+            ),
+            Library::Libclc => (
+                &self.libclc,
+                "libclc",
+                "install it: `apt-get install libclc-22`",
+            ),
             Library::Libdevice => (&self.libdevice, "libdevice", "run `kpipe setup`"),
         };
         if let Some(module) = slot.get() {
             return Ok(module);
         }
         let missing = |why: &str| {
-            Failure::missing(Diagnostic::error("missing-tool", format!("{name} {why}")).help(remedy))
+            Failure::missing(
+                Diagnostic::error("missing-tool", format!("{name} {why}")).help(remedy),
+            )
         };
         let read = |path: &Path, kept: &'s OnceCell<Vec<u8>>| -> Reply<&'s [u8]> {
-            let bytes = std::fs::read(path)
-                .map_err(|error| missing(&format!("at `{}` can't be read: {error}", path.display())))?;
+            let bytes = std::fs::read(path).map_err(|error| {
+                missing(&format!("at `{}` can't be read: {error}", path.display()))
+            })?;
             Ok(kept.get_or_init(|| bytes))
         };
         let bitcode = match library {
             Library::Own { part } => PARTS[part],
-            Library::Libclc => {
-                read(&find_libclc().ok_or_else(|| missing("was not found"))?, &self.shelf.libclc)?
-            }
+            Library::Libclc => read(
+                &find_libclc().ok_or_else(|| missing("was not found"))?,
+                &self.shelf.libclc,
+            )?,
             Library::Libdevice => read(&self.session.toolkit()?.libdevice, &self.shelf.libdevice)?,
         };
         let module = self
@@ -166,7 +204,10 @@ fn prepare(piece: Module<'_>, unit: Module<'_>) {
         .functions()
         .into_iter()
         .for_each(|function| function.remove_attribute(Slot::Function, "no-builtins"));
-    for global in piece.globals().into_iter().filter(|global| !global.is_declaration() && !global.is_local())
+    for global in piece
+        .globals()
+        .into_iter()
+        .filter(|global| !global.is_declaration() && !global.is_local())
     {
         global.set_linkage(Linkage::LinkOnceODR);
     }

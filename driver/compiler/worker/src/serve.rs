@@ -20,15 +20,19 @@ const STACK_BYTES: usize = 256 << 20;
 
 pub fn serve() -> io::Result<ExitCode> {
     if io::stdin().is_terminal() {
-        return Err(io::Error::other("kpipe starts this program; run `kpipe` instead"));
+        return Err(io::Error::other(
+            "kpipe starts this program; run `kpipe` instead",
+        ));
     }
     let mut socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let (replies, (sender, requests)) = (socket.try_clone()?, mpsc::channel());
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-        // kpipe must see the socket close, whatever ends this thread.
-        let outcome = std::panic::catch_unwind(|| answer(requests.into_iter(), replies));
-        std::process::exit(if matches!(outcome, Ok(Ok(()))) { 0 } else { 1 })
-    })?;
+    std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(move || {
+            // kpipe must see the socket close, whatever ends this thread.
+            let outcome = std::panic::catch_unwind(|| answer(requests.into_iter(), replies));
+            std::process::exit(if matches!(outcome, Ok(Ok(()))) { 0 } else { 1 })
+        })?;
     // Listening here, beside the work, ends the process as soon as kpipe is gone.
     loop {
         match receive(&mut socket) {
@@ -42,7 +46,9 @@ pub fn serve() -> io::Result<ExitCode> {
 fn answer(mut requests: impl Iterator<Item = Request>, mut socket: UnixStream) -> io::Result<()> {
     let config = loop {
         match requests.next() {
-            Some(Request::Identify) => send(&mut socket, &(Reply::Ok(identify()?), Usage::default()))?,
+            Some(Request::Identify) => {
+                send(&mut socket, &(Reply::Ok(identify()?), Usage::default()))?
+            }
             Some(Request::Configure(config)) => break config,
             _ => return Ok(()),
         }
@@ -58,18 +64,32 @@ fn answer(mut requests: impl Iterator<Item = Request>, mut socket: UnixStream) -
             Request::Split(job) => send(&mut socket, &(front::split(&session, &job), usage()))?,
             Request::Opt(job) => send(&mut socket, &(front::opt(&session, &job), usage()))?,
             Request::Tree(job) => send(&mut socket, &(front::tree(&session, &job), usage()))?,
-            Request::CountWritten(job) => send(&mut socket, &(count::written(&session, &job), usage()))?,
+            Request::CountWritten(job) => {
+                send(&mut socket, &(count::written(&session, &job), usage()))?
+            }
             Request::CountCompiled(ir) => send(&mut socket, &(count::compiled(&ir), usage()))?,
-            Request::Emit(job) => send(&mut socket, &(back::emit(&session, &libraries, &job), usage()))?,
-            Request::Assemble { library, ptx, flags } => {
+            Request::Emit(job) => send(
+                &mut socket,
+                &(back::emit(&session, &libraries, &job), usage()),
+            )?,
+            Request::Assemble {
+                library,
+                ptx,
+                flags,
+            } => {
                 session.stopwatch.begin(Phase::Assemble);
-                let loaded =
-                    assembler.get_or_insert_with(|| load_assembler(&library)).as_ref().map_err(Clone::clone);
+                let loaded = assembler
+                    .get_or_insert_with(|| load_assembler(&library))
+                    .as_ref()
+                    .map_err(Clone::clone);
                 // It writes the time of each source file that it finds into a cubin's line table.
                 std::env::set_current_dir("/")?;
                 let run = loaded.map(|assembler| assembler.assemble(&ptx, &flags));
                 std::env::set_current_dir(&session.config.root)?;
-                send(&mut socket, &(run.map(|(cubin, log)| AssemblerRun { cubin, log }), usage()))?;
+                send(
+                    &mut socket,
+                    &(run.map(|(cubin, log)| AssemblerRun { cubin, log }), usage()),
+                )?;
             }
             Request::Identify | Request::Configure(_) => break,
         }
@@ -79,9 +99,13 @@ fn answer(mut requests: impl Iterator<Item = Request>, mut socket: UnixStream) -
 
 fn load_assembler(library: &Path) -> Reply<PtxCompiler> {
     PtxCompiler::load(library).map_err(|error| {
-        let message = format!("NVIDIA's assembler at `{}` does not load: {error}", library.display());
+        let message = format!(
+            "NVIDIA's assembler at `{}` does not load: {error}",
+            library.display()
+        );
         Failure::missing(
-            Diagnostic::error("missing-tool", message).help("delete its folder, and run `kpipe setup`"),
+            Diagnostic::error("missing-tool", message)
+                .help("delete its folder, and run `kpipe setup`"),
         )
     })
 }

@@ -34,11 +34,25 @@ impl Session {
         if config.time_passes {
             kpipe_llvm::pass_times::enable();
         }
-        let plugins = config.passes.plugins.iter().map(|plugin| Path::new(".").join(plugin)).collect();
-        let session =
-            Self { config, stopwatch: Stopwatch::default(), plugins, host_includes: OnceCell::new() };
+        let plugins = config
+            .passes
+            .plugins
+            .iter()
+            .map(|plugin| Path::new(".").join(plugin))
+            .collect();
+        let session = Self {
+            config,
+            stopwatch: Stopwatch::default(),
+            plugins,
+            host_includes: OnceCell::new(),
+        };
         if session.config.passes != Default::default() {
-            let text = session.config.passes.pipeline.as_deref().unwrap_or("verify");
+            let text = session
+                .config
+                .passes
+                .pipeline
+                .as_deref()
+                .unwrap_or("verify");
             session.pipeline(text).check(&Context::default(), &session.machine(Arch::DEFAULT, true)?).map_err(|reason| {
                 let help = "a pipeline is in the syntax of `opt -passes`, and a plugin must be built for LLVM 22";
                 Failure::usage(Diagnostic::error("bad-passes", format!("the passes cannot run: {reason}")).help(help))
@@ -50,8 +64,11 @@ impl Session {
     pub fn toolkit(&self) -> Reply<&Toolkit> {
         self.config.toolkit.as_ref().ok_or_else(|| {
             Failure::missing(
-                Diagnostic::error("missing-tool", "NVIDIA's headers and libdevice were not found")
-                    .help("run `kpipe setup`"),
+                Diagnostic::error(
+                    "missing-tool",
+                    "NVIDIA's headers and libdevice were not found",
+                )
+                .help("run `kpipe setup`"),
             )
         })
     }
@@ -62,7 +79,10 @@ impl Session {
 
     /// As in `+ptx87`.
     pub fn ptx_feature(&self) -> String {
-        format!("+ptx{}{}", self.config.ptx_version.major, self.config.ptx_version.minor)
+        format!(
+            "+ptx{}{}",
+            self.config.ptx_version.major, self.config.ptx_version.minor
+        )
     }
 
     pub fn machine(&self, arch: Arch, optimize: bool) -> Reply<Machine> {
@@ -71,16 +91,36 @@ impl Session {
 
     fn pipeline<'a>(&'a self, text: &'a str) -> Pipeline<'a> {
         let verify_each = std::env::var_os("KPIPE_VERIFY_EACH").is_some();
-        Pipeline { text, registry: &kpipe_passes::REGISTRY, plugins: &self.plugins, verify_each }
+        Pipeline {
+            text,
+            registry: &kpipe_passes::REGISTRY,
+            plugins: &self.plugins,
+            verify_each,
+        }
     }
 
     /// Runs one of kpipe's own pipelines, in which a user's plugins have no part.
-    pub fn run_own(&self, text: &str, module: &mut OwnedModule<'_>, machine: &Machine) -> Reply<()> {
-        Pipeline { plugins: &[], ..self.pipeline(text) }.run(module, machine).map_err(crash)
+    pub fn run_own(
+        &self,
+        text: &str,
+        module: &mut OwnedModule<'_>,
+        machine: &Machine,
+    ) -> Reply<()> {
+        Pipeline {
+            plugins: &[],
+            ..self.pipeline(text)
+        }
+        .run(module, machine)
+        .map_err(crash)
     }
 
     /// Runs the user's pipeline, else `default`, with the user's plugins.
-    pub fn run_users(&self, default: &str, module: &mut OwnedModule<'_>, machine: &Machine) -> Reply<()> {
+    pub fn run_users(
+        &self,
+        default: &str,
+        module: &mut OwnedModule<'_>,
+        machine: &Machine,
+    ) -> Reply<()> {
         self.pipeline(self.config.passes.pipeline.as_deref().unwrap_or(default))
             .run(module, machine)
             .map_err(crash)

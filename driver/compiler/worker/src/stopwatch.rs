@@ -17,9 +17,17 @@ impl Stopwatch {
     /// Since the last call.
     pub fn usage(&self) -> Usage {
         let starts = self.0.take();
-        let ends = starts.iter().skip(1).map(|&(_, start)| start).chain([Instant::now()]);
+        let ends = starts
+            .iter()
+            .skip(1)
+            .map(|&(_, start)| start)
+            .chain([Instant::now()]);
         Usage {
-            phases: starts.iter().zip(ends).map(|(&(phase, start), end)| (phase, end - start)).collect(),
+            phases: starts
+                .iter()
+                .zip(ends)
+                .map(|(&(phase, start), end)| (phase, end - start))
+                .collect(),
             passes: kpipe_llvm::pass_times::take(),
         }
     }

@@ -33,7 +33,13 @@ fn session() -> Session {
 
 /// The single passes of a pipeline, in order.
 fn expand(pipeline: &'static str) -> Vec<(&'static str, Run)> {
-    let members = |name| match REGISTRY.0.iter().find(|pass| pass.name == name).unwrap().body {
+    let members = |name| match REGISTRY
+        .0
+        .iter()
+        .find(|pass| pass.name == name)
+        .unwrap()
+        .body
+    {
         Body::Run(run) => vec![(name, run)],
         Body::Pipeline(members) => expand(members),
     };
@@ -47,10 +53,19 @@ fn load<'c>(session: &Session, case: &Case, context: &'c Context) -> Option<Owne
     let flags = case
         .values("flags")
         .flat_map(str::split_whitespace)
-        .chain(["-DTILE=8"].into_iter().filter(|_| case.name().starts_with("matmul")))
+        .chain(
+            ["-DTILE=8"]
+                .into_iter()
+                .filter(|_| case.name().starts_with("matmul")),
+        )
         .map(str::to_owned)
         .collect();
-    let source = Source { name: case.name(), files: vec![case.path.clone()], language, flags };
+    let source = Source {
+        name: case.name(),
+        files: vec![case.path.clone()],
+        language,
+        flags,
+    };
     let job = SourceJob {
         launched: Vec::new(),
         options: Options::of(&source).unwrap(),
@@ -67,11 +82,19 @@ fn run_all(module: &OwnedModule<'_>, file: &str) -> BTreeSet<&'static str> {
     for (name, run) in expand(ALL) {
         let claimed = run(module.ir());
         let before = std::mem::replace(&mut text, module.to_text());
-        assert!(claimed || text == before, "{name} changed {file} and did not say so");
+        assert!(
+            claimed || text == before,
+            "{name} changed {file} and did not say so"
+        );
         if text != before {
             changers.insert(name);
-            module.verify().unwrap_or_else(|complaint| panic!("{name} broke {file}: {complaint}"));
-            assert!(!run(module.ir()) && module.to_text() == text, "{name} changed {file} a second time");
+            module
+                .verify()
+                .unwrap_or_else(|complaint| panic!("{name} broke {file}: {complaint}"));
+            assert!(
+                !run(module.ir()) && module.to_text() == text,
+                "{name} changed {file} a second time"
+            );
         }
     }
     changers
@@ -84,18 +107,30 @@ fn every_pass_is_safe_on_every_case_and_has_a_case() {
         let context = Context::default();
         let Some(module) = load(&session, &case, &context) else {
             assert!(
-                case.values("expect").any(|expected| expected.starts_with("error")),
+                case.values("expect")
+                    .any(|expected| expected.starts_with("error")),
                 "{} does not load",
                 case.name()
             );
             continue;
         };
         exercised.extend(run_all(&module, &case.name()));
-        assert_eq!(run_all(&module, &case.name()), BTreeSet::new(), "{} is legal by now", case.name());
+        assert_eq!(
+            run_all(&module, &case.name()),
+            BTreeSet::new(),
+            "{} is legal by now",
+            case.name()
+        );
     }
-    let idle: Vec<_> =
-        expand(ALL).into_iter().map(|(name, _)| name).filter(|name| !exercised.contains(name)).collect();
-    assert!(idle.iter().all(|name| name.starts_with("check-")), "no case needs {idle:?}");
+    let idle: Vec<_> = expand(ALL)
+        .into_iter()
+        .map(|(name, _)| name)
+        .filter(|name| !exercised.contains(name))
+        .collect();
+    assert!(
+        idle.iter().all(|name| name.starts_with("check-")),
+        "no case needs {idle:?}"
+    );
 }
 
 #[test]
@@ -110,19 +145,40 @@ fn valid_kernels_get_no_repair() {
         "mark-convergent",
     ];
     let (session, pattern) = (session(), root().join("testdata/examples/*/*.c[lu]"));
-    let files: Vec<_> = glob::glob(pattern.to_str().unwrap()).unwrap().map(Result::unwrap).collect();
+    let files: Vec<_> = glob::glob(pattern.to_str().unwrap())
+        .unwrap()
+        .map(Result::unwrap)
+        .collect();
     assert!(files.len() >= 7);
     for file in files {
         let (case, context) = (Case::read(&file).unwrap(), Context::default());
         let changers = run_all(&load(&session, &case, &context).unwrap(), &case.name());
-        assert!(changers.iter().all(|name| lowering.contains(name)), "{changers:?} changed {}", case.name());
-        assert!(context.take_messages().iter().all(|message| message.level != kpipe_llvm::Level::Warning));
+        assert!(
+            changers.iter().all(|name| lowering.contains(name)),
+            "{changers:?} changed {}",
+            case.name()
+        );
+        assert!(
+            context
+                .take_messages()
+                .iter()
+                .all(|message| message.level != kpipe_llvm::Level::Warning)
+        );
     }
 }
 
 #[test]
 fn the_manual_lists_every_pass_and_code() {
     let page = std::fs::read_to_string(root().join("docs/passes.md")).unwrap();
-    let names = REGISTRY.0.iter().map(|pass| pass.name).chain(Code::ALL.iter().map(|code| code.name()));
-    assert_eq!(names.filter(|name| !page.contains(&format!("`{name}`"))).collect::<Vec<_>>(), [""; 0]);
+    let names = REGISTRY
+        .0
+        .iter()
+        .map(|pass| pass.name)
+        .chain(Code::ALL.iter().map(|code| code.name()));
+    assert_eq!(
+        names
+            .filter(|name| !page.contains(&format!("`{name}`")))
+            .collect::<Vec<_>>(),
+        [""; 0]
+    );
 }

@@ -25,7 +25,10 @@ impl<'a> Locked<'a> {
         let lock = File::open(folder)?;
         // Some network file systems have no locks on folders, which is no reason not to build there.
         let _ = flock(&lock, FlockOperation::LockExclusive);
-        let locked = Self { folder, _lock: lock };
+        let locked = Self {
+            folder,
+            _lock: lock,
+        };
         locked.commit()?;
         Ok(locked)
     }
@@ -44,15 +47,27 @@ impl<'a> Locked<'a> {
     /// Moves the staged files into place, if their manifest is whole.
     pub(super) fn commit(&self) -> io::Result<()> {
         let staging = self.staging();
-        let Ok(Some(new)) = Manifest::read(&staging) else { return Ok(()) };
-        for (file, hash) in Manifest::read(self.folder).ok().flatten().iter().flat_map(|old| &old.files) {
+        let Ok(Some(new)) = Manifest::read(&staging) else {
+            return Ok(());
+        };
+        for (file, hash) in Manifest::read(self.folder)
+            .ok()
+            .flatten()
+            .iter()
+            .flat_map(|old| &old.files)
+        {
             let path = self.folder.join(file);
             // A file that has changed since is no longer kpipe's to remove.
             if !new.files.contains_key(file) && hash_file(&path).is_ok_and(|found| found == *hash) {
                 fs::remove_file(path)?;
             }
         }
-        for file in new.files.keys().map(String::as_str).chain([REPORT, MANIFEST]) {
+        for file in new
+            .files
+            .keys()
+            .map(String::as_str)
+            .chain([REPORT, MANIFEST])
+        {
             if staging.join(file).exists() {
                 create_parent(&self.folder.join(file))?;
                 fs::rename(staging.join(file), self.folder.join(file))?;

@@ -73,31 +73,46 @@ impl Manifest {
                 "`{}` is a built folder of format {kpipe_format}, and this kpipe reads up to format {FORMAT}",
                 folder.display()
             );
-            return Err(
-                Diagnostic::error("newer-format", message).help("update kpipe, or build into another folder")
-            );
+            return Err(Diagnostic::error("newer-format", message)
+                .help("update kpipe, or build into another folder"));
         }
-        let manifest: Self = serde_json::from_str(&text).map_err(|error| invalid(error.to_string()))?;
+        let manifest: Self =
+            serde_json::from_str(&text).map_err(|error| invalid(error.to_string()))?;
         if let Some(path) = manifest.files.keys().find(|path| !stays_inside(path)) {
             return Err(invalid(format!("`{path}` lies outside the folder")));
         }
-        if let Some(path) = manifest.files_in_use().find(|path| !manifest.files.contains_key(*path)) {
+        if let Some(path) = manifest
+            .files_in_use()
+            .find(|path| !manifest.files.contains_key(*path))
+        {
             return Err(invalid(format!("`{path}` is not among its `files`")));
         }
         Ok(Some(manifest))
     }
 
     pub(super) fn files_in_use(&self) -> impl Iterator<Item = &String> {
-        let code =
-            self.units.iter().flat_map(|unit| [&unit.files.ir, &unit.files.ptx, &unit.files.cubin]).flatten();
-        code.chain(self.pipeline.iter().flat_map(|pipeline| pipeline.data.values().chain([&pipeline.file])))
+        let code = self
+            .units
+            .iter()
+            .flat_map(|unit| [&unit.files.ir, &unit.files.ptx, &unit.files.cubin])
+            .flatten();
+        code.chain(
+            self.pipeline
+                .iter()
+                .flat_map(|pipeline| pipeline.data.values().chain([&pipeline.file])),
+        )
     }
 }
 
 fn stays_inside(path: &str) -> bool {
-    Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+    Path::new(path)
+        .components()
+        .all(|part| matches!(part, Component::Normal(_)))
 }
 
 pub(super) fn hash_file(path: &Path) -> io::Result<String> {
-    Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize().to_string())
+    Ok(blake3::Hasher::new()
+        .update_reader(File::open(path)?)?
+        .finalize()
+        .to_string())
 }

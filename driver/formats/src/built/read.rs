@@ -31,7 +31,8 @@ impl BuiltFolder {
         let not_built = |why: String| {
             let message = format!("`{}` is not a built folder: {why}", folder.display());
             Failure::usage(
-                Diagnostic::error("built-folder", message).help("give the folder that `kpipe build` wrote"),
+                Diagnostic::error("built-folder", message)
+                    .help("give the folder that `kpipe build` wrote"),
             )
         };
         if folder.is_file() {
@@ -45,19 +46,28 @@ impl BuiltFolder {
         let (mut units, mut kernels) = (Vec::new(), Vec::new());
         for StoredUnit { mut unit, files } in manifest.units {
             let read = |file: &Option<String>| {
-                let read =
-                    |file: &String| fs::read(folder.join(file)).map_err(|error| lost(folder, file, &error));
+                let read = |file: &String| {
+                    fs::read(folder.join(file)).map_err(|error| lost(folder, file, &error))
+                };
                 file.as_ref().map(read).transpose()
             };
             let read_text = |file| read(file).map(|bytes| bytes.as_deref().map(text::decode));
-            unit.code =
-                Code { ir: read_text(&files.ir)?, ptx: read_text(&files.ptx)?, cubin: read(&files.cubin)? };
-            kernels
-                .extend(unit.kernels.iter().map(|kernel| KernelReport::built(&unit, kernel, files.clone())));
+            unit.code = Code {
+                ir: read_text(&files.ir)?,
+                ptx: read_text(&files.ptx)?,
+                cubin: read(&files.cubin)?,
+            };
+            kernels.extend(
+                unit.kernels
+                    .iter()
+                    .map(|kernel| KernelReport::built(&unit, kernel, files.clone())),
+            );
             units.push(unit);
         }
         kernels.extend(manifest.failed.iter().filter_map(KernelReport::failed));
-        let plan = manifest.pipeline.map(|stored| read_stored_plan(folder, &stored.file, &stored.data));
+        let plan = manifest
+            .pipeline
+            .map(|stored| read_stored_plan(folder, &stored.file, &stored.data));
         Ok(Self {
             units,
             failed: manifest.failed,
@@ -73,12 +83,16 @@ impl BuiltFolder {
 fn changed_files(folder: &Path, manifest: &Manifest) -> Result<Vec<Diagnostic>, Failure> {
     let mut warnings = Vec::new();
     for file in manifest.files_in_use() {
-        if hash_file(&folder.join(file)).map_err(|error| lost(folder, file, &error))? != manifest.files[file]
+        if hash_file(&folder.join(file)).map_err(|error| lost(folder, file, &error))?
+            != manifest.files[file]
         {
-            let mut warning =
-                Diagnostic::warning("changed-file", format!("`{file}` has changed since it was built"));
+            let mut warning = Diagnostic::warning(
+                "changed-file",
+                format!("`{file}` has changed since it was built"),
+            );
             if file.ends_with(".ptx") {
-                warning = warning.note("the simulator runs the PTX, but a GPU prefers the cubin beside it");
+                warning = warning
+                    .note("the simulator runs the PTX, but a GPU prefers the cubin beside it");
             }
             warnings.push(warning);
         }
@@ -87,7 +101,10 @@ fn changed_files(folder: &Path, manifest: &Manifest) -> Result<Vec<Diagnostic>, 
 }
 
 fn lost(folder: &Path, file: &str, error: &io::Error) -> Failure {
-    let message = format!("can't read `{file}` in the built folder `{}`: {error}", folder.display());
+    let message = format!(
+        "can't read `{file}` in the built folder `{}`: {error}",
+        folder.display()
+    );
     Failure::usage(
         Diagnostic::error("built-folder", message).help("copy the whole folder, or build it again"),
     )

@@ -53,16 +53,33 @@ impl<'a> Draft<'a> {
                 ptx: code("ptx", unit.code.ptx.as_deref().map(str::as_bytes)),
                 cubin: code("cubin", unit.code.cubin.as_deref()),
             };
-            kernels
-                .extend(unit.kernels.iter().map(|kernel| KernelReport::built(unit, kernel, files.clone())));
-            units.push(StoredUnit { unit: Unit { code: Code::default(), ..unit.clone() }, files });
+            kernels.extend(
+                unit.kernels
+                    .iter()
+                    .map(|kernel| KernelReport::built(unit, kernel, files.clone())),
+            );
+            units.push(StoredUnit {
+                unit: Unit {
+                    code: Code::default(),
+                    ..unit.clone()
+                },
+                files,
+            });
         }
         kernels.extend(contents.failed.iter().filter_map(KernelReport::failed));
 
         let pipeline = contents.pipeline.map(|pipeline| StoredPipeline {
-            file: add(names.input(pipeline::FILE_NAME), Origin::Bytes(pipeline.text.as_bytes())),
+            file: add(
+                names.input(pipeline::FILE_NAME),
+                Origin::Bytes(pipeline.text.as_bytes()),
+            ),
             data: (pipeline.data_files.iter())
-                .map(|(written, path)| (written.clone(), add(names.input(written), Origin::CopyOf(path))))
+                .map(|(written, path)| {
+                    (
+                        written.clone(),
+                        add(names.input(written), Origin::CopyOf(path)),
+                    )
+                })
                 .collect(),
         });
         let manifest = Manifest {
@@ -74,7 +91,11 @@ impl<'a> Draft<'a> {
             left_out: contents.left_out.to_vec(),
             files: BTreeMap::new(),
         };
-        Self { manifest, files, kernels }
+        Self {
+            manifest,
+            files,
+            kernels,
+        }
     }
 
     /// With paths relative to the folder.
@@ -96,22 +117,40 @@ impl<'a> Draft<'a> {
             self.manifest.files = old.files;
         }
         locked.discard_staged();
-        let written = self.stage(folder, &locked, report).and_then(|()| locked.commit());
+        let written = self
+            .stage(folder, &locked, report)
+            .and_then(|()| locked.commit());
         locked.discard_staged();
-        written.map(|()| true).map_err(|error| unwritable(folder, &error))
+        written
+            .map(|()| true)
+            .map_err(|error| unwritable(folder, &error))
     }
 
     fn refuse_foreign_files(&self, folder: &Path, old: Option<&Manifest>) -> Result<(), Failure> {
-        let is_ours = |name: &str| old.is_some_and(|old| name == REPORT || old.files.contains_key(name));
-        for name in self.files.iter().map(|(name, _)| name.as_str()).chain([REPORT]) {
+        let is_ours =
+            |name: &str| old.is_some_and(|old| name == REPORT || old.files.contains_key(name));
+        for name in self
+            .files
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .chain([REPORT])
+        {
             let path = folder.join(name);
-            let blocked_by_parent = path.parent().filter(|parent| parent.exists() && !parent.is_dir());
-            let taken = path.symlink_metadata().is_ok_and(|found| found.is_dir() || !is_ours(name));
+            let blocked_by_parent = path
+                .parent()
+                .filter(|parent| parent.exists() && !parent.is_dir());
+            let taken = path
+                .symlink_metadata()
+                .is_ok_and(|found| found.is_dir() || !is_ours(name));
             if let Some(obstacle) = blocked_by_parent.or(taken.then_some(&path)) {
-                let message =
-                    format!("kpipe did not write `{}`, and will not overwrite it", obstacle.display());
+                let message = format!(
+                    "kpipe did not write `{}`, and will not overwrite it",
+                    obstacle.display()
+                );
                 let help = "move it away, or choose another folder with `--out`";
-                return Err(Failure::usage(Diagnostic::error("built-folder", message).help(help)));
+                return Err(Failure::usage(
+                    Diagnostic::error("built-folder", message).help(help),
+                ));
             }
         }
         Ok(())
@@ -123,7 +162,9 @@ impl<'a> Draft<'a> {
             if let Origin::Bytes(bytes) = origin
                 && fs::read(folder.join(name)).is_ok_and(|old| old == *bytes)
             {
-                self.manifest.files.insert(name.clone(), blake3::hash(bytes).to_string());
+                self.manifest
+                    .files
+                    .insert(name.clone(), blake3::hash(bytes).to_string());
                 continue;
             }
             let path = locked.stage(name)?;
@@ -141,8 +182,8 @@ impl<'a> Draft<'a> {
 /// Replaces the report of a built folder, as when its launches have run.
 pub fn replace_report(folder: &Path, report: &Report) -> Result<(), Failure> {
     let locked = lock(folder)?;
-    let written =
-        stage_report(&locked, report).and_then(|()| fs::rename(locked.stage(REPORT)?, folder.join(REPORT)));
+    let written = stage_report(&locked, report)
+        .and_then(|()| fs::rename(locked.stage(REPORT)?, folder.join(REPORT)));
     locked.discard_staged();
     written.map_err(|error| unwritable(folder, &error))
 }
@@ -150,7 +191,10 @@ pub fn replace_report(folder: &Path, report: &Report) -> Result<(), Failure> {
 fn stage_report(locked: &Locked, report: &Report) -> io::Result<()> {
     // The same build must give the same bytes, whatever was in the cache.
     let mut report = report.clone();
-    report.kernels.iter_mut().for_each(|kernel| kernel.cached = false);
+    report
+        .kernels
+        .iter_mut()
+        .for_each(|kernel| kernel.cached = false);
     write_json(&locked.stage(REPORT)?, &report)
 }
 
@@ -165,6 +209,11 @@ fn lock(folder: &Path) -> Result<Locked<'_>, Failure> {
 }
 
 fn unwritable(folder: &Path, error: &io::Error) -> Failure {
-    let message = format!("can't write the built folder `{}`: {error}", folder.display());
-    Failure::usage(Diagnostic::error("write-failed", message).help("choose another folder with `--out`"))
+    let message = format!(
+        "can't write the built folder `{}`: {error}",
+        folder.display()
+    );
+    Failure::usage(
+        Diagnostic::error("write-failed", message).help("choose another folder with `--out`"),
+    )
 }

@@ -23,7 +23,9 @@ pub enum ChannelOrder {
 impl ChannelOrder {
     pub const ALL: [Self; 14] = {
         use ChannelOrder::*;
-        [R, A, Rg, Ra, Rgb, Rgba, Bgra, Argb, Abgr, Intensity, Luminance, Depth, Srgba, Sbgra]
+        [
+            R, A, Rg, Ra, Rgb, Rgba, Bgra, Argb, Abgr, Intensity, Luminance, Depth, Srgba, Sbgra,
+        ]
     };
 
     pub fn name(self) -> &'static str {
@@ -58,7 +60,11 @@ impl ChannelOrder {
         match self {
             Self::Intensity => [Some(0); 4],
             Self::Luminance => [Some(0), Some(0), Some(0), None],
-            _ => b"rgba".map(|component| self.channels().iter().position(|&channel| channel == component)),
+            _ => b"rgba".map(|component| {
+                self.channels()
+                    .iter()
+                    .position(|&channel| channel == component)
+            }),
         }
     }
 

@@ -26,17 +26,27 @@ impl Image {
     }
 
     pub fn elements_per_pixel(&self) -> usize {
-        if self.channel.is_packed() { 1 } else { self.order.channels().len() }
+        if self.channel.is_packed() {
+            1
+        } else {
+            self.order.channels().len()
+        }
     }
 
     pub fn elements(&self) -> u128 {
-        self.extent().into_iter().map(u128::from).product::<u128>() * self.elements_per_pixel() as u128
+        self.extent().into_iter().map(u128::from).product::<u128>()
+            * self.elements_per_pixel() as u128
     }
 
     /// As a NumPy array: the slowest axis first, and the channels last unless there is only one.
     pub fn shape(&self) -> Vec<u64> {
         let channels = Some(self.elements_per_pixel() as u64).filter(|&channels| channels > 1);
-        self.extent().into_iter().rev().map(u64::from).chain(channels).collect()
+        self.extent()
+            .into_iter()
+            .rev()
+            .map(u64::from)
+            .chain(channels)
+            .collect()
     }
 
     pub fn suits(&self, kind: ImageKind) -> bool {
@@ -57,7 +67,10 @@ impl Image {
         let pixel = format!("({})", coordinates.collect::<Vec<_>>().join(", "));
         match per_pixel {
             1 => pixel,
-            _ => format!("{pixel}.{}", char::from(self.order.channels()[element % per_pixel])),
+            _ => format!(
+                "{pixel}.{}",
+                char::from(self.order.channels()[element % per_pixel])
+            ),
         }
     }
 }
@@ -69,7 +82,13 @@ impl fmt::Display for Image {
             write!(f, "{} of ", crate::text::count(layers as usize, "layer"))?;
         }
         let size: Vec<_> = self.size.iter().map(u32::to_string).collect();
-        write!(f, "{} {} {}", size.join("x"), self.order.name(), self.channel.name())
+        write!(
+            f,
+            "{} {} {}",
+            size.join("x"),
+            self.order.name(),
+            self.channel.name()
+        )
     }
 }
 

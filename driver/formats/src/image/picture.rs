@@ -10,7 +10,8 @@ use super::{ChannelOrder, ChannelType, Image};
 use crate::element::Number;
 
 pub(crate) fn is_png(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"))
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("png"))
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -18,7 +19,12 @@ pub(crate) enum PngError {
     #[error("is not a valid PNG: {0}")]
     Invalid(#[from] png::DecodingError),
     #[error("has the colour {colour:?} at ({x}, {y}), which the order `{order}` can't hold")]
-    Colour { colour: [u16; 4], x: usize, y: usize, order: &'static str },
+    Colour {
+        colour: [u16; 4],
+        x: usize,
+        y: usize,
+        order: &'static str,
+    },
     #[error("has the sample {0}, which `u8` can't hold")]
     Sample(u16),
 }
@@ -78,12 +84,19 @@ impl<'a> Picture<'a> {
     ) -> Result<(), PngError> {
         scratch.resize(self.scratch_bytes(), 0);
         let frame = self.0.next_frame(&mut scratch)?;
-        let (width, white) = if self.is_16_bit() { (2, u16::MAX) } else { (1, u8::MAX.into()) };
+        let (width, white) = if self.is_16_bit() {
+            (2, u16::MAX)
+        } else {
+            (1, u8::MAX.into())
+        };
         let (shown, element) = (shown_channels(image.order), image.channel.element());
-        let pixels = scratch[..frame.buffer_size()].chunks_exact(width * frame.color_type.samples());
+        let pixels =
+            scratch[..frame.buffer_size()].chunks_exact(width * frame.color_type.samples());
         for (index, pixel) in pixels.enumerate() {
             let sample = |at: usize| {
-                pixel[at * width..][..width].iter().fold(0, |high, &low| high << 8 | u16::from(low))
+                pixel[at * width..][..width]
+                    .iter()
+                    .fold(0, |high, &low| high << 8 | u16::from(low))
             };
             let colour = match frame.color_type.samples() {
                 1 => [sample(0), sample(0), sample(0), white],
@@ -97,7 +110,12 @@ impl<'a> Picture<'a> {
             }
             if colour_of(&channels, shown, white) != colour {
                 let (x, y) = (index % frame.width as usize, index / frame.width as usize);
-                return Err(PngError::Colour { colour, x, y, order: image.order.name() });
+                return Err(PngError::Colour {
+                    colour,
+                    x,
+                    y,
+                    order: image.order.name(),
+                });
             }
             for &sample in &channels[..image.elements_per_pixel()] {
                 let share = f64::from(sample) / f64::from(white);
@@ -107,7 +125,9 @@ impl<'a> Picture<'a> {
                     ChannelType::F16 | ChannelType::F32 => share,
                     _ => sample.into(),
                 };
-                let bits = element.encode(Number::Float(number)).ok_or(PngError::Sample(sample))?;
+                let bits = element
+                    .encode(Number::Float(number))
+                    .ok_or(PngError::Sample(sample))?;
                 bytes.extend_from_slice(&bits.to_le_bytes()[..element.size()]);
             }
         }
@@ -117,7 +137,9 @@ impl<'a> Picture<'a> {
 
 fn colour_of(channels: &[u16], shown: [Option<usize>; 4], white: u16) -> [u16; 4] {
     let absent = [0, 0, 0, white];
-    std::array::from_fn(|component| shown[component].map_or(absent[component], |channel| channels[channel]))
+    std::array::from_fn(|component| {
+        shown[component].map_or(absent[component], |channel| channels[channel])
+    })
 }
 
 /// Writes an image that has no [`obstacle`]. Floats from 0 to 1 become 16-bit samples.
@@ -125,15 +147,21 @@ pub(crate) fn write(out: &mut impl Write, image: &Image, bytes: &[u8]) -> io::Re
     let size = image.channel.element().size();
     let of_float = |value: f32| (f64::from(value) * f64::from(u16::MAX)).round() as u16;
     let sample = |element: &[u8]| match *element {
-        [low, high] if image.channel == ChannelType::F16 => of_float(f16::from_le_bytes([low, high]).into()),
+        [low, high] if image.channel == ChannelType::F16 => {
+            of_float(f16::from_le_bytes([low, high]).into())
+        }
         [low, high] => u16::from_le_bytes([low, high]),
         [a, b, c, d] => of_float(f32::from_le_bytes([a, b, c, d])),
         _ => element[0].into(),
     };
-    let (depth, white) =
-        if size == 1 { (BitDepth::Eight, u8::MAX.into()) } else { (BitDepth::Sixteen, u16::MAX) };
+    let (depth, white) = if size == 1 {
+        (BitDepth::Eight, u8::MAX.into())
+    } else {
+        (BitDepth::Sixteen, u16::MAX)
+    };
     let shown = shown_channels(image.order);
-    let (colour_type, components): (_, &[usize]) = match (shown[0] == shown[1], shown[3].is_some()) {
+    let (colour_type, components): (_, &[usize]) = match (shown[0] == shown[1], shown[3].is_some())
+    {
         (true, false) => (ColorType::Grayscale, &[0]),
         (true, true) => (ColorType::GrayscaleAlpha, &[0, 3]),
         (false, false) => (ColorType::Rgb, &[0, 1, 2]),

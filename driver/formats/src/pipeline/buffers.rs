@@ -23,14 +23,28 @@ pub(super) struct Buffers<'a> {
 
 impl<'a> Buffers<'a> {
     /// `None` if not even the names can be read.
-    pub(super) fn read(top: &Table<'a>, data: &mut DataReader, errors: &mut Errors) -> Option<Self> {
+    pub(super) fn read(
+        top: &Table<'a>,
+        data: &mut DataReader,
+        errors: &mut Errors,
+    ) -> Option<Self> {
         let mut tables = |key| {
-            errors.keep(top.optional(key, |node| named_tables(node, key))).map(Option::unwrap_or_default)
+            errors
+                .keep(top.optional(key, |node| named_tables(node, key)))
+                .map(Option::unwrap_or_default)
         };
-        let (buffers, images, variables) = (tables("buffer")?, tables("image")?, tables("variable")?);
-        let names: Vec<_> = buffers.iter().chain(&images).chain(&variables).map(|(name, _)| *name).collect();
-        let mut read: Vec<_> =
-            buffers.iter().map(|(name, node)| errors.keep(read_buffer("buffer", name, node, data))).collect();
+        let (buffers, images, variables) =
+            (tables("buffer")?, tables("image")?, tables("variable")?);
+        let names: Vec<_> = buffers
+            .iter()
+            .chain(&images)
+            .chain(&variables)
+            .map(|(name, _)| *name)
+            .collect();
+        let mut read: Vec<_> = buffers
+            .iter()
+            .map(|(name, node)| errors.keep(read_buffer("buffer", name, node, data)))
+            .collect();
         for (name, node) in &images {
             read.push(errors.keep(if names[..buffers.len()].contains(name) {
                 let message = format!("`{name}` is both a buffer and an image");
@@ -42,14 +56,16 @@ impl<'a> Buffers<'a> {
             }));
         }
         for (name, node) in &variables {
-            read.push(errors.keep(if names[..buffers.len() + images.len()].contains(name) {
-                let message = format!("`{name}` is both a variable and a buffer or an image");
-                Err(Diagnostic::error("duplicate-key", message)
-                    .at(node.key_location())
-                    .help("rename the latter"))
-            } else {
-                read_variable(name, node, data)
-            }));
+            read.push(
+                errors.keep(if names[..buffers.len() + images.len()].contains(name) {
+                    let message = format!("`{name}` is both a variable and a buffer or an image");
+                    Err(Diagnostic::error("duplicate-key", message)
+                        .at(node.key_location())
+                        .help("rename the latter"))
+                } else {
+                    read_variable(name, node, data)
+                }),
+            );
         }
         Some(Self {
             indices: names.iter().copied().zip(0..).collect(),
@@ -67,9 +83,12 @@ impl<'a> Buffers<'a> {
             } else {
                 ("a buffer", "buffers")
             };
-            Diagnostic::error("unknown-buffer", format!("{user} names `{name}`, which is not {one}"))
-                .at(location)
-                .help(suggest(name, all, &self.names))
+            Diagnostic::error(
+                "unknown-buffer",
+                format!("{user} names `{name}`, which is not {one}"),
+            )
+            .at(location)
+            .help(suggest(name, all, &self.names))
         })
     }
 
@@ -84,24 +103,42 @@ impl<'a> Buffers<'a> {
 
 fn named_tables<'a>(node: &Node<'a>, key: &str) -> Checked<Vec<(&'a str, Node<'a>)>> {
     let help = &format!("give each {key} a table named after it, such as `[{key}.x]`");
-    let entries = node.called(format!("`{key}`")).entries().map_err(|error| error.help(help))?;
+    let entries = node
+        .called(format!("`{key}`"))
+        .entries()
+        .map_err(|error| error.help(help))?;
     match entries.iter().find(|(_, node)| !node.value().is_table()) {
-        Some((name, node)) => Err(node.called(format!("{key} `{name}`")).must_be("a table").help(help)),
+        Some((name, node)) => Err(node
+            .called(format!("{key} `{name}`"))
+            .must_be("a table")
+            .help(help)),
         None => Ok(entries),
     }
 }
 
 fn read_variable(name: &str, node: &Node, data: &mut DataReader) -> Checked<Buffer> {
     let has_contents = CONTENTS.iter().any(|&key| node.value().get(key).is_some());
-    let variable = Some(VariableTable { has_contents, location: node.key_location() });
+    let variable = Some(VariableTable {
+        has_contents,
+        location: node.key_location(),
+    });
     let buffer = read_buffer("variable", name, node, data)?;
     // A module that is loaded late is given these bytes, and by then a `save` may have replaced their file.
-    let bytes = buffer.bytes.to_vec().map_err(|error| node.error("missing-file", error.to_string()))?;
-    Ok(Buffer { variable, bytes: bytes.into(), ..buffer })
+    let bytes = buffer
+        .bytes
+        .to_vec()
+        .map_err(|error| node.error("missing-file", error.to_string()))?;
+    Ok(Buffer {
+        variable,
+        bytes: bytes.into(),
+        ..buffer
+    })
 }
 
 fn read_buffer(noun: &str, name: &str, node: &Node, data: &mut DataReader) -> Checked<Buffer> {
-    let table = node.called(format!("{noun} `{name}`")).table(&[&["type", "len"], CONTENTS].concat())?;
+    let table = node
+        .called(format!("{noun} `{name}`"))
+        .table(&[&["type", "len"], CONTENTS].concat())?;
     let declared = || element_type(table.required("type", "\"f32\"")?);
     let (element, bytes, origin) = match table.one_of(CONTENTS)? {
         Some(("data", list)) => (declared()?, data::listed(list, declared()?)?.into(), list),
@@ -118,26 +155,53 @@ fn read_buffer(noun: &str, name: &str, node: &Node, data: &mut DataReader) -> Ch
         }
     };
     let found = bytes.size() / element.size();
-    let holds = || format!("{}, {}, has {}", origin.label, origin.spelling(), count(found, "element"));
+    let holds = || {
+        format!(
+            "{}, {}, has {}",
+            origin.label,
+            origin.spelling(),
+            count(found, "element")
+        )
+    };
     match table.optional("len", length)? {
         Some(len) if len != found => Err(origin
-            .error("wrong-length", format!("{}, but its `len` is {len}", holds()))
+            .error(
+                "wrong-length",
+                format!("{}, but its `len` is {len}", holds()),
+            )
             .help("correct one of them, or leave `len` out")),
         _ if found == 0 => Err(origin.error("wrong-length", holds()).help(NOT_EMPTY)),
-        _ => Ok(Buffer { name: name.to_owned(), element, bytes, image: None, variable: None }),
+        _ => Ok(Buffer {
+            name: name.to_owned(),
+            element,
+            bytes,
+            image: None,
+            variable: None,
+        }),
     }
 }
 
-const NOT_EMPTY: &str = "a buffer has at least one element; `{ null = true }` passes a kernel no buffer";
+const NOT_EMPTY: &str =
+    "a buffer has at least one element; `{ null = true }` passes a kernel no buffer";
 
 fn length(node: &Node) -> Checked<usize> {
-    node.whole(1..=usize::MAX).map_err(|_| node.must_be("a positive whole number"))
+    node.whole(1..=usize::MAX)
+        .map_err(|_| node.must_be("a positive whole number"))
 }
 
 fn element_type(node: &Node) -> Checked<ElementType> {
     use ElementType::*;
-    node.choice("type", &ElementType::ALL.map(|element| (element.name(), element))).map_err(|error| {
-        let meant = match node.value().as_str().unwrap_or_default().trim_end_matches("_t") {
+    node.choice(
+        "type",
+        &ElementType::ALL.map(|element| (element.name(), element)),
+    )
+    .map_err(|error| {
+        let meant = match node
+            .value()
+            .as_str()
+            .unwrap_or_default()
+            .trim_end_matches("_t")
+        {
             "char" | "int8" => I8,
             "short" | "int16" => I16,
             "int" | "int32" => I32,

@@ -30,11 +30,20 @@ pub(super) struct DataReader<'a> {
 
 impl<'a> DataReader<'a> {
     pub(super) fn in_folder(folder: &'a Path) -> Self {
-        Self { folder, copies: None, files: BTreeMap::new(), expected: Vec::new(), bytes_taken: 0 }
+        Self {
+            folder,
+            copies: None,
+            files: BTreeMap::new(),
+            expected: Vec::new(),
+            bytes_taken: 0,
+        }
     }
 
     pub(super) fn of_copies(folder: &'a Path, copies: &'a BTreeMap<String, String>) -> Self {
-        Self { copies: Some(copies), ..Self::in_folder(folder) }
+        Self {
+            copies: Some(copies),
+            ..Self::in_folder(folder)
+        }
     }
 
     pub(super) fn expected_files(&self) -> Vec<PathBuf> {
@@ -50,7 +59,11 @@ impl<'a> DataReader<'a> {
         let refuse = |why: String| {
             node.error(
                 "over-limit",
-                format!("{} is {}, which takes {bytes} bytes: {why}", node.label, node.spelling()),
+                format!(
+                    "{} is {}, which takes {bytes} bytes: {why}",
+                    node.label,
+                    node.spelling()
+                ),
             )
         };
         if self.bytes_taken + bytes > BYTES_LIMIT {
@@ -80,11 +93,14 @@ impl<'a> DataReader<'a> {
     /// The file as it is.
     pub(super) fn bytes(&mut self, node: &Node) -> Checked<Vec<u8>> {
         let (path, size) = self.open(node)?;
-        Bytes::in_file(path, 0, size).to_vec().map_err(|error| unreadable(node, &error))
+        Bytes::in_file(path, 0, size)
+            .to_vec()
+            .map_err(|error| unreadable(node, &error))
     }
 
     fn open(&mut self, node: &Node) -> Checked<(PathBuf, usize)> {
-        let path = std::path::absolute(self.locate(node)?).map_err(|error| unreadable(node, &error))?;
+        let path =
+            std::path::absolute(self.locate(node)?).map_err(|error| unreadable(node, &error))?;
         let found = File::open(&path).and_then(|file| file.metadata());
         let size = found.map_err(|error| unreadable(node, &error))?.len();
         self.reserve(node, size.into())?;
@@ -99,8 +115,9 @@ impl<'a> DataReader<'a> {
         element: Option<ElementType>,
     ) -> Checked<(ElementType, Bytes)> {
         let (written, (path, size)) = (node.string()?, self.open(node)?);
-        let (whole, problem) =
-            (Bytes::in_file(path.clone(), 0, size), |code, what| file_problem(node, code, what));
+        let (whole, problem) = (Bytes::in_file(path.clone(), 0, size), |code, what| {
+            file_problem(node, code, what)
+        });
         let opening = whole.piece(0).map_err(|error| unreadable(node, &error))?;
         let from = |start| match size {
             ..=PIECE => opening[start..].to_vec().into(),
@@ -123,17 +140,22 @@ impl<'a> DataReader<'a> {
                 let file = whole.to_vec().map_err(|error| unreadable(node, &error))?;
                 Ok((layout.element, layout.array(file).bytes.into()))
             }
-            _ if opening.starts_with(b"\x93NUMPY") => {
-                Err(problem("bad-data-file", "is a NumPy file, but would be read as raw bytes".to_owned())
-                    .help("give it the extension .npy"))
-            }
+            _ if opening.starts_with(b"\x93NUMPY") => Err(problem(
+                "bad-data-file",
+                "is a NumPy file, but would be read as raw bytes".to_owned(),
+            )
+            .help("give it the extension .npy")),
             Some(element) if size % element.size() == 0 => Ok((element, from(0))),
             Some(element) => {
-                let wrong = format!("has {size} bytes, which is no whole number of `{element}` elements");
+                let wrong =
+                    format!("has {size} bytes, which is no whole number of `{element}` elements");
                 Err(problem("wrong-length", wrong)
                     .note("any file but a .npy is read as raw little-endian bytes"))
             }
-            None => Err(problem("missing-key", "is raw bytes, so the buffer needs a `type`".to_owned())),
+            None => Err(problem(
+                "missing-key",
+                "is raw bytes, so the buffer needs a `type`".to_owned(),
+            )),
         }
     }
 
@@ -154,7 +176,11 @@ fn unreadable(node: &Node, error: &io::Error) -> Diagnostic {
 pub(super) fn file_problem(node: &Node, code: &str, problem: impl Display) -> Diagnostic {
     node.error(
         code,
-        format!("`{}`, the {}, {problem}", node.value().as_str().unwrap_or_default(), node.label),
+        format!(
+            "`{}`, the {}, {problem}",
+            node.value().as_str().unwrap_or_default(),
+            node.label
+        ),
     )
 }
 
@@ -186,7 +212,11 @@ pub(super) fn bits(node: &Node, element: ElementType) -> Checked<u64> {
     element.encode(number(node)?).ok_or_else(|| {
         let error = node.error(
             "bad-value",
-            format!("{} is {}, which `{element}` can't hold", node.label, node.spelling()),
+            format!(
+                "{} is {}, which `{element}` can't hold",
+                node.label,
+                node.spelling()
+            ),
         );
         match element.integer_range() {
             Some(range) => error.note(format!(
@@ -203,11 +233,16 @@ pub(super) fn bits(node: &Node, element: ElementType) -> Checked<u64> {
 pub(super) fn number(node: &Node) -> Checked<Number> {
     let integer = |text| {
         let value = DeValue::parse(text).ok()?;
-        value.get_ref().as_integer().and_then(|int| i128::from_str_radix(int.as_str(), int.radix()).ok())
+        value
+            .get_ref()
+            .as_integer()
+            .and_then(|int| i128::from_str_radix(int.as_str(), int.radix()).ok())
     };
     match node.value() {
         DeValue::Boolean(value) => Ok(Number::Int((*value).into())),
-        DeValue::String(text) => integer(text).map(Number::Int).ok_or_else(|| node.must_be("a number")),
+        DeValue::String(text) => integer(text)
+            .map(Number::Int)
+            .ok_or_else(|| node.must_be("a number")),
         _ => node.number(),
     }
 }

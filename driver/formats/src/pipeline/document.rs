@@ -25,16 +25,28 @@ pub(super) struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub(super) fn parse(name: &'a str, text: &'a str) -> Checked<Self> {
-        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        let mut document =
-            Self { name, text, line_starts, root: Spanned::new(0..0, DeValue::Boolean(false)) };
+        let line_starts = [0]
+            .into_iter()
+            .chain(text.match_indices('\n').map(|(at, _)| at + 1))
+            .collect();
+        let mut document = Self {
+            name,
+            text,
+            line_starts,
+            root: Spanned::new(0..0, DeValue::Boolean(false)),
+        };
         let table = DeTable::parse(text).map_err(|error| document.syntax_error(&error))?;
         document.root = Spanned::new(0..0, DeValue::Table(table.into_inner()));
         Ok(document)
     }
 
     pub(super) fn root(&'a self) -> Node<'a> {
-        Node { document: self, value: &self.root, key: 0..0, label: "the pipeline file".into() }
+        Node {
+            document: self,
+            value: &self.root,
+            key: 0..0,
+            label: "the pipeline file".into(),
+        }
     }
 
     fn syntax_error(&self, error: &toml::de::Error) -> Diagnostic {
@@ -44,31 +56,59 @@ impl<'a> Document<'a> {
             Diagnostic::error("duplicate-key", format!("`{spelling}` is defined twice"))
                 .help("remove or rename one of the two")
         } else {
-            let place = if spelling.trim().is_empty() { String::new() } else { format!(" at `{spelling}`") };
+            let place = if spelling.trim().is_empty() {
+                String::new()
+            } else {
+                format!(" at `{spelling}`")
+            };
             Diagnostic::error(
                 "toml-syntax",
-                format!("`{}` is not valid TOML{place}: {}", self.name, error.message()),
+                format!(
+                    "`{}` is not valid TOML{place}: {}",
+                    self.name,
+                    error.message()
+                ),
             )
         };
         let invisible = |c: &char| !c.is_ascii() && c.is_whitespace();
-        let diagnostic =
-            match self.text.get(span.start..).unwrap_or_default().chars().next().filter(invisible) {
-                Some(space) => diagnostic
-                    .help(format!("replace the character U+{:04X} with a plain space", space as u32)),
-                None => diagnostic,
-            };
+        let diagnostic = match self
+            .text
+            .get(span.start..)
+            .unwrap_or_default()
+            .chars()
+            .next()
+            .filter(invisible)
+        {
+            Some(space) => diagnostic.help(format!(
+                "replace the character U+{:04X} with a plain space",
+                space as u32
+            )),
+            None => diagnostic,
+        };
         diagnostic.at(self.location(span.start))
     }
 
     fn location(&self, offset: usize) -> Location {
         let line = self.line_starts.partition_point(|&start| start <= offset);
-        Location::new(self.name, line as u32, (offset - self.line_starts[line - 1] + 1) as u32)
+        Location::new(
+            self.name,
+            line as u32,
+            (offset - self.line_starts[line - 1] + 1) as u32,
+        )
     }
 
     fn quote(&self, span: Range<usize>) -> String {
         let whole = self.text.get(span).unwrap_or_default();
-        let shown: String = whole.chars().take_while(|c| !c.is_control()).take(QUOTED_CHARS).collect();
-        if shown.len() < whole.trim_end().len() { shown + "..." } else { shown }
+        let shown: String = whole
+            .chars()
+            .take_while(|c| !c.is_control())
+            .take(QUOTED_CHARS)
+            .collect();
+        if shown.len() < whole.trim_end().len() {
+            shown + "..."
+        } else {
+            shown
+        }
     }
 }
 
@@ -87,7 +127,10 @@ impl<'a> Node<'a> {
     }
 
     pub(super) fn called(&self, label: impl Into<Rc<str>>) -> Self {
-        Self { label: label.into(), ..self.clone() }
+        Self {
+            label: label.into(),
+            ..self.clone()
+        }
     }
 
     pub(super) fn location(&self) -> Location {
@@ -104,7 +147,9 @@ impl<'a> Node<'a> {
         match self.value() {
             DeValue::Table(_) if !written.starts_with('{') => "a table".to_owned(),
             DeValue::Array(items)
-                if items.first().is_some_and(|first| first.span().start == self.value.span().start) =>
+                if items
+                    .first()
+                    .is_some_and(|first| first.span().start == self.value.span().start) =>
             {
                 "a list of tables".to_owned()
             }
@@ -117,7 +162,10 @@ impl<'a> Node<'a> {
     }
 
     pub(super) fn must_be(&self, wanted: impl Display) -> Diagnostic {
-        self.error("bad-value", format!("{} must be {wanted}, not {}", self.label, self.spelling()))
+        self.error(
+            "bad-value",
+            format!("{} must be {wanted}, not {}", self.label, self.spelling()),
+        )
     }
 
     /// Not empty, and fit for a path or a flag.
@@ -125,9 +173,9 @@ impl<'a> Node<'a> {
         match self.value().as_str() {
             None => Err(self.must_be("a string in quotes")),
             Some("") => Err(self.error("bad-value", format!("{} is empty", self.label))),
-            Some(text) if text.contains(char::REPLACEMENT_CHARACTER) => {
-                Err(self.must_be("valid UTF-8").help("save the pipeline file as UTF-8"))
-            }
+            Some(text) if text.contains(char::REPLACEMENT_CHARACTER) => Err(self
+                .must_be("valid UTF-8")
+                .help("save the pipeline file as UTF-8")),
             Some(text) if text.contains('\0') => Err(self.must_be("free of NUL characters")),
             Some(text) => Ok(text),
         }
@@ -136,27 +184,42 @@ impl<'a> Node<'a> {
     /// The value that goes with the name written.
     pub(super) fn choice<T: Copy>(&self, noun: &str, choices: &[(&str, T)]) -> Checked<T> {
         let written = self.string()?;
-        choices.iter().find(|(name, _)| *name == written).map(|(_, value)| *value).ok_or_else(|| {
-            let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
-            self.error("bad-value", format!("unknown {noun} `{written}` for {}", self.label)).help(suggest(
-                written,
-                &format!("{noun}s"),
-                &names,
-            ))
-        })
+        choices
+            .iter()
+            .find(|(name, _)| *name == written)
+            .map(|(_, value)| *value)
+            .ok_or_else(|| {
+                let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
+                self.error(
+                    "bad-value",
+                    format!("unknown {noun} `{written}` for {}", self.label),
+                )
+                .help(suggest(written, &format!("{noun}s"), &names))
+            })
     }
 
     pub(super) fn number(&self) -> Checked<Number> {
         let number = match self.value() {
-            DeValue::Integer(int) => i128::from_str_radix(int.as_str(), int.radix()).ok().map(Number::Int),
+            DeValue::Integer(int) => i128::from_str_radix(int.as_str(), int.radix())
+                .ok()
+                .map(Number::Int),
             DeValue::Float(float) => {
-                let overflowed = |value: &f64| value.is_infinite() && !float.as_str().contains("inf");
-                float.as_str().parse().ok().filter(|value| !overflowed(value)).map(Number::Float)
+                let overflowed =
+                    |value: &f64| value.is_infinite() && !float.as_str().contains("inf");
+                float
+                    .as_str()
+                    .parse()
+                    .ok()
+                    .filter(|value| !overflowed(value))
+                    .map(Number::Float)
             }
             _ => return Err(self.must_be("a number")),
         };
         number.ok_or_else(|| {
-            self.error("bad-value", format!("{} is too large: {}", self.label, self.spelling()))
+            self.error(
+                "bad-value",
+                format!("{} is too large: {}", self.label, self.spelling()),
+            )
         })
     }
 
@@ -164,30 +227,56 @@ impl<'a> Node<'a> {
     where
         T: TryFrom<i128> + PartialOrd + Display,
     {
-        let value = self.number().ok().and_then(Number::as_whole).and_then(|whole| T::try_from(whole).ok());
+        let value = self
+            .number()
+            .ok()
+            .and_then(Number::as_whole)
+            .and_then(|whole| T::try_from(whole).ok());
         value.filter(|value| range.contains(value)).ok_or_else(|| {
-            self.must_be(format_args!("a whole number from {} to {}", range.start(), range.end()))
+            self.must_be(format_args!(
+                "a whole number from {} to {}",
+                range.start(),
+                range.end()
+            ))
         })
     }
 
     /// The items keep the list's label.
     pub(super) fn list(&self) -> Checked<impl ExactSizeIterator<Item = Node<'a>> + use<'a>> {
-        let items = self.value().as_array().ok_or_else(|| self.must_be("a list"))?;
+        let items = self
+            .value()
+            .as_array()
+            .ok_or_else(|| self.must_be("a list"))?;
         let list = self.clone();
-        Ok(items.iter().map(move |value| Node { value, ..list.clone() }))
+        Ok(items.iter().map(move |value| Node {
+            value,
+            ..list.clone()
+        }))
     }
 
     pub(super) fn one_or_list(&self) -> Vec<Node<'a>> {
-        self.list().map_or_else(|_| vec![self.clone()], Iterator::collect)
+        self.list()
+            .map_or_else(|_| vec![self.clone()], Iterator::collect)
     }
 
     /// The entries of a table whose keys the user chooses, in the order written.
     pub(super) fn entries(&self) -> Checked<Vec<(&'a str, Node<'a>)>> {
-        let table = self.value().as_table().ok_or_else(|| self.must_be("a table"))?;
+        let table = self
+            .value()
+            .as_table()
+            .ok_or_else(|| self.must_be("a table"))?;
         let entry = |(key, value): (&'a Spanned<toml::de::DeString<'a>>, _)| {
             let name: &str = key.get_ref();
             let label = format!("`{name}` of {}", self.label).into();
-            (name, Node { document: self.document, value, key: key.span(), label })
+            (
+                name,
+                Node {
+                    document: self.document,
+                    value,
+                    key: key.span(),
+                    label,
+                },
+            )
         };
         Ok(table.iter().map(entry).collect())
     }
@@ -196,12 +285,16 @@ impl<'a> Node<'a> {
     pub(super) fn table(&self, known: &[&str]) -> Checked<Table<'a>> {
         let entries = self.entries()?;
         match entries.iter().find(|(name, _)| !known.contains(name)) {
-            Some((name, node)) => {
-                Err(Diagnostic::error("unknown-key", format!("unknown key `{name}` in {}", self.label))
-                    .at(node.key_location())
-                    .help(suggest(name, "keys here", known)))
-            }
-            None => Ok(Table { node: self.clone(), entries }),
+            Some((name, node)) => Err(Diagnostic::error(
+                "unknown-key",
+                format!("unknown key `{name}` in {}", self.label),
+            )
+            .at(node.key_location())
+            .help(suggest(name, "keys here", known))),
+            None => Ok(Table {
+                node: self.clone(),
+                entries,
+            }),
         }
     }
 }
@@ -213,7 +306,10 @@ pub(super) struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub(super) fn get(&self, key: &str) -> Option<&Node<'a>> {
-        self.entries.iter().find(|(name, _)| *name == key).map(|(_, node)| node)
+        self.entries
+            .iter()
+            .find(|(name, _)| *name == key)
+            .map(|(_, node)| node)
     }
 
     pub(super) fn optional<T>(
@@ -225,17 +321,29 @@ impl<'a> Table<'a> {
     }
 
     /// Each item of a list that may be left out, or be written as its one item.
-    pub(super) fn each<T>(&self, key: &str, read: impl FnMut(&Node<'a>) -> Checked<T>) -> Checked<Vec<T>> {
-        self.get(key).map(Node::one_or_list).unwrap_or_default().iter().map(read).collect()
+    pub(super) fn each<T>(
+        &self,
+        key: &str,
+        read: impl FnMut(&Node<'a>) -> Checked<T>,
+    ) -> Checked<Vec<T>> {
+        self.get(key)
+            .map(Node::one_or_list)
+            .unwrap_or_default()
+            .iter()
+            .map(read)
+            .collect()
     }
 
     pub(super) fn required(&self, key: &str, example: &str) -> Checked<&Node<'a>> {
-        self.get(key)
-            .ok_or_else(|| self.lacks(&format!("`{key}`")).help(format!("add it, as in `{key} = {example}`")))
+        self.get(key).ok_or_else(|| {
+            self.lacks(&format!("`{key}`"))
+                .help(format!("add it, as in `{key} = {example}`"))
+        })
     }
 
     pub(super) fn lacks(&self, what: &str) -> Diagnostic {
-        self.node.error("missing-key", format!("{} has no {what}", self.node.label))
+        self.node
+            .error("missing-key", format!("{} has no {what}", self.node.label))
     }
 
     /// Whichever is there, of keys that exclude each other.

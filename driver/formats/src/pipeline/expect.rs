@@ -20,17 +20,24 @@ fn by_buffer<'a>(
     example: &str,
     buffers: &Buffers,
 ) -> Checked<Vec<(usize, Node<'a>)>> {
-    let Some(table) = launch.get(key) else { return Ok(Vec::new()) };
+    let Some(table) = launch.get(key) else {
+        return Ok(Vec::new());
+    };
     let entries = table
         .entries()
         .map_err(|error| error.help(format!("name the buffer, as in `{key}.y = {example}`")))?;
     let entry = |(name, node): (&str, Node<'a>)| {
-        let index = buffers.index(name, &table.label, node.key_location()).map_err(|error| {
-            error.note(format!(
-                "to read a `__device__` variable, give its type in a `[variable.{name}]` table"
-            ))
-        })?;
-        Ok((index, node.called(format!("`{key}.{name}` of {}", launch.node.label))))
+        let index = buffers
+            .index(name, &table.label, node.key_location())
+            .map_err(|error| {
+                error.note(format!(
+                    "to read a `__device__` variable, give its type in a `[variable.{name}]` table"
+                ))
+            })?;
+        Ok((
+            index,
+            node.called(format!("`{key}.{name}` of {}", launch.node.label)),
+        ))
     };
     entries.into_iter().map(entry).collect()
 }
@@ -42,30 +49,46 @@ pub(super) fn expectations(
 ) -> Checked<Vec<Expectation>> {
     let mut expectations = Vec::new();
     for (index, node) in by_buffer(launch, "expect", "[2, 4, 6, 8]", buffers)? {
-        let Some(buffer) = buffers.get(index) else { continue };
+        let Some(buffer) = buffers.get(index) else {
+            continue;
+        };
         let (wanted, tolerance) = if node.value().is_array() {
-            (whole_buffer(&node, buffer, data::listed(&node, buffer.element)?.into())?, Tolerance::Exact)
+            (
+                whole_buffer(&node, buffer, data::listed(&node, buffer.element)?.into())?,
+                Tolerance::Exact,
+            )
         } else if node.value().is_table() {
             let table = node.table(&["data", "file", "buffer", "image", "ulp", "rtol", "atol"])?;
             (wanted(&table, buffer, buffers, data)?, tolerance(&table)?)
         } else {
             return Err(node.must_be("a list or a table").help(FORMS));
         };
-        expectations.push(Expectation { buffer: index, wanted, tolerance, location: node.key_location() });
+        expectations.push(Expectation {
+            buffer: index,
+            wanted,
+            tolerance,
+            location: node.key_location(),
+        });
     }
     Ok(expectations)
 }
 
 const FORMS: &str = "list the values, or write `{ file = \"y.npy\" }` or `{ buffer = \"other\" }`";
 
-fn wanted(table: &Table, buffer: &Buffer, buffers: &Buffers, data: &mut DataReader) -> Checked<Wanted> {
+fn wanted(
+    table: &Table,
+    buffer: &Buffer,
+    buffers: &Buffers,
+    data: &mut DataReader,
+) -> Checked<Wanted> {
     match table.one_of(&["data", "file", "buffer", "image"])? {
         None => Err(table.lacks("`data`, `file` or `buffer`").help(FORMS)),
-        Some(("data", list)) => whole_buffer(list, buffer, data::listed(list, buffer.element)?.into()),
+        Some(("data", list)) => {
+            whole_buffer(list, buffer, data::listed(list, buffer.element)?.into())
+        }
         Some(("file", path)) => match &buffer.image {
-            Some(image) => {
-                image_file::read_expected(path, image, data).map(|pixels| Wanted::Bytes(pixels.into()))
-            }
+            Some(image) => image_file::read_expected(path, image, data)
+                .map(|pixels| Wanted::Bytes(pixels.into())),
             None => whole_buffer(path, buffer, data.expected_file(path, buffer.element)?),
         },
         Some((_, node)) => {
@@ -73,12 +96,20 @@ fn wanted(table: &Table, buffer: &Buffer, buffers: &Buffers, data: &mut DataRead
             let describe = |it: &Buffer| match &it.image {
                 Some(image) => format!("`{}`, {image}", it.name),
                 None => {
-                    format!("`{}`, {} of `{}`", it.name, count(it.elements(), "element"), it.element)
+                    format!(
+                        "`{}`, {} of `{}`",
+                        it.name,
+                        count(it.elements(), "element"),
+                        it.element
+                    )
                 }
             };
             match buffers.get(index) {
                 Some(other) if other.name == buffer.name => {
-                    let message = format!("{} compares `{}` with itself", table.node.label, buffer.name);
+                    let message = format!(
+                        "{} compares `{}` with itself",
+                        table.node.label, buffer.name
+                    );
                     Err(node.error("bad-value", message).help("name another buffer"))
                 }
                 Some(other) if !are_alike(other, buffer) => {
@@ -88,7 +119,9 @@ fn wanted(table: &Table, buffer: &Buffer, buffers: &Buffers, data: &mut DataRead
                         describe(buffer),
                         describe(other)
                     );
-                    Err(node.error("wrong-length", message).help("give both the same type and length"))
+                    Err(node
+                        .error("wrong-length", message)
+                        .help("give both the same type and length"))
                 }
                 _ => Ok(Wanted::Buffer(index)),
             }
@@ -99,7 +132,11 @@ fn wanted(table: &Table, buffer: &Buffer, buffers: &Buffers, data: &mut DataRead
 /// An image may be compared with a plain buffer of as many elements.
 fn are_alike(one: &Buffer, other: &Buffer) -> bool {
     (one.element, one.bytes.size()) == (other.element, other.bytes.size())
-        && one.image.as_ref().zip(other.image.as_ref()).is_none_or(|(one, other)| one == other)
+        && one
+            .image
+            .as_ref()
+            .zip(other.image.as_ref())
+            .is_none_or(|(one, other)| one == other)
 }
 
 fn whole_buffer(node: &Node, buffer: &Buffer, bytes: Bytes) -> Checked<Wanted> {
@@ -114,7 +151,9 @@ fn whole_buffer(node: &Node, buffer: &Buffer, bytes: Bytes) -> Checked<Wanted> {
         buffer.label(),
         buffer.elements()
     );
-    Err(node.error("wrong-length", message).note("`expect` compares the whole buffer"))
+    Err(node
+        .error("wrong-length", message)
+        .note("`expect` compares the whole buffer"))
 }
 
 fn tolerance(table: &Table) -> Checked<Tolerance> {
@@ -129,11 +168,20 @@ fn tolerance(table: &Table) -> Checked<Tolerance> {
         }
     };
     let ulp = table.optional("ulp", |node| node.whole(0..=u64::MAX))?;
-    Ok(match (ulp, table.optional("rtol", bound)?, table.optional("atol", bound)?) {
-        (Some(ulp), ..) => Tolerance::Ulp(ulp),
-        (None, None, None) => Tolerance::Exact,
-        (None, rtol, atol) => Tolerance::Close { rtol: rtol.unwrap_or(0.0), atol: atol.unwrap_or(0.0) },
-    })
+    Ok(
+        match (
+            ulp,
+            table.optional("rtol", bound)?,
+            table.optional("atol", bound)?,
+        ) {
+            (Some(ulp), ..) => Tolerance::Ulp(ulp),
+            (None, None, None) => Tolerance::Exact,
+            (None, rtol, atol) => Tolerance::Close {
+                rtol: rtol.unwrap_or(0.0),
+                atol: atol.unwrap_or(0.0),
+            },
+        },
+    )
 }
 
 pub(super) fn saves(launch: &Table, buffers: &Buffers) -> Checked<Vec<Save>> {
@@ -145,31 +193,56 @@ pub(super) fn saves(launch: &Table, buffers: &Buffers) -> Checked<Vec<Save>> {
             return Err(node.must_be("the path of a file"));
         }
         if let Some(saved) = buffers.get(buffer).filter(|_| picture::is_png(&path))
-            && let Some(obstacle) =
-                saved.image.as_ref().map_or(Some("only an image has a width and a height"), picture::obstacle)
+            && let Some(obstacle) = saved.image.as_ref().map_or(
+                Some("only an image has a width and a height"),
+                picture::obstacle,
+            )
         {
-            let message = format!("{} can't be saved as `{written}`: {obstacle}", saved.label());
-            return Err(node.error("bad-value", message).help("save it as a .npy file"));
+            let message = format!(
+                "{} can't be saved as `{written}`: {obstacle}",
+                saved.label()
+            );
+            return Err(node
+                .error("bad-value", message)
+                .help("save it as a .npy file"));
         }
         if saves.iter().any(|save| save.path == path) {
             let message = format!("{} saves two buffers to `{written}`", launch.node.label);
-            return Err(node.error("bad-value", message).help("give each its own file"));
+            return Err(node
+                .error("bad-value", message)
+                .help("give each its own file"));
         }
-        saves.push(Save { buffer, path, location: node.location() });
+        saves.push(Save {
+            buffer,
+            path,
+            location: node.location(),
+        });
     }
     Ok(saves)
 }
 
 /// Refuses a `save` over one of the `precious` files. Over an expected file, it would turn a wrong result
 /// into the right one for the next run.
-pub(super) fn guard_saves(plan: &Plan, root: &Path, precious: impl Iterator<Item = PathBuf>) -> Checked<()> {
-    let precious: HashSet<_> = precious.filter_map(|path| path.canonicalize().ok()).collect();
+pub(super) fn guard_saves(
+    plan: &Plan,
+    root: &Path,
+    precious: impl Iterator<Item = PathBuf>,
+) -> Checked<()> {
+    let precious: HashSet<_> = precious
+        .filter_map(|path| path.canonicalize().ok())
+        .collect();
     let mut saves = plan.launches.iter().flat_map(|launch| &launch.saves);
-    match saves.find(|save| root.join(&save.path).canonicalize().is_ok_and(|path| precious.contains(&path))) {
+    match saves.find(|save| {
+        root.join(&save.path)
+            .canonicalize()
+            .is_ok_and(|path| precious.contains(&path))
+    }) {
         None => Ok(()),
         Some(save) => {
-            let message =
-                format!("`save` would overwrite `{}`, which this pipeline depends on", save.path.display());
+            let message = format!(
+                "`save` would overwrite `{}`, which this pipeline depends on",
+                save.path.display()
+            );
             Err(Diagnostic::error("bad-value", message)
                 .at(save.location.clone())
                 .help("save to another file"))

@@ -36,7 +36,9 @@ impl Blank {
             self.steady(node, move |index| Number::Int(start + step * index as i128))
         } else {
             let (start, step) = (finite(&table, "start", 0.0)?, finite(&table, "step", 1.0)?);
-            self.steady(node, move |index| Number::Float(start + step * index as f64))
+            self.steady(node, move |index| {
+                Number::Float(start + step * index as f64)
+            })
         }
     }
 
@@ -46,10 +48,16 @@ impl Blank {
         table.optional("min", |node| bits(node, self.element))?;
         table.optional("max", |node| bits(node, self.element))?;
         let reversed = |min: String, max: String| {
-            node.error("bad-value", format!("{} has `min` {min} above `max` {max}", node.label))
+            node.error(
+                "bad-value",
+                format!("{} has `min` {min} above `max` {max}", node.label),
+            )
         };
         if let Some(range) = self.element.integer_range() {
-            let (min, max) = (whole(&table, "min", *range.start())?, whole(&table, "max", *range.end())?);
+            let (min, max) = (
+                whole(&table, "min", *range.start())?,
+                whole(&table, "max", *range.end())?,
+            );
             if min > max {
                 return Err(reversed(min.to_string(), max.to_string()));
             }
@@ -70,8 +78,14 @@ impl Blank {
     }
 
     /// For a rule that only rises or only falls, so that all fits if both ends do.
-    fn steady(self, node: &Node, rule: impl Fn(usize) -> Number + Send + Sync + 'static) -> Checked<Bytes> {
-        let fits = |index| self.element.encode(rule(index)).is_some() && rule(index).as_float().is_finite();
+    fn steady(
+        self,
+        node: &Node,
+        rule: impl Fn(usize) -> Number + Send + Sync + 'static,
+    ) -> Checked<Bytes> {
+        let fits = |index| {
+            self.element.encode(rule(index)).is_some() && rule(index).as_float().is_finite()
+        };
         if fits(0) && fits(self.len - 1) {
             return Ok(self.generate(rule));
         }
@@ -80,21 +94,29 @@ impl Blank {
             Number::Int(value) => value.to_string(),
             Number::Float(value) => format!("{value:?}"),
         };
-        let message =
-            format!("{} reaches {value} at index {index}, which `{}` can't hold", node.label, self.element);
-        Err(node.error("bad-value", message).help("use a wider type, or a shorter buffer"))
+        let message = format!(
+            "{} reaches {value} at index {index}, which `{}` can't hold",
+            node.label, self.element
+        );
+        Err(node
+            .error("bad-value", message)
+            .help("use a wider type, or a shorter buffer"))
     }
 
     /// Every value of `rule` must fit the type.
     fn generate(self, rule: impl Fn(usize) -> Number + Send + Sync + 'static) -> Bytes {
         let Self { element, len } = self;
-        Bytes::by_index(len, element.size(), move |index| element.encode(rule(index)).unwrap_or_default())
+        Bytes::by_index(len, element.size(), move |index| {
+            element.encode(rule(index)).unwrap_or_default()
+        })
     }
 }
 
 fn whole(table: &Table, key: &str, default: i128) -> Checked<i128> {
     let read = |node: &Node| {
-        let value = number(node)?.as_whole().filter(|value| value.unsigned_abs() <= u64::MAX.into());
+        let value = number(node)?
+            .as_whole()
+            .filter(|value| value.unsigned_abs() <= u64::MAX.into());
         value.ok_or_else(|| node.must_be("a whole number of at most 64 bits"))
     };
     Ok(table.optional(key, read)?.unwrap_or(default))
@@ -102,7 +124,9 @@ fn whole(table: &Table, key: &str, default: i128) -> Checked<i128> {
 
 fn finite(table: &Table, key: &str, default: f64) -> Checked<f64> {
     let read = |node: &Node| {
-        Some(number(node)?.as_float()).filter(|value| value.is_finite()).ok_or_else(|| node.must_be("finite"))
+        Some(number(node)?.as_float())
+            .filter(|value| value.is_finite())
+            .ok_or_else(|| node.must_be("finite"))
     };
     Ok(table.optional(key, read)?.unwrap_or(default))
 }

@@ -44,8 +44,18 @@ pub(super) fn read(
 /// The pixels that `image` is to be compared with.
 pub(super) fn read_expected(node: &Node, image: &Image, data: &mut DataReader) -> Checked<Vec<u8>> {
     data.mark_expected(node)?;
-    let Image { size, layers, order, channel } = image.clone();
-    let declared = Declared { size: Some(size), layers, order: Some(order), channel: Some(channel) };
+    let Image {
+        size,
+        layers,
+        order,
+        channel,
+    } = image.clone();
+    let declared = Declared {
+        size: Some(size),
+        layers,
+        order: Some(order),
+        channel: Some(channel),
+    };
     Ok(read(node, &declared, data, |_| Ok(image.clone()))?.1)
 }
 
@@ -59,14 +69,22 @@ fn from_png(
     let bad = |error: PngError| file_problem(node, "bad-data-file", error);
     let picture = Picture::open(file).map_err(bad)?;
     let [width, height] = picture.size();
-    let own_type = if picture.is_16_bit() { ChannelType::Unorm16 } else { ChannelType::Unorm8 };
+    let own_type = if picture.is_16_bit() {
+        ChannelType::Unorm16
+    } else {
+        ChannelType::Unorm8
+    };
     let image = complete(Declared {
         size: declared.size.clone().or(Some(vec![width, height])),
         channel: declared.channel.or(Some(own_type)),
         ..*declared
     })?;
     if let Some(obstacle) = picture::obstacle(&image) {
-        return Err(file_problem(node, "bad-data-file", format!("can't stand for {image}: {obstacle}")));
+        return Err(file_problem(
+            node,
+            "bad-data-file",
+            format!("can't stand for {image}: {obstacle}"),
+        ));
     }
     if image.size != [width, height] && (image.size != [width] || height != 1) {
         return Err(file_problem(
@@ -76,7 +94,10 @@ fn from_png(
         ));
     }
     let scratch = data.reserve(node, picture.scratch_bytes() as u128)?;
-    let mut bytes = data.reserve(node, image.elements() * image.channel.element().size() as u128)?;
+    let mut bytes = data.reserve(
+        node,
+        image.elements() * image.channel.element().size() as u128,
+    )?;
     picture.decode(&image, scratch, &mut bytes).map_err(bad)?;
     Ok((image, bytes))
 }
@@ -87,9 +108,19 @@ fn from_npy(
     declared: &Declared,
     complete: impl FnOnce(Declared) -> Checked<Image>,
 ) -> Checked<(Image, Vec<u8>)> {
-    let npy::Array { element, shape, bytes } = npy::decode(file, declared.channel.map(ChannelType::element))
+    let npy::Array {
+        element,
+        shape,
+        bytes,
+    } = npy::decode(file, declared.channel.map(ChannelType::element))
         .map_err(|error| file_problem(node, "bad-data-file", error))?;
-    let misfit = |why: String| file_problem(node, "wrong-length", format!("has the shape {shape:?}, {why}"));
+    let misfit = |why: String| {
+        file_problem(
+            node,
+            "wrong-length",
+            format!("has the shape {shape:?}, {why}"),
+        )
+    };
     let mut found = declared.clone();
     // Integers could be normalized or not.
     found.channel = found.channel.or(match element {
@@ -125,14 +156,29 @@ fn from_npy(
         };
         found.order = found.order.or((!is_packed).then_some(order));
         let has_channel_axis = channels > 1 || (shape.len() > 2 && shape.last() == Some(&1));
-        let axes = shape.iter().skip(found.layers.is_some().into()).rev().skip(has_channel_axis.into());
-        let size: Option<Vec<_>> =
-            axes.map(|&len| u32::try_from(len).ok().filter(|len| (1..=SIZE_LIMIT).contains(len))).collect();
+        let axes = shape
+            .iter()
+            .skip(found.layers.is_some().into())
+            .rev()
+            .skip(has_channel_axis.into());
+        let size: Option<Vec<_>> = axes
+            .map(|&len| {
+                u32::try_from(len)
+                    .ok()
+                    .filter(|len| (1..=SIZE_LIMIT).contains(len))
+            })
+            .collect();
         let size = size.filter(|size| (1..=3).contains(&size.len()));
         found.size = Some(size.ok_or_else(|| misfit("which no image has".to_owned()))?);
     }
     let image = complete(found)?;
-    let squeezed = |shape: &[u64]| shape.iter().copied().filter(|&len| len != 1).collect::<Vec<_>>();
+    let squeezed = |shape: &[u64]| {
+        shape
+            .iter()
+            .copied()
+            .filter(|&len| len != 1)
+            .collect::<Vec<_>>()
+    };
     let is_flat = shape.len() == 1 && u128::from(shape[0]) == image.elements();
     if !is_flat && squeezed(&shape) != squeezed(&image.shape()) {
         return Err(misfit(format!("but {image} has {:?}", image.shape())));

@@ -21,7 +21,8 @@ pub(super) fn read_image(name: &str, node: &Node, data: &mut DataReader) -> Chec
     let declared = declared(&table)?;
     let (image, bytes) = match table.one_of(CONTENTS)? {
         Some(("file", path)) => {
-            let (image, pixels) = image_file::read(path, &declared, data, |found| complete(&table, found))?;
+            let (image, pixels) =
+                image_file::read(path, &declared, data, |found| complete(&table, found))?;
             (image, pixels.into())
         }
         rule => {
@@ -53,20 +54,36 @@ fn declared(table: &Table) -> Checked<Declared> {
 
 /// The image, if its keys and its file together say all of it, and OpenCL has its like.
 fn complete(table: &Table, declared: Declared) -> Checked<Image> {
-    let lacks =
-        |key, example| table.lacks(&format!("`{key}`")).help(format!("add it, as in `{key} = {example}`"));
+    let lacks = |key, example| {
+        table
+            .lacks(&format!("`{key}`"))
+            .help(format!("add it, as in `{key} = {example}`"))
+    };
     let size = declared.size.ok_or_else(|| lacks("size", "[640, 480]"))?;
-    let channel = declared.channel.ok_or_else(|| lacks("type", "\"unorm8\""))?;
-    let order =
-        declared.order.unwrap_or(if channel.is_packed() { ChannelOrder::Rgb } else { ChannelOrder::Rgba });
+    let channel = declared
+        .channel
+        .ok_or_else(|| lacks("type", "\"unorm8\""))?;
+    let order = declared.order.unwrap_or(if channel.is_packed() {
+        ChannelOrder::Rgb
+    } else {
+        ChannelOrder::Rgba
+    });
     let refuse = |key, problem: String| {
-        table.get(key).unwrap_or(&table.node).error("bad-value", format!("{} {problem}", table.node.label))
+        table
+            .get(key)
+            .unwrap_or(&table.node)
+            .error("bad-value", format!("{} {problem}", table.node.label))
     };
     if !order.allows(channel) {
-        let fitting = ChannelType::ALL.into_iter().filter(|&other| order.allows(other));
+        let fitting = ChannelType::ALL
+            .into_iter()
+            .filter(|&other| order.allows(other));
         let names: Vec<_> = fitting.map(|other| format!("`{}`", other.name())).collect();
-        let problem =
-            format!("has order `{}` with type `{}`, which OpenCL lacks", order.name(), channel.name());
+        let problem = format!(
+            "has order `{}` with type `{}`, which OpenCL lacks",
+            order.name(),
+            channel.name()
+        );
         let help = format!(
             "`{}` goes with {}, and `rgba` with every type that is not packed",
             order.name(),
@@ -75,10 +92,18 @@ fn complete(table: &Table, declared: Declared) -> Checked<Image> {
         return Err(refuse("order", problem).help(help));
     }
     if let (3, Some(layers)) = (size.len(), declared.layers) {
-        return Err(refuse("layers", format!("has three dimensions and `layers = {layers}`"))
-            .help("only 1D and 2D images come as arrays"));
+        return Err(refuse(
+            "layers",
+            format!("has three dimensions and `layers = {layers}`"),
+        )
+        .help("only 1D and 2D images come as arrays"));
     }
-    Ok(Image { size, layers: declared.layers, order, channel })
+    Ok(Image {
+        size,
+        layers: declared.layers,
+        order,
+        channel,
+    })
 }
 
 fn contents(
@@ -94,13 +119,24 @@ fn contents(
         if found as u128 == wanted {
             return Ok(bytes);
         }
-        let has = format!("{}, {}, has {}", list.label, list.spelling(), count(found, "element"));
-        Err(list.error("wrong-length", format!("{has}, but {whose}{image} has {wanted}")))
+        let has = format!(
+            "{}, {}, has {}",
+            list.label,
+            list.spelling(),
+            count(found, "element")
+        );
+        Err(list.error(
+            "wrong-length",
+            format!("{has}, but {whose}{image} has {wanted}"),
+        ))
     };
     if let Some(("data", list)) = rule {
         return listed(list, image.elements(), "").map(Bytes::from);
     }
-    data.reserve(table.get("size").unwrap_or(&table.node), image.elements() * element.size() as u128)?;
+    data.reserve(
+        table.get("size").unwrap_or(&table.node),
+        image.elements() * element.size() as u128,
+    )?;
     let len = image.elements() as usize;
     match rule {
         Some(("fill", list)) if list.value().is_array() => {
@@ -120,20 +156,34 @@ pub(super) fn sampler(table: &Table) -> Checked<Sampler> {
         ("mirrored-repeat", Addressing::MirroredRepeat),
     ];
     const FILTERS: &[(&str, Filter)] = &[("nearest", Filter::Nearest), ("linear", Filter::Linear)];
-    let flag = |node: &Node| node.value().as_bool().ok_or_else(|| node.must_be("`true` or `false`"));
+    let flag = |node: &Node| {
+        node.value()
+            .as_bool()
+            .ok_or_else(|| node.must_be("`true` or `false`"))
+    };
     let sampler = Sampler {
         normalized: table.optional("normalized", flag)?.unwrap_or(false),
         addressing: table
             .optional("addressing", |node| node.choice("mode", MODES))?
             .unwrap_or(Addressing::Clamp),
-        filter: table.optional("filter", |node| node.choice("filter", FILTERS))?.unwrap_or(Filter::Nearest),
+        filter: table
+            .optional("filter", |node| node.choice("filter", FILTERS))?
+            .unwrap_or(Filter::Nearest),
     };
-    let wraps = matches!(sampler.addressing, Addressing::Repeat | Addressing::MirroredRepeat);
+    let wraps = matches!(
+        sampler.addressing,
+        Addressing::Repeat | Addressing::MirroredRepeat
+    );
     match table.get("addressing") {
         Some(mode) if wraps && !sampler.normalized => {
-            let message =
-                format!("{} is {}, which needs normalized coordinates", mode.label, mode.spelling());
-            Err(mode.error("bad-value", message).help("add `normalized = true`"))
+            let message = format!(
+                "{} is {}, which needs normalized coordinates",
+                mode.label,
+                mode.spelling()
+            );
+            Err(mode
+                .error("bad-value", message)
+                .help("add `normalized = true`"))
         }
         _ => Ok(sampler),
     }

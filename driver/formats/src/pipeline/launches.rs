@@ -14,15 +14,27 @@ use crate::plan::{Argument, Launch, Setting, Shape, Value};
 use crate::text::count;
 
 const KEYS: &[&str] = &[
-    "name", "kernel", "source", "grid", "block", "global", "local", "offset", "shared", "args", "set",
-    "expect", "save",
+    "name", "kernel", "source", "grid", "block", "global", "local", "offset", "shared", "args",
+    "set", "expect", "save",
 ];
 
-pub(super) fn read(node: &Node, index: usize, buffers: &Buffers, data: &mut DataReader) -> Checked<Launch> {
-    let title = ["name", "kernel"]
-        .into_iter()
-        .find_map(|key| node.value().get(key)?.get_ref().as_str().filter(|title| !title.is_empty()));
-    let label = title.map_or_else(|| format!("launch {}", index + 1), |title| format!("launch `{title}`"));
+pub(super) fn read(
+    node: &Node,
+    index: usize,
+    buffers: &Buffers,
+    data: &mut DataReader,
+) -> Checked<Launch> {
+    let title = ["name", "kernel"].into_iter().find_map(|key| {
+        node.value()
+            .get(key)?
+            .get_ref()
+            .as_str()
+            .filter(|title| !title.is_empty())
+    });
+    let label = title.map_or_else(
+        || format!("launch {}", index + 1),
+        |title| format!("launch `{title}`"),
+    );
     let table = node.called(label).table(KEYS)?;
     let kernel = table.required("kernel", "\"saxpy\"")?;
     Ok(Launch {
@@ -30,8 +42,12 @@ pub(super) fn read(node: &Node, index: usize, buffers: &Buffers, data: &mut Data
         kernel: kernel.string()?.to_owned(),
         source: table.optional("source", Node::string)?.map(str::to_owned),
         shape: shape(&table)?,
-        shared: table.optional("shared", |node| node.whole(0..=u32::MAX))?.unwrap_or(0),
-        args: table.optional("args", |node| arguments(node, &table.node.label, buffers))?.unwrap_or_default(),
+        shared: table
+            .optional("shared", |node| node.whole(0..=u32::MAX))?
+            .unwrap_or(0),
+        args: table
+            .optional("args", |node| arguments(node, &table.node.label, buffers))?
+            .unwrap_or_default(),
         settings: table
             .optional("set", |node| settings(node, &table.node.label, buffers))?
             .unwrap_or_default(),
@@ -42,10 +58,13 @@ pub(super) fn read(node: &Node, index: usize, buffers: &Buffers, data: &mut Data
 }
 
 fn shape(table: &Table) -> Checked<Shape> {
-    const EITHER: &str = "give `grid` and `block`, or `global` with an optional `local` and `offset`";
+    const EITHER: &str =
+        "give `grid` and `block`, or `global` with an optional `local` and `offset`";
     for cuda in ["grid", "block"] {
         for opencl in ["global", "local", "offset"] {
-            table.one_of(&[cuda, opencl]).map_err(|error| error.help(EITHER))?;
+            table
+                .one_of(&[cuda, opencl])
+                .map_err(|error| error.help(EITHER))?;
         }
     }
     if table.get("grid").or(table.get("block")).is_some() {
@@ -54,11 +73,19 @@ fn shape(table: &Table) -> Checked<Shape> {
             block: sizes(table.required("block", "256")?, 1..=u32::MAX)?,
         });
     }
-    let global = table.get("global").ok_or_else(|| table.lacks("`grid` or `global`").help(EITHER))?;
+    let global = table
+        .get("global")
+        .ok_or_else(|| table.lacks("`grid` or `global`").help(EITHER))?;
     let global = sizes(global, 1..=u64::MAX)?;
-    for node in ["local", "offset"].into_iter().filter_map(|key| table.get(key)) {
+    for node in ["local", "offset"]
+        .into_iter()
+        .filter_map(|key| table.get(key))
+    {
         if node.one_or_list().len() != global.len() {
-            return Err(node.must_be(format_args!("{}, like `global`", count(global.len(), "number"))));
+            return Err(node.must_be(format_args!(
+                "{}, like `global`",
+                count(global.len(), "number")
+            )));
         }
     }
     Ok(Shape::Range {
@@ -82,17 +109,25 @@ where
 fn arguments(list: &Node, launch: &str, buffers: &Buffers) -> Checked<Vec<Argument>> {
     let argument = |(index, node): (usize, Node)| {
         let node = node.called(format!("argument {} of {launch}", index + 1));
-        Ok(Argument { value: value(&node, buffers)?, location: node.location() })
+        Ok(Argument {
+            value: value(&node, buffers)?,
+            location: node.location(),
+        })
     };
     list.list()?.enumerate().map(argument).collect()
 }
 
 fn settings(table: &Node, launch: &str, buffers: &Buffers) -> Checked<Vec<Setting>> {
-    let entries =
-        table.entries().map_err(|error| error.help("name the variable, as in `set.scale = 2.5`"))?;
+    let entries = table
+        .entries()
+        .map_err(|error| error.help("name the variable, as in `set.scale = 2.5`"))?;
     let setting = |(name, node): (&str, Node)| {
         let value = value(&node.called(format!("`set.{name}` of {launch}")), buffers)?;
-        Ok(Setting { variable: name.to_owned(), value, location: node.key_location() })
+        Ok(Setting {
+            variable: name.to_owned(),
+            value,
+            location: node.key_location(),
+        })
     };
     entries.into_iter().map(setting).collect()
 }
@@ -104,27 +139,43 @@ fn value(node: &Node, buffers: &Buffers) -> Checked<Value> {
             Number::Int(value) => Value::Int(value),
             Number::Float(value) => Value::Float(value),
         }),
-        DeValue::String(name) => {
-            buffers.index(name, &node.label, node.location()).map(Value::Buffer).map_err(|error| {
+        DeValue::String(name) => buffers
+            .index(name, &node.label, node.location())
+            .map(Value::Buffer)
+            .map_err(|error| {
                 let is_number = name.starts_with(|c: char| c.is_ascii_digit() || c == '-');
-                if is_number { error.help("write a number without quotes") } else { error }
-            })
+                if is_number {
+                    error.help("write a number without quotes")
+                } else {
+                    error
+                }
+            }),
+        DeValue::Array(_) => node
+            .list()?
+            .map(|item| value(&item, buffers))
+            .collect::<Checked<_>>()
+            .map(Value::List),
+        DeValue::Table(_) => {
+            table_value(&node.table(&[&["local", "null"], images::SAMPLER_KEYS].concat())?)
         }
-        DeValue::Array(_) => {
-            node.list()?.map(|item| value(&item, buffers)).collect::<Checked<_>>().map(Value::List)
-        }
-        DeValue::Table(_) => table_value(&node.table(&[&["local", "null"], images::SAMPLER_KEYS].concat())?),
         DeValue::Datetime(_) => Err(node.must_be("a number, a list or a buffer's name")),
     }
 }
 
 fn table_value(table: &Table) -> Checked<Value> {
-    let sampler_key = images::SAMPLER_KEYS.iter().copied().find(|key| table.get(key).is_some());
+    let sampler_key = images::SAMPLER_KEYS
+        .iter()
+        .copied()
+        .find(|key| table.get(key).is_some());
     let keys: Vec<_> = ["local", "null"].into_iter().chain(sampler_key).collect();
     match table.one_of(&keys)? {
-        Some(("local", bytes)) => Ok(Value::Local { bytes: bytes.whole(0..=u32::MAX)? }),
+        Some(("local", bytes)) => Ok(Value::Local {
+            bytes: bytes.whole(0..=u32::MAX)?,
+        }),
         Some(("null", null)) if null.value().as_bool() == Some(true) => Ok(Value::Null),
         _ if sampler_key.is_some() => images::sampler(table).map(Value::Sampler),
-        _ => Err(table.node.must_be("`{ local = BYTES }`, `{ null = true }` or a sampler")),
+        _ => Err(table
+            .node
+            .must_be("`{ local = BYTES }`, `{ null = true }` or a sampler")),
     }
 }

@@ -49,24 +49,49 @@ impl Pipeline {
         let text = read_text(path)?;
         let whole = path::absolute(path).map_err(|error| unreadable(path, &error))?;
         let root = whole.parent().unwrap_or(&whole).to_owned();
-        let file_name = whole.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let file_name = whole
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
 
         let document = Document::parse(&file_name, &text).map_err(Failure::usage)?;
         let top = top_table(&document)?;
         let mut errors = Errors::default();
-        let archs = errors.keep(top.optional("target", read_archs)).flatten().unwrap_or_default();
-        let passes = errors.keep(top.optional("passes", |node| read_passes(node, &root))).flatten();
+        let archs = errors
+            .keep(top.optional("target", read_archs))
+            .flatten()
+            .unwrap_or_default();
+        let passes = errors
+            .keep(top.optional("passes", |node| read_passes(node, &root)))
+            .flatten();
         let sources = sources::read(&top, &root, &mut errors);
 
         let mut data = DataReader::in_folder(&root);
         let plan = read_plan(&top, &mut data, &mut errors);
-        let programs = sources.iter().flat_map(|source| &source.files).map(|file| root.join(file));
-        errors.keep(expect::guard_saves(&plan, &root, programs.chain([whole]).chain(data.expected_files())));
+        let programs = sources
+            .iter()
+            .flat_map(|source| &source.files)
+            .map(|file| root.join(file));
+        errors.keep(expect::guard_saves(
+            &plan,
+            &root,
+            programs.chain([whole]).chain(data.expected_files()),
+        ));
         errors.finish()?;
 
         let data_files = data.into_files();
         let passes = passes.unwrap_or_default();
-        Ok(Self { root, file_name, text, archs, sources, passes, plan, data_files })
+        Ok(Self {
+            root,
+            file_name,
+            text,
+            archs,
+            sources,
+            passes,
+            plan,
+            data_files,
+        })
     }
 }
 
@@ -88,29 +113,39 @@ fn read_text(path: &Path) -> Result<String, Failure> {
     if Language::of_path(path).is_some() {
         let message = format!("`{}` is a source file, not a pipeline file", path.display());
         let help = "build it with `kpipe compile`, or name it in a pipeline file's `[[source]]`";
-        return Err(Failure::usage(Diagnostic::error("pipeline-file", message).help(help)));
+        return Err(Failure::usage(
+            Diagnostic::error("pipeline-file", message).help(help),
+        ));
     }
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(FILE_LIMIT + 1).read_to_end(&mut bytes));
     if read.map_err(|error| unreadable(path, &error))? as u64 > FILE_LIMIT {
-        let message =
-            format!("`{}` is larger than a pipeline file may be, {} MiB", path.display(), FILE_LIMIT >> 20);
+        let message = format!(
+            "`{}` is larger than a pipeline file may be, {} MiB",
+            path.display(),
+            FILE_LIMIT >> 20
+        );
         let help = "move long `data` lists into .npy or raw files";
-        return Err(Failure::usage(Diagnostic::error("over-limit", message).help(help)));
+        return Err(Failure::usage(
+            Diagnostic::error("over-limit", message).help(help),
+        ));
     }
     Ok(text::decode(&bytes))
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Failure {
     let message = format!("can't read the pipeline file `{}`: {error}", path.display());
-    let help = "give the path of a pipeline file, or build sources without one through `kpipe compile`";
+    let help =
+        "give the path of a pipeline file, or build sources without one through `kpipe compile`";
     Failure::usage(Diagnostic::error("missing-file", message).help(help))
 }
 
 fn top_table<'a>(document: &'a Document<'a>) -> Result<Table<'a>, Failure> {
     document
         .root()
-        .table(&["target", "source", "passes", "buffer", "image", "variable", "launch"])
+        .table(&[
+            "target", "source", "passes", "buffer", "image", "variable", "launch",
+        ])
         .map_err(Failure::usage)
 }
 
@@ -122,25 +157,34 @@ fn read_archs(node: &Node) -> Checked<Vec<Arch>> {
         node.choice("architecture", &known)
             .map_err(|error| error.help(format!("kpipe builds for {}", names.join(", "))))
     };
-    node.called("`[target]`").table(&["arch"])?.each("arch", read)
+    node.called("`[target]`")
+        .table(&["arch"])?
+        .each("arch", read)
 }
 
 fn read_passes(node: &Node, root: &Path) -> Checked<Passes> {
     let table = node.called("`[passes]`").table(&["pipeline", "plugins"])?;
     Ok(Passes {
         pipeline: table.optional("pipeline", Node::string)?.map(str::to_owned),
-        plugins: table.each("plugins", |node| sources::existing_file(node, root).map(PathBuf::from))?,
+        plugins: table.each("plugins", |node| {
+            sources::existing_file(node, root).map(PathBuf::from)
+        })?,
     })
 }
 
 fn read_plan(top: &Table, data: &mut DataReader, errors: &mut Errors) -> Plan {
-    let Some(buffers) = Buffers::read(top, data, errors) else { return Plan::default() };
+    let Some(buffers) = Buffers::read(top, data, errors) else {
+        return Plan::default();
+    };
     let launches = tables(top, "launch", errors)
         .iter()
         .enumerate()
         .filter_map(|(index, node)| errors.keep(launches::read(node, index, &buffers, data)))
         .collect();
-    Plan { buffers: buffers.into_vec(), launches }
+    Plan {
+        buffers: buffers.into_vec(),
+        launches,
+    }
 }
 
 /// The tables of `[[key]]`.
@@ -163,13 +207,22 @@ impl Errors {
     }
 
     fn finish(mut self) -> Result<(), Failure> {
-        self.0.sort_by_key(|error| (error.location.line, error.location.column));
+        self.0
+            .sort_by_key(|error| (error.location.line, error.location.column));
         let hidden = self.0.len().saturating_sub(ERRORS_SHOWN);
         self.0.truncate(ERRORS_SHOWN);
-        let Some(last) = self.0.last_mut() else { return Ok(()) };
+        let Some(last) = self.0.last_mut() else {
+            return Ok(());
+        };
         if hidden > 0 {
-            last.notes.push(format!("the file has {} after this one", text::count(hidden, "more error")));
+            last.notes.push(format!(
+                "the file has {} after this one",
+                text::count(hidden, "more error")
+            ));
         }
-        Err(Failure { blame: Blame::Usage, diagnostics: self.0 })
+        Err(Failure {
+            blame: Blame::Usage,
+            diagnostics: self.0,
+        })
     }
 }

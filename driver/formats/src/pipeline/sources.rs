@@ -15,25 +15,34 @@ use crate::regression::{BISECT_FOLDER, REDUCED_FOLDER};
 use crate::source::{Language, Source};
 use crate::text::nearest;
 
-const KEYS: &[&str] = &["path", "concat", "name", "language", "define", "include", "flags"];
+const KEYS: &[&str] = &[
+    "path", "concat", "name", "language", "define", "include", "flags",
+];
 
 pub(super) fn read(top: &Table, root: &Path, errors: &mut Errors) -> Vec<Source> {
     let before = errors.0.len();
     let nodes = tables(top, "source", errors);
     if nodes.is_empty() && errors.0.len() == before {
         errors.0.push(
-            top.lacks("`[[source]]`").help("add one, with a line such as `path = \"kernel.cl\"` below it"),
+            top.lacks("`[[source]]`")
+                .help("add one, with a line such as `path = \"kernel.cl\"` below it"),
         );
     }
-    let sources = nodes.iter().filter_map(|node| errors.keep(read_table(node, root))).flatten().collect();
+    let sources = nodes
+        .iter()
+        .filter_map(|node| errors.keep(read_table(node, root)))
+        .flatten()
+        .collect();
     Source::distinct(sources)
 }
 
 fn read_table(node: &Node, root: &Path) -> Checked<Vec<Source>> {
     let table = node.called("`[[source]]`").table(KEYS)?;
-    let (key, paths) = table
-        .one_of(&["path", "concat"])?
-        .ok_or_else(|| table.lacks("`path` or `concat`").help("add one, as in `path = \"kernel.cl\"`"))?;
+    let (key, paths) = table.one_of(&["path", "concat"])?.ok_or_else(|| {
+        table
+            .lacks("`path` or `concat`")
+            .help("add one, as in `path = \"kernel.cl\"`")
+    })?;
     let language = table.optional("language", |node| node.choice("language", &Language::NAMES))?;
     let name = table.optional("name", Node::string)?;
 
@@ -45,17 +54,25 @@ fn read_table(node: &Node, root: &Path) -> Checked<Vec<Source>> {
     if files.is_empty() {
         return Err(paths.must_be("one file or more"));
     }
-    let programs: Vec<_> = files.chunks(if key == "concat" { files.len() } else { 1 }).collect();
+    let programs: Vec<_> = files
+        .chunks(if key == "concat" { files.len() } else { 1 })
+        .collect();
     if let Some(name) = name.filter(|_| programs.len() > 1) {
         let message = format!("the name `{name}` is given to {} sources", programs.len());
-        return Err(paths.error("bad-value", message).help("give each file a `[[source]]` of its own"));
+        return Err(paths
+            .error("bad-value", message)
+            .help("give each file a `[[source]]` of its own"));
     }
     let source = |files: &[PathBuf]| {
         let last = files[files.len() - 1].to_string_lossy();
-        let language = language.or_else(|| files.iter().rev().find_map(|file| Language::of_path(file)));
+        let language =
+            language.or_else(|| files.iter().rev().find_map(|file| Language::of_path(file)));
         let language = language.ok_or_else(|| {
             paths
-                .error("unknown-language", format!("the extension of `{last}` does not tell its language"))
+                .error(
+                    "unknown-language",
+                    format!("the extension of `{last}` does not tell its language"),
+                )
                 .help("add `language = \"opencl\"`, or \"cuda\", \"llvm\" or \"ptx\"")
         })?;
         Ok(Source {
@@ -69,9 +86,13 @@ fn read_table(node: &Node, root: &Path) -> Checked<Vec<Source>> {
 }
 
 fn defines(node: &Node) -> Checked<Vec<String>> {
-    let entries = node.entries().map_err(|error| error.help("write it as `define = { TILE = 16 }`"))?;
+    let entries = node
+        .entries()
+        .map_err(|error| error.help("write it as `define = { TILE = 16 }`"))?;
     let flag = |(name, node): (&str, Node)| {
-        let identifier = name.split_once('(').map_or(name, |(identifier, _)| identifier);
+        let identifier = name
+            .split_once('(')
+            .map_or(name, |(identifier, _)| identifier);
         if !identifier.starts_with(|c: char| c.is_alphabetic() || c == '_')
             || !identifier.chars().all(|c| c.is_alphanumeric() || c == '_')
             || name.contains(|c: char| c == '=' || c.is_control())
@@ -103,16 +124,23 @@ fn expand(node: &Node, root: &Path) -> Checked<Vec<PathBuf>> {
     if !written.contains(['*', '?', '[']) || root.join(written).is_file() {
         return Ok(vec![existing_file(node, root)?.into()]);
     }
-    let pattern =
-        Path::new(&Pattern::escape(&root.to_string_lossy())).join(with_extension_in_any_case(written));
-    let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
+    let pattern = Path::new(&Pattern::escape(&root.to_string_lossy()))
+        .join(with_extension_in_any_case(written));
+    let options = MatchOptions {
+        require_literal_leading_dot: true,
+        ..MatchOptions::new()
+    };
     let matches = glob::glob_with(&pattern.to_string_lossy(), options).map_err(|error| {
-        node.error("bad-value", format!("`{written}` is not a valid glob: {}", error.msg))
+        node.error(
+            "bad-value",
+            format!("`{written}` is not a valid glob: {}", error.msg),
+        )
     })?;
     let mut files = Vec::new();
     for found in matches {
-        let found = found
-            .map_err(|error| node.error("missing-file", format!("can't search `{written}`: {error}")))?;
+        let found = found.map_err(|error| {
+            node.error("missing-file", format!("can't search `{written}`: {error}"))
+        })?;
         let file = found.strip_prefix(root).unwrap_or(&found);
         let is_output = [DEFAULT_FOLDER, BISECT_FOLDER, REDUCED_FOLDER]
             .into_iter()
@@ -134,8 +162,12 @@ fn expand(node: &Node, root: &Path) -> Checked<Vec<PathBuf>> {
 fn with_extension_in_any_case(pattern: &str) -> String {
     match pattern.rsplit_once('.') {
         Some((stem, extension)) if Language::of_path(pattern.as_ref()).is_some() => {
-            let either = |c: char| format!("[{}{}]", c.to_ascii_lowercase(), c.to_ascii_uppercase());
-            format!("{stem}.{}", extension.chars().map(either).collect::<String>())
+            let either =
+                |c: char| format!("[{}{}]", c.to_ascii_lowercase(), c.to_ascii_uppercase());
+            format!(
+                "{stem}.{}",
+                extension.chars().map(either).collect::<String>()
+            )
         }
         _ => pattern.to_owned(),
     }
@@ -151,8 +183,12 @@ pub(super) fn existing_file<'a>(node: &Node<'a>, root: &Path) -> Checked<&'a str
         Ok(_) => "it is not a regular file".to_owned(),
         Err(error) => error.to_string(),
     };
-    let neighbours =
-        path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+    let neighbours = path
+        .parent()
+        .and_then(|folder| fs::read_dir(folder).ok())
+        .into_iter()
+        .flatten()
+        .flatten();
     let mut neighbours: Vec<_> = neighbours
         .filter(|entry| entry.path().is_file())
         .filter_map(|entry| entry.file_name().into_string().ok())
@@ -162,10 +198,16 @@ pub(super) fn existing_file<'a>(node: &Node<'a>, root: &Path) -> Checked<&'a str
     let help = match nearest(&name, neighbours.iter().map(String::as_str)) {
         _ if path.exists() => "name a file".to_owned(),
         _ if written.contains('\\') => "separate folders with `/`".to_owned(),
-        Some(near) => format!("did you mean `{}`?", Path::new(written).with_file_name(near).display()),
+        Some(near) => format!(
+            "did you mean `{}`?",
+            Path::new(written).with_file_name(near).display()
+        ),
         None => "paths are relative to the pipeline file's folder".to_owned(),
     };
     Err(node
-        .error("missing-file", format!("can't read `{written}`, the {}: {reason}", node.label))
+        .error(
+            "missing-file",
+            format!("can't read `{written}`, the {}: {reason}", node.label),
+        )
         .help(help))
 }

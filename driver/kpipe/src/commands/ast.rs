@@ -29,24 +29,39 @@ pub struct Args {
 
 pub fn run(args: &Args, compiler_flags: &[String], console: &mut Console) -> Result<(), Failure> {
     let source = building::source(&args.file, &args.language, compiler_flags)?;
-    let Parsed { mut tree, mut diagnostics } =
-        kpipe_build::syntax_tree(&building::current_folder()?, &source, args.arch, &args.kernels)?;
+    let Parsed {
+        mut tree,
+        mut diagnostics,
+    } = kpipe_build::syntax_tree(
+        &building::current_folder()?,
+        &source,
+        args.arch,
+        &args.kernels,
+    )?;
     diagnostics.retain(|remark| remark.code != "no-kernels");
     let is_whole = !diagnostics.iter().any(Diagnostic::is_error);
     console.diagnose(Blame::Kernel, diagnostics);
     if !args.kernels.is_empty() {
-        let kernels: Vec<_> =
-            tree.kernels().filter_map(|kernel| Some((kernel.id, kernel.name.as_deref()?))).collect();
+        let kernels: Vec<_> = tree
+            .kernels()
+            .filter_map(|kernel| Some((kernel.id, kernel.name.as_deref()?)))
+            .collect();
         // clang puts a space after each comma of a template's arguments, and a user may not.
         let squeeze = |name: &str| name.replace(' ', "");
         let globs: Vec<_> = args.kernels.iter().map(|glob| squeeze(glob)).collect();
         if is_whole {
             let names: Vec<_> = kernels.iter().map(|(_, name)| squeeze(name)).collect();
-            flags::check_kernel_globs(&globs, &names.iter().map(String::as_str).collect::<Vec<_>>())?;
+            flags::check_kernel_globs(
+                &globs,
+                &names.iter().map(String::as_str).collect::<Vec<_>>(),
+            )?;
         }
         let filter = KernelFilter::new(&globs);
-        let roots =
-            kernels.iter().filter(|(_, name)| filter.accepts(&squeeze(name))).map(|&(id, _)| id).collect();
+        let roots = kernels
+            .iter()
+            .filter(|(_, name)| filter.accepts(&squeeze(name)))
+            .map(|&(id, _)| id)
+            .collect();
         tree = tree.narrowed(roots);
     }
     console.page(|| render(&tree));
@@ -67,20 +82,38 @@ fn render(tree: &Tree) -> String {
 
 fn describe(node: &Node, tree: &Tree) -> String {
     let place = |node: &Node| {
-        let file = node.file.as_ref().map(|file| format!("{file}:")).unwrap_or_default();
+        let file = node
+            .file
+            .as_ref()
+            .map(|file| format!("{file}:"))
+            .unwrap_or_default();
         format!("{file}{}:{}", node.line, node.column)
     };
     let parts = [
         Some(node.kind.clone()),
         node.role.map(|role| format!("[{}]", role.name())),
         node.instance.then(|| "[instance]".to_owned()),
-        node.name.clone().or(node.operator.clone()).or(node.value.clone()),
+        node.name
+            .clone()
+            .or(node.operator.clone())
+            .or(node.value.clone()),
         node.ty.as_ref().map(|ty| format!("'{ty}'")),
-        node.address_space.map(|space| format!("in {}", space.name())),
-        Some(format!("<{} bytes {}..{}>", place(node), node.start, node.end)),
-        node.declaration.map(|id| format!("-> {}", place(&tree.nodes[id]))),
-        node.macro_body.as_ref().map(|name| format!("from macro {name}")),
-        node.macro_argument.as_ref().map(|name| format!("in an argument of macro {name}")),
+        node.address_space
+            .map(|space| format!("in {}", space.name())),
+        Some(format!(
+            "<{} bytes {}..{}>",
+            place(node),
+            node.start,
+            node.end
+        )),
+        node.declaration
+            .map(|id| format!("-> {}", place(&tree.nodes[id]))),
+        node.macro_body
+            .as_ref()
+            .map(|name| format!("from macro {name}")),
+        node.macro_argument
+            .as_ref()
+            .map(|name| format!("in an argument of macro {name}")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }

@@ -26,11 +26,18 @@ enum Action {
 
 pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
     let store = Store::from_env()?;
-    let cleared = if args.clear || args.action == Some(Action::Clear) { store.trim(0) } else { Ok(()) };
+    let cleared = if args.clear || args.action == Some(Action::Clear) {
+        store.trim(0)
+    } else {
+        Ok(())
+    };
     let contents = cleared.and_then(|()| store.contents()).map_err(|error| {
         Failure::usage(Diagnostic::error(
             "cache",
-            format!("can't use the cache in `{}`: {error}", store.folder.display()),
+            format!(
+                "can't use the cache in `{}`: {error}",
+                store.folder.display()
+            ),
         ))
     })?;
     let path = store.folder.to_string_lossy().into_owned();

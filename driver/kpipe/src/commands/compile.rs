@@ -34,17 +34,28 @@ Compiler flags, which apply to every file:
   nvcc's   --use_fast_math  --fmad=BOOL  --maxrregcount=N  -lineinfo";
 
 pub fn run(args: &Args, compiler_flags: &[String], console: &mut Console) -> Result<(), Failure> {
-    let sources = args.files.iter().map(|file| building::source(file, &args.language, compiler_flags));
-    let build =
-        Build::of_sources(Source::distinct(sources.collect::<Result<_, _>>()?), &args.flags, console)?;
+    let sources = args
+        .files
+        .iter()
+        .map(|file| building::source(file, &args.language, compiler_flags));
+    let build = Build::of_sources(
+        Source::distinct(sources.collect::<Result<_, _>>()?),
+        &args.flags,
+        console,
+    )?;
     summary::kernels(console);
     build.write(console)?;
-    args.depfile.as_ref().map_or(Ok(()), |depfile| write_depfile(depfile, &build))
+    args.depfile
+        .as_ref()
+        .map_or(Ok(()), |depfile| write_depfile(depfile, &build))
 }
 
 fn write_depfile(depfile: &Path, build: &Build) -> Result<(), Failure> {
-    let inputs =
-        build.output.inputs.iter().map(|input| input.strip_prefix(&build.request.root).unwrap_or(input));
+    let inputs = build
+        .output
+        .inputs
+        .iter()
+        .map(|input| input.strip_prefix(&build.request.root).unwrap_or(input));
     let mut rule = escape(&build.folder.join(MANIFEST)) + ":";
     for input in inputs.collect::<BTreeSet<_>>() {
         rule += &format!(" \\\n  {}", escape(input));
@@ -57,5 +68,9 @@ fn write_depfile(depfile: &Path, build: &Build) -> Result<(), Failure> {
 
 /// As Make and Ninja both read it.
 fn escape(path: &Path) -> String {
-    path.to_string_lossy().replace(' ', "\\ ").replace('#', "\\#").replace(':', "\\:").replace('$', "$$")
+    path.to_string_lossy()
+        .replace(' ', "\\ ")
+        .replace('#', "\\#")
+        .replace(':', "\\:")
+        .replace('$', "$$")
 }

@@ -11,7 +11,14 @@ use crate::output::{Console, summary};
 
 pub fn run(console: &mut Console) -> Result<(), Failure> {
     let own_path = std::env::current_exe().ok();
-    summary::tool(console, found("kpipe", Some(env!("CARGO_PKG_VERSION")), own_path.as_deref()));
+    summary::tool(
+        console,
+        found(
+            "kpipe",
+            Some(env!("CARGO_PKG_VERSION")),
+            own_path.as_deref(),
+        ),
+    );
 
     let mut problems = Vec::new();
     if let Err(failure) = show_llvm(console) {
@@ -27,15 +34,28 @@ pub fn run(console: &mut Console) -> Result<(), Failure> {
     };
     match kpipe_device::probe_gpu() {
         Ok(gpu) => {
-            summary::tool(console, ToolReport { detail: Some(gpu.to_string()), ..found("gpu", None, None) });
+            summary::tool(
+                console,
+                ToolReport {
+                    detail: Some(gpu.to_string()),
+                    ..found("gpu", None, None)
+                },
+            );
             problems.extend(ptxas_version.and_then(|version| driver_too_old(&gpu, &version)));
         }
         Err(why) => {
             let detail = Some(format!("{why}, so launches run on the simulator"));
-            summary::tool(console, ToolReport { detail, ..missing("gpu") });
+            summary::tool(
+                console,
+                ToolReport {
+                    detail,
+                    ..missing("gpu")
+                },
+            );
             if let NoGpu::Driver(_) = why {
                 problems.push(
-                    Diagnostic::warning("no-device", why.to_string()).help("check it with `nvidia-smi`"),
+                    Diagnostic::warning("no-device", why.to_string())
+                        .help("check it with `nvidia-smi`"),
                 );
             }
         }
@@ -45,13 +65,25 @@ pub fn run(console: &mut Console) -> Result<(), Failure> {
 }
 
 fn show_llvm(console: &mut Console) -> Result<(), Failure> {
-    let worker = kpipe_build::worker_info().inspect_err(|_| summary::tool(console, missing("llvm")))?;
+    let worker =
+        kpipe_build::worker_info().inspect_err(|_| summary::tool(console, missing("llvm")))?;
     let detail = Some(format!("linked by {}", worker.path.display()));
-    summary::tool(console, ToolReport { detail, ..found("llvm", Some(&worker.llvm_version), None) });
+    summary::tool(
+        console,
+        ToolReport {
+            detail,
+            ..found("llvm", Some(&worker.llvm_version), None)
+        },
+    );
     let Some(libclc) = worker.libclc else {
         summary::tool(console, missing("libclc"));
-        let error = Diagnostic::error("missing-tool", "libclc, which has OpenCL's builtins, was not found");
-        return Err(Failure::missing(error.help("install it with `apt-get install libclc-22`")));
+        let error = Diagnostic::error(
+            "missing-tool",
+            "libclc, which has OpenCL's builtins, was not found",
+        );
+        return Err(Failure::missing(
+            error.help("install it with `apt-get install libclc-22`"),
+        ));
     };
     summary::tool(console, found("libclc", None, Some(&libclc)));
     Ok(())
@@ -61,7 +93,11 @@ fn show_llvm(console: &mut Console) -> Result<(), Failure> {
 pub(super) fn show_toolkit(toolkit: &Toolkit, console: &mut Console) -> Result<String, Failure> {
     let version = toolkit.ptxas_version()?;
     let origin = toolkit.origin.to_string();
-    let ptxas_origin = if toolkit.ptxas.starts_with(&toolkit.root) { &origin } else { "KPIPE_PTXAS" };
+    let ptxas_origin = if toolkit.ptxas.starts_with(&toolkit.root) {
+        &origin
+    } else {
+        "KPIPE_PTXAS"
+    };
     let form = if toolkit.assembler_library().is_some() {
         "kept loaded as a library"
     } else {
@@ -69,12 +105,28 @@ pub(super) fn show_toolkit(toolkit: &Toolkit, console: &mut Console) -> Result<S
     };
     let ptxas_origin = &format!("{ptxas_origin}; {form}");
     let tools = [
-        (found("ptxas", Some(&version), Some(&toolkit.ptxas)), ptxas_origin),
+        (
+            found("ptxas", Some(&version), Some(&toolkit.ptxas)),
+            ptxas_origin,
+        ),
         (found("libdevice", None, Some(&toolkit.libdevice)), &origin),
-        (found("cuda-headers", None, toolkit.include.first().map(AsRef::as_ref)), &origin),
+        (
+            found(
+                "cuda-headers",
+                None,
+                toolkit.include.first().map(AsRef::as_ref),
+            ),
+            &origin,
+        ),
     ];
     for (tool, origin) in tools {
-        summary::tool(console, ToolReport { detail: Some(format!("from {origin}")), ..tool });
+        summary::tool(
+            console,
+            ToolReport {
+                detail: Some(format!("from {origin}")),
+                ..tool
+            },
+        );
     }
     Ok(version)
 }
@@ -96,9 +148,17 @@ fn driver_too_old(gpu: &Gpu, ptxas_version: &str) -> Option<Diagnostic> {
 
 fn found(name: &str, version: Option<&str>, path: Option<&Path>) -> ToolReport {
     let path = path.map(|path| path.display().to_string());
-    ToolReport { found: true, version: version.map(str::to_owned), path, ..missing(name) }
+    ToolReport {
+        found: true,
+        version: version.map(str::to_owned),
+        path,
+        ..missing(name)
+    }
 }
 
 fn missing(name: &str) -> ToolReport {
-    ToolReport { name: name.to_owned(), ..ToolReport::default() }
+    ToolReport {
+        name: name.to_owned(),
+        ..ToolReport::default()
+    }
 }

@@ -38,25 +38,52 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
         keep_arch(&mut built, arch)?;
     }
     keep_kernels(&mut built, &args.work)?;
-    let BuiltFolder { units, failed, left_out, plan, kernels, warnings } = built;
+    let BuiltFolder {
+        units,
+        failed,
+        left_out,
+        plan,
+        kernels,
+        warnings,
+    } = built;
     console.list_kernels(kernels, &args.folder);
-    console.diagnose(Blame::Kernel, warnings.into_iter().chain(failed.iter().map(never_built)));
+    console.diagnose(
+        Blame::Kernel,
+        warnings.into_iter().chain(failed.iter().map(never_built)),
+    );
 
     let refuse = |problem: &str, help: &str| {
         let message = format!("`{}` {problem}", args.folder.display());
         Failure::usage(Diagnostic::error("built-folder", message).help(help))
     };
     let plan = plan.ok_or_else(|| {
-        refuse("was built without a pipeline file, so it has no launches", "write one, and use `kpipe build`")
+        refuse(
+            "was built without a pipeline file, so it has no launches",
+            "write one, and use `kpipe build`",
+        )
     })?;
     if units.iter().any(|unit| unit.code.ptx.is_none()) {
-        return Err(refuse("holds only IR", "build it again without `--stop-after ir`"));
+        return Err(refuse(
+            "holds only IR",
+            "build it again without `--stop-after ir`",
+        ));
     }
     let saves = Destination::CurrentFolder;
     saves.check(&plan)?;
-    let plan = kpipe_device::bind(&plan, &Built { units: &units, failed: &failed, left_out: &left_out })?;
+    let plan = kpipe_device::bind(
+        &plan,
+        &Built {
+            units: &units,
+            failed: &failed,
+            left_out: &left_out,
+        },
+    )?;
 
-    let launcher = Launcher { console, saves, request: None };
+    let launcher = Launcher {
+        console,
+        saves,
+        request: None,
+    };
     if args.compare_devices {
         let mut gpu = open_device(DeviceChoice::Cuda, &args.work, SimOptions::default())?;
         launcher.run_on_both(
@@ -65,7 +92,10 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
             &plan,
         );
     } else {
-        launcher.run(&mut *open_device(args.work.device(), &args.work, args.sim.options())?, &plan);
+        launcher.run(
+            &mut *open_device(args.work.device(), &args.work, args.sim.options())?,
+            &plan,
+        );
     }
     Ok(())
 }
@@ -76,8 +106,13 @@ fn keep_arch(built: &mut BuiltFolder, arch: Arch) -> Result<(), Failure> {
         archs.sort();
         archs.dedup();
         let names: Vec<_> = archs.iter().map(|arch| arch.name()).collect();
-        let error = Diagnostic::error("usage", format!("the folder holds no kernel for `--arch {arch}`"));
-        return Err(Failure::usage(error.help(format!("it was built for {}", names.join(", ")))));
+        let error = Diagnostic::error(
+            "usage",
+            format!("the folder holds no kernel for `--arch {arch}`"),
+        );
+        return Err(Failure::usage(
+            error.help(format!("it was built for {}", names.join(", "))),
+        ));
     }
     built.units.retain(|unit| unit.arch == arch);
     built.failed.retain(|kernel| kernel.arch == arch);
@@ -87,14 +122,23 @@ fn keep_arch(built: &mut BuiltFolder, arch: Arch) -> Result<(), Failure> {
 
 /// Leaves the other kernels out, as a build with the same `--kernel` would have.
 fn keep_kernels(built: &mut BuiltFolder, work: &WorkFlags) -> Result<(), Failure> {
-    let names: Vec<_> = built.kernels.iter().map(|kernel| kernel.name.as_str()).collect();
+    let names: Vec<_> = built
+        .kernels
+        .iter()
+        .map(|kernel| kernel.name.as_str())
+        .collect();
     work.check_kernel_globs(&names)?;
     let filter = KernelFilter::new(&work.kernels);
     let wanted = |name: &str| filter.accepts(name);
+    built.left_out.extend(
+        built
+            .kernels
+            .extract_if(.., |kernel| !wanted(&kernel.name))
+            .map(|kernel| kernel.name),
+    );
     built
-        .left_out
-        .extend(built.kernels.extract_if(.., |kernel| !wanted(&kernel.name)).map(|kernel| kernel.name));
-    built.failed.retain(|kernel| kernel.name.as_deref().is_none_or(wanted));
+        .failed
+        .retain(|kernel| kernel.name.as_deref().is_none_or(wanted));
     for unit in &mut built.units {
         unit.kernels.retain(|kernel| wanted(&kernel.signature.name));
     }
@@ -102,7 +146,13 @@ fn keep_kernels(built: &mut BuiltFolder, work: &WorkFlags) -> Result<(), Failure
 }
 
 fn never_built(FailedKernel { name, source, arch }: &FailedKernel) -> Diagnostic {
-    let kernel = name.as_ref().map(|name| format!("kernel `{name}` of ")).unwrap_or_default();
-    Diagnostic::error("not-built", format!("{kernel}`{source}` failed to build for {arch}"))
-        .help("the folder's `report.json` has the cause")
+    let kernel = name
+        .as_ref()
+        .map(|name| format!("kernel `{name}` of "))
+        .unwrap_or_default();
+    Diagnostic::error(
+        "not-built",
+        format!("{kernel}`{source}` failed to build for {arch}"),
+    )
+    .help("the folder's `report.json` has the cause")
 }

@@ -80,7 +80,9 @@ impl Command {
             Self::Bisect(over) => regression::bisect::run(&over, console),
             Self::Reduce(args) => regression::reduce::run(&args, console),
             Self::TimeLaunches { folder } => regression::timing::run(&folder, console),
-            Self::StillFails { check, candidate } => regression::reduce::check(&check, &candidate, console),
+            Self::StillFails { check, candidate } => {
+                regression::reduce::check(&check, &candidate, console)
+            }
             Self::Cache(args) => cache::run(&args, console),
             Self::Init(args) => init::run(&args, console),
             Self::Completions(args) => {

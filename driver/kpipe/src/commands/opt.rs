@@ -29,10 +29,18 @@ pub struct Args {
 
 pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
     let source = building::source(&args.file, &args.language, &[])?;
-    let passes = Passes { pipeline: Some(args.passes.clone()), plugins: args.plugins.clone() };
+    let passes = Passes {
+        pipeline: Some(args.passes.clone()),
+        plugins: args.plugins.clone(),
+    };
     let arch = args.arch.unwrap_or_else(building::native_arch);
-    let (ir, diagnostics) =
-        kpipe_build::run_passes(&building::current_folder()?, &source, &passes, arch, Vec::new())?;
+    let (ir, diagnostics) = kpipe_build::run_passes(
+        &building::current_folder()?,
+        &source,
+        &passes,
+        arch,
+        Vec::new(),
+    )?;
     console.diagnose(Blame::Kernel, diagnostics);
     match ir {
         Some(ir) => console.result(ir),

@@ -23,7 +23,14 @@ pub struct Args {
     sim: SimFlags,
 }
 
-pub fn run(Args { pipeline, flags, sim }: &Args, console: &mut Console) -> Result<(), Failure> {
+pub fn run(
+    Args {
+        pipeline,
+        flags,
+        sim,
+    }: &Args,
+    console: &mut Console,
+) -> Result<(), Failure> {
     let (pipeline, home) = building::read_pipeline(pipeline, console)?;
     let mut device = launching::open_device(flags.work.device(), &flags.work, sim.options())?;
     let build = Build::of_pipeline(&pipeline, &home, flags, console)?;
@@ -31,8 +38,11 @@ pub fn run(Args { pipeline, flags, sim }: &Args, console: &mut Console) -> Resul
     // Written before the launches, so that the PTX is there to read when a kernel hangs.
     build.write(console)?;
 
-    let launcher =
-        Launcher { console, saves: Destination::Beside(&pipeline.root), request: Some(&build.request) };
+    let launcher = Launcher {
+        console,
+        saves: Destination::Beside(&pipeline.root),
+        request: Some(&build.request),
+    };
     if flags.last_stage() == Stage::Cubin {
         launcher.run(&mut *device, &plan);
     } else {

@@ -30,7 +30,12 @@ fn text(raw: &str) -> String {
 }
 
 fn cases(report: &Report) -> Vec<Case<'_>> {
-    let errors = || report.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
+    let errors = || {
+        report
+            .diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.is_error())
+    };
     let mut cases = Vec::new();
     for kernel in &report.kernels {
         let outcome = (kernel.status == KernelStatus::Failed).then_some("failure");
@@ -56,12 +61,18 @@ fn cases(report: &Report) -> Vec<Case<'_>> {
             stdout: &launch.stdout,
         });
     }
-    for case in cases.iter_mut().filter(|case| case.outcome == Some("failure")) {
-        case.errors = errors().filter(|error| error.message.contains(&format!("`{}`", case.name))).collect();
+    for case in cases
+        .iter_mut()
+        .filter(|case| case.outcome == Some("failure"))
+    {
+        case.errors = errors()
+            .filter(|error| error.message.contains(&format!("`{}`", case.name)))
+            .collect();
     }
     // Such as a wrong pipeline file: a CI server must see that too.
-    let rest: Vec<_> =
-        errors().filter(|error| cases.iter().all(|case| !case.errors.contains(error))).collect();
+    let rest: Vec<_> = errors()
+        .filter(|error| cases.iter().all(|case| !case.errors.contains(error)))
+        .collect();
     cases.extend((!rest.is_empty()).then(|| Case {
         class: "kpipe".to_owned(),
         name: "other errors",
@@ -74,7 +85,13 @@ fn cases(report: &Report) -> Vec<Case<'_>> {
 
 pub fn write(report: &Report, to: impl Write) -> io::Result<()> {
     let (cases, mut writer) = (cases(report), Writer::new_with_indent(to, b' ', 2));
-    let count = |outcome| cases.iter().filter(|case| case.outcome == Some(outcome)).count().to_string();
+    let count = |outcome| {
+        cases
+            .iter()
+            .filter(|case| case.outcome == Some(outcome))
+            .count()
+            .to_string()
+    };
     let totals = [
         ("name", "kpipe"),
         ("tests", &cases.len().to_string()),
@@ -83,19 +100,34 @@ pub fn write(report: &Report, to: impl Write) -> io::Result<()> {
     ];
     writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     let suite = writer.create_element("testsuite").with_attributes(totals);
-    suite.write_inner_content(|writer| cases.iter().try_for_each(|case| write_case(writer, case))).map(drop)
+    suite
+        .write_inner_content(|writer| cases.iter().try_for_each(|case| write_case(writer, case)))
+        .map(drop)
 }
 
 fn write_case<W: Write>(writer: &mut Writer<W>, case: &Case<'_>) -> io::Result<()> {
     let describe = |error: &&Diagnostic| {
-        let line = error.location.line.map(|line| format!("{line}:")).unwrap_or_default();
-        let place = error.location.file.as_ref().map(|file| format!("{file}:{line} ")).unwrap_or_default();
+        let line = error
+            .location
+            .line
+            .map(|line| format!("{line}:"))
+            .unwrap_or_default();
+        let place = error
+            .location
+            .file
+            .as_ref()
+            .map(|file| format!("{file}:{line} "))
+            .unwrap_or_default();
         format!("{place}{}\n", error.message)
     };
-    let (class, name, details) =
-        (text(&case.class), text(case.name), text(&case.errors.iter().map(describe).collect::<String>()));
-    let element =
-        writer.create_element("testcase").with_attributes([("classname", class.as_str()), ("name", &name)]);
+    let (class, name, details) = (
+        text(&case.class),
+        text(case.name),
+        text(&case.errors.iter().map(describe).collect::<String>()),
+    );
+    let element = writer
+        .create_element("testcase")
+        .with_attributes([("classname", class.as_str()), ("name", &name)]);
     element.write_inner_content(|writer| {
         if let Some(outcome) = case.outcome {
             let message = details.lines().next().unwrap_or(outcome);
@@ -104,7 +136,10 @@ fn write_case<W: Write>(writer: &mut Writer<W>, case: &Case<'_>) -> io::Result<(
                 .with_attribute(("message", message))
                 .write_text_content(BytesText::new(&details))?;
         }
-        writer.create_element("system-out").write_text_content(BytesText::new(&text(case.stdout))).map(drop)
+        writer
+            .create_element("system-out")
+            .write_text_content(BytesText::new(&text(case.stdout)))
+            .map(drop)
     })?;
     Ok(())
 }

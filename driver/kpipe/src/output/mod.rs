@@ -47,7 +47,8 @@ impl Console {
 
     pub fn list_kernels(&mut self, kernels: Vec<KernelReport>, built_folder: &Path) {
         self.report.kernels = kernels;
-        self.built_folder = path::absolute(built_folder).unwrap_or_else(|_| built_folder.to_owned());
+        self.built_folder =
+            path::absolute(built_folder).unwrap_or_else(|_| built_folder.to_owned());
     }
 
     /// Reports diagnostics, the errors among which are `blame`'s fault.
@@ -57,7 +58,9 @@ impl Console {
                 self.blame(blame);
             } else if self.deny_warnings {
                 diagnostic.severity = Severity::Error;
-                diagnostic.notes.push("`--deny-warnings` makes this warning an error".to_owned());
+                diagnostic
+                    .notes
+                    .push("`--deny-warnings` makes this warning an error".to_owned());
                 self.blame(Blame::Kernel);
             }
             if !self.json {
@@ -86,14 +89,18 @@ impl Console {
 
     /// For people, where `--json` has the same in fields of its own.
     pub fn text(&mut self, text: &str) {
-        text.lines().for_each(|line| self.line(&render::printable(line)));
+        text.lines()
+            .for_each(|line| self.line(&render::printable(line)));
     }
 
     /// As [`Self::text`], for what is long: made only if it is shown, and written at once.
     pub fn page(&mut self, make: impl FnOnce() -> String) {
         if !self.json {
             self.verbatim(
-                &make().lines().map(|line| format!("{}\n", render::printable(line))).collect::<String>(),
+                &make()
+                    .lines()
+                    .map(|line| format!("{}\n", render::printable(line)))
+                    .collect::<String>(),
             );
         }
     }
@@ -129,7 +136,8 @@ impl Console {
     }
 
     pub fn write_junit(&mut self, path: &Path) {
-        if let Err(error) = crate::save::replace_file(path, |file| junit::write(&self.report, file)) {
+        if let Err(error) = crate::save::replace_file(path, |file| junit::write(&self.report, file))
+        {
             self.fail(Failure::usage(Diagnostic::error(
                 "write-failed",
                 format!("can't write `{}`: {error}", path.display()),
@@ -140,16 +148,31 @@ impl Console {
     pub fn finish(mut self) -> ExitCode {
         if self.json {
             let mut report = std::mem::take(&mut self.report);
-            for path in report.kernels.iter_mut().flat_map(|kernel| kernel.files.paths_mut()) {
-                *path = self.built_folder.join(&*path).to_string_lossy().into_owned();
+            for path in report
+                .kernels
+                .iter_mut()
+                .flat_map(|kernel| kernel.files.paths_mut())
+            {
+                *path = self
+                    .built_folder
+                    .join(&*path)
+                    .to_string_lossy()
+                    .into_owned();
             }
-            self.write(|| io::stdout().write_all((serde_json::to_string_pretty(&report)? + "\n").as_bytes()));
+            self.write(|| {
+                io::stdout().write_all((serde_json::to_string_pretty(&report)? + "\n").as_bytes())
+            });
         }
         // A reader that leaves early, such as `head`, has what it wanted.
-        if let Some(error) =
-            self.stdout_error.take().filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
+        if let Some(error) = self
+            .stdout_error
+            .take()
+            .filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
         {
-            self.show(&Diagnostic::error("write-failed", format!("can't write to standard output: {error}")));
+            self.show(&Diagnostic::error(
+                "write-failed",
+                format!("can't write to standard output: {error}"),
+            ));
             self.blame(Blame::Usage);
         }
         ExitCode::from(self.blame.map_or(0, |blame| blame as u8))

@@ -14,9 +14,13 @@ pub fn clock(doing: &'static str) -> ProgressBar {
 }
 
 fn start(doing: &'static str, template: &str) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template(template).expect("the templates are valid").progress_chars("=> ");
-    let bar = ProgressBar::new(0).with_style(style).with_message(doing).with_finish(ProgressFinish::AndClear);
+    let style = ProgressStyle::with_template(template)
+        .expect("the templates are valid")
+        .progress_chars("=> ");
+    let bar = ProgressBar::new(0)
+        .with_style(style)
+        .with_message(doing)
+        .with_finish(ProgressFinish::AndClear);
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(200));
     }

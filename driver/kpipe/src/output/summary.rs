@@ -6,7 +6,8 @@ use std::path::Path;
 use anstyle::{AnsiColor, Style};
 use kpipe_formats::arch::Arch;
 use kpipe_formats::report::{
-    CacheReport, DeviceKind, DeviceReport, KernelReport, KernelStatus, LaunchReport, LaunchStatus, ToolReport,
+    CacheReport, DeviceKind, DeviceReport, KernelReport, KernelStatus, LaunchReport, LaunchStatus,
+    ToolReport,
 };
 use kpipe_formats::text::count;
 
@@ -26,23 +27,56 @@ pub fn build(console: &mut Console, archs: &[Arch], folder: &Path, written: bool
     let kernels = &console.report.kernels;
     let with_status = |status| {
         let kernels = kernels.iter().filter(|kernel| kernel.status == status);
-        kernels.map(|kernel| (&kernel.source, &kernel.name, &kernel.entry)).collect::<HashSet<_>>().len()
+        kernels
+            .map(|kernel| (&kernel.source, &kernel.name, &kernel.entry))
+            .collect::<HashSet<_>>()
+            .len()
     };
-    let (built, failed) = (with_status(KernelStatus::Ok), with_status(KernelStatus::Failed));
-    let archs = archs.iter().map(|arch| arch.name()).collect::<Vec<_>>().join(", ");
-    let failures = if failed > 0 { format!("; {failed} failed") } else { String::new() };
-    let text = if written {
-        format!("{} for {archs} into {}{failures}", count(built, "kernel"), folder.display())
+    let (built, failed) = (
+        with_status(KernelStatus::Ok),
+        with_status(KernelStatus::Failed),
+    );
+    let archs = archs
+        .iter()
+        .map(|arch| arch.name())
+        .collect::<Vec<_>>()
+        .join(", ");
+    let failures = if failed > 0 {
+        format!("; {failed} failed")
     } else {
-        format!("nothing{failures}; {} keeps its earlier build", folder.display())
+        String::new()
     };
-    status(console, if console.report.ok { GOOD } else { BAD }, "built", &text);
+    let text = if written {
+        format!(
+            "{} for {archs} into {}{failures}",
+            count(built, "kernel"),
+            folder.display()
+        )
+    } else {
+        format!(
+            "nothing{failures}; {} keeps its earlier build",
+            folder.display()
+        )
+    };
+    status(
+        console,
+        if console.report.ok { GOOD } else { BAD },
+        "built",
+        &text,
+    );
 }
 
 /// A line for each kernel and architecture.
 pub fn kernels(console: &mut Console) {
-    for KernelReport { name, source, arch, status: outcome, cached, resources, .. } in
-        console.report.kernels.clone()
+    for KernelReport {
+        name,
+        source,
+        arch,
+        status: outcome,
+        cached,
+        resources,
+        ..
+    } in console.report.kernels.clone()
     {
         let mut text = format!("{name} ({source}, {arch})");
         if let Some(used) = resources {
@@ -61,7 +95,12 @@ pub fn kernels(console: &mut Console) {
 }
 
 pub fn device(console: &mut Console, device: &DeviceReport) {
-    status(console, PLAIN, "device", &format!("{}: {}", device_name(device.kind), device.description));
+    status(
+        console,
+        PLAIN,
+        "device",
+        &format!("{}: {}", device_name(device.kind), device.description),
+    );
 }
 
 pub fn launch(console: &mut Console, launch: &LaunchReport) {
@@ -70,34 +109,80 @@ pub fn launch(console: &mut Console, launch: &LaunchReport) {
         console.verbatim("\n");
     }
     let (word, style) = outcome(launch.status);
-    let kernel = if launch.name == launch.kernel { String::new() } else { format!("{}, ", launch.kernel) };
-    let loaded = launch.loaded.as_ref().map(|loaded| format!(", {loaded}")).unwrap_or_default();
+    let kernel = if launch.name == launch.kernel {
+        String::new()
+    } else {
+        format!("{}, ", launch.kernel)
+    };
+    let loaded = launch
+        .loaded
+        .as_ref()
+        .map(|loaded| format!(", {loaded}"))
+        .unwrap_or_default();
     status(
         console,
         style,
         word,
-        &format!("{} ({kernel}{}{loaded})", launch.name, device_name(launch.device)),
+        &format!(
+            "{} ({kernel}{}{loaded})",
+            launch.name,
+            device_name(launch.device)
+        ),
     );
 }
 
 pub fn launches(console: &mut Console) {
     let launches = &console.report.launches;
-    let tally = [LaunchStatus::Passed, LaunchStatus::Unchecked, LaunchStatus::Failed, LaunchStatus::Skipped]
-        .map(|status| (launches.iter().filter(|launch| launch.status == status).count(), outcome(status).0));
-    let parts: Vec<_> = tally.iter().filter(|(n, _)| *n > 0).map(|(n, word)| format!("{n} {word}")).collect();
+    let tally = [
+        LaunchStatus::Passed,
+        LaunchStatus::Unchecked,
+        LaunchStatus::Failed,
+        LaunchStatus::Skipped,
+    ]
+    .map(|status| {
+        (
+            launches
+                .iter()
+                .filter(|launch| launch.status == status)
+                .count(),
+            outcome(status).0,
+        )
+    });
+    let parts: Vec<_> = tally
+        .iter()
+        .filter(|(n, _)| *n > 0)
+        .map(|(n, word)| format!("{n} {word}"))
+        .collect();
     let text = match launches.len() {
         0 => "no launches".to_owned(),
         all => format!("{}: {}", count(all, "launch"), parts.join(", ")),
     };
-    status(console, if console.report.ok { GOOD } else { BAD }, "finished", &text);
+    status(
+        console,
+        if console.report.ok { GOOD } else { BAD },
+        "finished",
+        &text,
+    );
 }
 
 /// Shows a tool, and adds it to the report.
 pub fn tool(console: &mut Console, tool: ToolReport) {
     let detail = tool.detail.as_ref().map(|detail| format!("({detail})"));
-    let facts: Vec<_> = [tool.version.clone(), tool.path.clone(), detail].into_iter().flatten().collect();
-    let (word, style) = if tool.found { ("found", GOOD) } else { ("missing", DOUBTFUL) };
-    status(console, style, word, format!("{:<13}{}", tool.name, facts.join(" ")).trim_end());
+    let facts: Vec<_> = [tool.version.clone(), tool.path.clone(), detail]
+        .into_iter()
+        .flatten()
+        .collect();
+    let (word, style) = if tool.found {
+        ("found", GOOD)
+    } else {
+        ("missing", DOUBTFUL)
+    };
+    status(
+        console,
+        style,
+        word,
+        format!("{:<13}{}", tool.name, facts.join(" ")).trim_end(),
+    );
     console.report.tools.push(tool);
 }
 
@@ -117,7 +202,20 @@ fn device_name(kind: DeviceKind) -> &'static str {
     }
 }
 
-pub fn cache(console: &mut Console, CacheReport { path, entries, bytes, limit_bytes }: &CacheReport) {
+pub fn cache(
+    console: &mut Console,
+    CacheReport {
+        path,
+        entries,
+        bytes,
+        limit_bytes,
+    }: &CacheReport,
+) {
     let (mib, limit) = (*bytes as f64 / f64::from(1 << 20), limit_bytes >> 20);
-    status(console, PLAIN, "cache", &format!("{path}: {mib:.1} MiB of {limit} MiB; entries: {entries}"));
+    status(
+        console,
+        PLAIN,
+        "cache",
+        &format!("{path}: {mib:.1} MiB of {limit} MiB; entries: {entries}"),
+    );
 }

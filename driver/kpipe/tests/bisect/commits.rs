@@ -14,14 +14,19 @@ fn git(project: &Project, args: &str) -> String {
     let mut git = project.command("git", &format!("{settings} {args}"));
     // git breaks ties by hash, so fixed dates give a bisection the same steps every time.
     git.envs(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "2020-01-01T00:00:00Z")));
-    text(&finish(git.env("GIT_CONFIG_GLOBAL", "/dev/null"), 0).stdout).trim().to_owned()
+    text(&finish(git.env("GIT_CONFIG_GLOBAL", "/dev/null"), 0).stdout)
+        .trim()
+        .to_owned()
 }
 
 /// The pipeline is in the folder `gpu`.
 fn repository() -> Project {
     let project = Project::empty();
     git(&project, "init -b main");
-    project.write("gpu/pipeline.toml", &(pipeline(&["k"], "[5, 2]") + "save.x = 'x.bin'\n"));
+    project.write(
+        "gpu/pipeline.toml",
+        &(pipeline(&["k"], "[5, 2]") + "save.x = 'x.bin'\n"),
+    );
     project
 }
 
@@ -44,17 +49,31 @@ fn history(bodies: &[&str]) -> (Project, Vec<String>) {
 
 /// Every file, `.git` included, with its time and size.
 fn snapshot(project: &Project) -> String {
-    text(&finish(&mut project.command("find", ". -type f -printf %p:%T@:%s\\n"), 0).stdout)
+    text(
+        &finish(
+            &mut project.command("find", ". -type f -printf %p:%T@:%s\\n"),
+            0,
+        )
+        .stdout,
+    )
 }
 
 #[test]
 fn a_wrong_result_among_64_commits_with_a_merge_and_broken_builds() {
-    let bodies: Vec<_> =
-        (0..40).map(|number| if [31, 32].contains(&number) { BROKEN } else { RIGHT }).collect();
+    let bodies: Vec<_> = (0..40)
+        .map(|number| {
+            if [31, 32].contains(&number) {
+                BROKEN
+            } else {
+                RIGHT
+            }
+        })
+        .collect();
     let (project, commits) = history(&bodies);
     git(&project, "switch -c side");
-    let side: Vec<_> =
-        (0..8).map(|number| commit(&project, if number < 5 { RIGHT } else { WRONG })).collect();
+    let side: Vec<_> = (0..8)
+        .map(|number| commit(&project, if number < 5 { RIGHT } else { WRONG }))
+        .collect();
     git(&project, "switch main");
     for number in 0..15 {
         project.write("notes", &number.to_string());
@@ -69,16 +88,24 @@ fn a_wrong_result_among_64_commits_with_a_merge_and_broken_builds() {
     project.write("gpu/k.cl", "not yet saved in git");
     let before = snapshot(&project);
 
-    let mut bisect = project.kpipe(&format!("bisect commits gpu --good {} --bad main", commits[0]));
+    let mut bisect = project.kpipe(&format!(
+        "bisect commits gpu --good {} --bad main",
+        commits[0]
+    ));
     // As under a hook.
     let report = report(
-        bisect.env("GIT_DIR", project.path(".git")).env("GIT_INDEX_FILE", project.path(".git/index")),
+        bisect
+            .env("GIT_DIR", project.path(".git"))
+            .env("GIT_INDEX_FILE", project.path(".git/index")),
         0,
     );
     assert_eq!(report["culprit"]["commit"], side[5]);
     // The two ends and log2(64). A skipped commit costs itself, and git's next step away from the middle.
     let most = 2 + 6 + 2 * 2;
-    assert!(verdicts(&report).contains(&"skipped") && verdicts(&report).len() <= most, "{report:#}");
+    assert!(
+        verdicts(&report).contains(&"skipped") && verdicts(&report).len() <= most,
+        "{report:#}"
+    );
     assert_eq!(snapshot(&project), before);
 }
 
@@ -89,14 +116,20 @@ fn a_rise_in_registers_is_found_beside_a_kernel_that_was_always_over() {
         project.write("gpu/k.cl", &(kernel("k", body) + &kernel("big", HUNGRY)));
         record(&project)
     });
-    let report = project.report("bisect commits gpu --good HEAD~5 --metric registers --limit 40", 0);
+    let report = project.report(
+        "bisect commits gpu --good HEAD~5 --metric registers --limit 40",
+        0,
+    );
     assert_eq!(report["culprit"]["commit"], commits[4]);
 }
 
 #[test]
 fn a_build_failure_is_told_from_other_failures() {
     let (project, commits) = history(&[RIGHT, WRONG, "missing();", RIGHT, BROKEN, BROKEN]);
-    assert_eq!(project.report("bisect commits gpu --good HEAD~5", 0)["culprit"]["commit"], commits[4]);
+    assert_eq!(
+        project.report("bisect commits gpu --good HEAD~5", 0)["culprit"]["commit"],
+        commits[4]
+    );
 }
 
 #[test]
@@ -104,7 +137,10 @@ fn commits_that_hide_the_culprit_give_a_range() {
     let (project, commits) = history(&[RIGHT, RIGHT, BROKEN, BROKEN, WRONG, WRONG]);
     let report = project.report("bisect commits gpu --good HEAD~5", 1);
     assert!(report["culprit"].is_null());
-    assert_eq!(report["bisection"]["suspects"], serde_json::json!(commits[2..5]));
+    assert_eq!(
+        report["bisection"]["suspects"],
+        serde_json::json!(commits[2..5])
+    );
 }
 
 #[test]
@@ -118,7 +154,10 @@ fn ends_that_do_not_differ_are_refused() {
         ("--good HEAD", "the same commit"),
         ("--good=--all", "`--good --all` names no commit"),
     ] {
-        assert_says(&project.report(&format!("bisect commits gpu {ends}"), 2), words);
+        assert_says(
+            &project.report(&format!("bisect commits gpu {ends}"), 2),
+            words,
+        );
     }
 }
 
@@ -127,14 +166,20 @@ fn a_new_pipeline_file_tests_old_commits_and_their_submodules() {
     let project = repository();
     project.write(".gitignore", "pipeline.toml");
     git(&project, "init -b main gpu/lib");
-    project.write(".gitmodules", "[submodule \"lib\"]\npath = gpu/lib\nurl = ./lib\n");
+    project.write(
+        ".gitmodules",
+        "[submodule \"lib\"]\npath = gpu/lib\nurl = ./lib\n",
+    );
     let commits = [RIGHT, RIGHT, WRONG, WRONG].map(|body| {
         project.write("gpu/lib/body.h", body);
         git(&project, "-C gpu/lib add -A");
         git(&project, "-C gpu/lib commit --allow-empty -m step");
         commit(&project, "\n#include \"lib/body.h\"\n")
     });
-    assert_eq!(project.report("bisect commits gpu --good HEAD~3", 0)["culprit"]["commit"], commits[2]);
+    assert_eq!(
+        project.report("bisect commits gpu --good HEAD~3", 0)["culprit"]["commit"],
+        commits[2]
+    );
 }
 
 #[test]
@@ -144,8 +189,14 @@ fn time_is_measured_at_each_commit() {
     commit(&project, RIGHT);
     project.write("gpu/pipeline.toml", &pipeline(&["k"], "[5, 2]"));
     record(&project);
-    let mut bisect = on_mock_gpu(&project, "bisect commits gpu --good HEAD~ --metric time --limit 2");
-    assert_says(&report(&mut bisect, 2), "is not bad: launch `k` takes 1.0000 to 1.0000 ms");
+    let mut bisect = on_mock_gpu(
+        &project,
+        "bisect commits gpu --good HEAD~ --metric time --limit 2",
+    );
+    assert_says(
+        &report(&mut bisect, 2),
+        "is not bad: launch `k` takes 1.0000 to 1.0000 ms",
+    );
 }
 
 const ENDLESS: &str = "while (((volatile global int *)x)[1]) {}";
@@ -153,7 +204,10 @@ const ENDLESS: &str = "while (((volatile global int *)x)[1]) {}";
 #[test]
 fn a_step_ends_at_its_time_limit() {
     let (project, _) = history(&[ENDLESS, ENDLESS]);
-    let report = project.report("bisect commits gpu --good HEAD~ --timeout 1 --step-limit 999999999999", 2);
+    let report = project.report(
+        "bisect commits gpu --good HEAD~ --timeout 1 --step-limit 999999999999",
+        2,
+    );
     assert!(column(&report, "diagnostics", "message")[0].contains("longer than the limit of 1 s"));
 }
 
@@ -162,13 +216,22 @@ fn ctrl_c_leaves_nothing_behind() {
     let ((project, _), scratch) = (history(&[RIGHT, ENDLESS]), tempfile::tempdir().unwrap());
     let before = snapshot(&project);
     let mut bisect = project.kpipe("bisect commits gpu --good HEAD~ --step-limit 999999999999");
-    let mut bisect = bisect.env("TMPDIR", scratch.path()).stdout(Stdio::null()).spawn().unwrap();
+    let mut bisect = bisect
+        .env("TMPDIR", scratch.path())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
     let folders = || fs::read_dir(scratch.path()).unwrap().flatten();
     while !folders().any(|folder| folder.path().join("built/manifest.json").exists()) {
         assert!(bisect.try_wait().unwrap().is_none());
         std::thread::sleep(std::time::Duration::from_millis(20));
     }
-    finish(project.command("sh", "-c").arg(format!("kill -INT {}", bisect.id())), 0);
+    finish(
+        project
+            .command("sh", "-c")
+            .arg(format!("kill -INT {}", bisect.id())),
+        0,
+    );
     assert_eq!(bisect.wait().unwrap().signal(), Some(2));
     assert_eq!((folders().count(), snapshot(&project)), (0, before));
 }

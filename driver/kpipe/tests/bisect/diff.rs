@@ -2,7 +2,10 @@ use crate::project::{Project, column, report, text};
 use crate::{HUNGRY, assert_says, kernel, on_mock_gpu, pipeline};
 
 fn build(project: &Project, out: &str, kernels: &[(&str, &str)], status: i32) {
-    let source: String = kernels.iter().map(|(name, body)| kernel(name, body)).collect();
+    let source: String = kernels
+        .iter()
+        .map(|(name, body)| kernel(name, body))
+        .collect();
     project.write("a|`b`.cl", &source);
     project.report(&format!("compile a|`b`.cl --out {out}"), status);
 }
@@ -10,27 +13,60 @@ fn build(project: &Project, out: &str, kernels: &[(&str, &str)], status: i32) {
 #[test]
 fn changes_are_listed_and_the_limit_is_a_gate() {
     let project = Project::empty();
-    build(&project, "old", &[("gone", "x[0] = 1;"), ("same", "x[0] = 2;"), ("grows", "x[0] = 3;")], 0);
-    build(&project, "new", &[("same", "x[0] = 2;"), ("grows", HUNGRY), ("fresh", "x[0] = 4;")], 0);
+    build(
+        &project,
+        "old",
+        &[
+            ("gone", "x[0] = 1;"),
+            ("same", "x[0] = 2;"),
+            ("grows", "x[0] = 3;"),
+        ],
+        0,
+    );
+    build(
+        &project,
+        "new",
+        &[
+            ("same", "x[0] = 2;"),
+            ("grows", HUNGRY),
+            ("fresh", "x[0] = 4;"),
+        ],
+        0,
+    );
     let report = project.report("diff old new --markdown table.md", 0);
-    assert_eq!(column(&report, "diff", "name"), ["same", "grows", "fresh", "gone"]);
-    assert_eq!(column(&report, "diff", "change"), ["same", "changed", "added", "removed"]);
+    assert_eq!(
+        column(&report, "diff", "name"),
+        ["same", "grows", "fresh", "gone"]
+    );
+    assert_eq!(
+        column(&report, "diff", "change"),
+        ["same", "changed", "added", "removed"]
+    );
     assert!(column(&report, "diff", "ptx_diff")[1].contains("\n+ld.volatile"));
     let figure = |name: &str| report["diff"][1]["new"][name].as_u64().unwrap();
     assert!(figure("registers") >= 48 && figure("instructions") >= 96);
     let table = text(&project.read("table.md"));
     assert!(
-        table.contains("| `grows` | `` a\\|`b`.cl `` | sm_80 | changed |") && !table.contains("`same`"),
+        table.contains("| `grows` | `` a\\|`b`.cl `` | sm_80 | changed |")
+            && !table.contains("`same`"),
         "{table}"
     );
 
     let gate = |most| format!("diff old new --metric registers --limit {most}");
     project.report(&gate(figure("registers")), 0);
-    assert_says(&project.report(&gate(figure("registers") - 1), 1), "kernel `grows`");
+    assert_says(
+        &project.report(&gate(figure("registers") - 1), 1),
+        "kernel `grows`",
+    );
     project.report(&format!("{} --kernel same", gate(40)), 0);
     project.report("diff old new --metric instructions --limit 95", 1);
     project.report("diff old new --metric spills --limit 0", 0);
-    for wrong in ["--metric registers", "--limit 4", "--metric spills --limit nan", "--kernel nothing"] {
+    for wrong in [
+        "--metric registers",
+        "--limit 4",
+        "--metric spills --limit nan",
+        "--kernel nothing",
+    ] {
         project.report(&format!("diff old new {wrong}"), 2);
     }
     project.report("diff old nowhere", 2);
@@ -41,10 +77,16 @@ fn a_missing_figure_never_passes_the_gate() {
     let project = Project::empty();
     build(&project, "old", &[("k", "x[0] = 1;")], 0);
     project.report("compile a|`b`.cl --out early --stop-after ptx", 0);
-    assert_says(&project.report("diff old early --metric registers --limit 99", 2), "no count of registers");
+    assert_says(
+        &project.report("diff old early --metric registers --limit 99", 2),
+        "no count of registers",
+    );
     build(&project, "new", &[("k", "x[0] = 1;")], 0);
     build(&project, "new", &[("k", "x[0] = ;")], 1);
-    assert_says(&project.report("diff old new --metric registers --limit 99", 1), "failed");
+    assert_says(
+        &project.report("diff old new --metric registers --limit 99", 1),
+        "failed",
+    );
 }
 
 #[test]
@@ -56,5 +98,8 @@ fn time_needs_a_gpu() {
     let gate = |most| format!("diff kpipe-out kpipe-out --metric time --limit {most}");
     assert_says(&project.report(&gate(2.0), 3), "needs a GPU");
     report(&mut on_mock_gpu(&project, &gate(2.0)), 0);
-    assert_says(&report(&mut on_mock_gpu(&project, &gate(0.5)), 1), "launch `k` takes 1.0000");
+    assert_says(
+        &report(&mut on_mock_gpu(&project, &gate(0.5)), 1),
+        "launch `k` takes 1.0000",
+    );
 }

@@ -23,13 +23,22 @@ const HUNGRY: &str = "int v[48]; volatile global int *p = x;
     _Pragma(\"unroll\") for (int i = 0; i < 48; i++) p[i] = v[47 - i];";
 
 fn testdata(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata").join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../../testdata")
+        .join(path)
 }
 
 fn fixture(name: &str) -> Project {
     let project = Project::empty();
-    for entry in fs::read_dir(testdata("bisect").join(name)).unwrap().flatten() {
-        fs::write(project.path(entry.file_name()), fs::read(entry.path()).unwrap()).unwrap();
+    for entry in fs::read_dir(testdata("bisect").join(name))
+        .unwrap()
+        .flatten()
+    {
+        fs::write(
+            project.path(entry.file_name()),
+            fs::read(entry.path()).unwrap(),
+        )
+        .unwrap();
     }
     project
 }
@@ -52,20 +61,33 @@ fn plant_plugin(project: &Project) {
     static PLUGIN: LazyLock<Vec<u8>> = LazyLock::new(|| {
         let (project, source) = (Project::empty(), testdata("plugins/miscompile.cpp"));
         let flags = text(&finish(Command::new("llvm-config-22").arg("--cxxflags"), 0).stdout);
-        finish(project.command("clang++-22", &format!("-shared -fPIC {flags} -o plugin.so")).arg(source), 0);
+        finish(
+            project
+                .command("clang++-22", &format!("-shared -fPIC {flags} -o plugin.so"))
+                .arg(source),
+            0,
+        );
         project.read("plugin.so")
     });
     fs::write(project.path("plugin.so"), &*PLUGIN).unwrap();
-    project.edit("pipeline.toml", "[[source]]", "[passes]\nplugins = ['plugin.so']\n[[source]]");
+    project.edit(
+        "pipeline.toml",
+        "[[source]]",
+        "[passes]\nplugins = ['plugin.so']\n[[source]]",
+    );
 }
 
 /// kpipe with the mock driver, on whose clock every launch takes a millisecond.
 fn on_mock_gpu(project: &Project, args: &str) -> Command {
-    let library = std::env::current_exe().unwrap().with_file_name("libkpipe_mock_cuda.so");
+    let library = std::env::current_exe()
+        .unwrap()
+        .with_file_name("libkpipe_mock_cuda.so");
     project.write("tmp/.keep", "");
     fs::copy(library, project.path("libcuda.so")).unwrap();
     let mut command = project.kpipe(args);
-    command.env("LD_LIBRARY_PATH", project.path("")).env("TMPDIR", project.path("tmp"));
+    command
+        .env("LD_LIBRARY_PATH", project.path(""))
+        .env("TMPDIR", project.path("tmp"));
     command.env(kpipe_mock_cuda::BUILT_FOLDER, project.path(""));
     command
 }
@@ -76,5 +98,8 @@ fn verdicts(report: &Value) -> Vec<&str> {
 
 #[track_caller]
 fn assert_says(report: &Value, words: &str) {
-    assert!(report["diagnostics"].to_string().contains(words), "no `{words}` in {report:#}");
+    assert!(
+        report["diagnostics"].to_string().contains(words),
+        "no `{words}` in {report:#}"
+    );
 }

@@ -5,13 +5,21 @@ use crate::{assert_says, kernel, pipeline, plant_plugin};
 
 /// Kernel `k` does `fault` among much else.
 fn haystack(fault: &str, expect: &str) -> Project {
-    let helper = |n| format!("int mix{n}(int a, int b) {{ return a > {n} ? a * b + {n} : a ^ b; }}\n");
+    let helper =
+        |n| format!("int mix{n}(int a, int b) {{ return a > {n} ? a * b + {n} : a ^ b; }}\n");
     let helpers: String = (0..30).map(helper).collect();
-    let calls: String = (0..30).map(|n| format!("x[1] = mix{n}(x[1], x[0]);")).collect();
+    let calls: String = (0..30)
+        .map(|n| format!("x[1] = mix{n}(x[1], x[0]);"))
+        .collect();
     let project = Project::empty();
     project.write(
         "k.cl",
-        &[helpers, kernel("other", &calls), kernel("k", &format!("{fault} x[1] *= 3;"))].concat(),
+        &[
+            helpers,
+            kernel("other", &calls),
+            kernel("k", &format!("{fault} x[1] *= 3;")),
+        ]
+        .concat(),
     );
     project.write("pipeline.toml", &pipeline(&["k"], expect));
     project
@@ -25,18 +33,31 @@ fn reduce(project: &Project) -> (String, Value) {
         reduction["lines_before"].as_u64().unwrap() > 1000 && ir.lines().count() < 50,
         "{reduction}\n{ir}"
     );
-    let (notes, command) =
-        (text(&project.read("kpipe-reduced/reproduce.txt")), reduction["command"].as_str().unwrap());
-    assert!([command, "LLVM 22.", "ptxas 1"].iter().all(|words| notes.contains(words)), "{notes}");
+    let (notes, command) = (
+        text(&project.read("kpipe-reduced/reproduce.txt")),
+        reduction["command"].as_str().unwrap(),
+    );
+    assert!(
+        [command, "LLVM 22.", "ptxas 1"]
+            .iter()
+            .all(|words| notes.contains(words)),
+        "{notes}"
+    );
 
     let elsewhere = Project::empty();
     std::fs::rename(project.path("kpipe-reduced"), elsewhere.path("moved")).unwrap();
-    (ir, elsewhere.report(&format!("{} moved", command.trim_start_matches("kpipe")), 1))
+    (
+        ir,
+        elsewhere.report(&format!("{} moved", command.trim_start_matches("kpipe")), 1),
+    )
 }
 
 #[test]
 fn a_build_failure_in_1000_lines_is_reduced_to_under_50() {
-    let (ir, report) = reduce(&haystack("__asm__ volatile(\"frobnicate.b32;\");", "[7, 6]"));
+    let (ir, report) = reduce(&haystack(
+        "__asm__ volatile(\"frobnicate.b32;\");",
+        "[7, 6]",
+    ));
     assert!(ir.contains("frobnicate") && !ir.contains("mix"), "{ir}");
     assert_says(&report, "frobnicate");
 }
@@ -55,7 +76,10 @@ fn a_wrong_result_still_differs_from_the_unoptimized_build() {
 #[test]
 fn a_fault_of_the_source_is_not_reduced() {
     let project = haystack("x[0] += x[1];", "[5, 6]");
-    assert_says(&project.report("reduce", 1), "unoptimized build gives the same result");
+    assert_says(
+        &project.report("reduce", 1),
+        "unoptimized build gives the same result",
+    );
     project.edit("k.cl", "+= x[1]", "+= ");
     assert_says(&project.report("reduce", 1), "not one of a kernel's IR");
 }

@@ -12,7 +12,16 @@ fn ptxas(release: &str) -> String {
     let program = folder.join("nvidia/cuda_nvcc/bin/ptxas");
     if !program.is_file() {
         let mut pip = Command::new("python3");
-        pip.args(["-m", "pip", "install", "--quiet", "--no-deps", "--upgrade", "--target"]).arg(folder);
+        pip.args([
+            "-m",
+            "pip",
+            "install",
+            "--quiet",
+            "--no-deps",
+            "--upgrade",
+            "--target",
+        ])
+        .arg(folder);
         finish(pip.arg(format!("nvidia-cuda-nvcc-cu12=={release}")), 0);
     }
     program.display().to_string()
@@ -29,7 +38,12 @@ fn a_change_in_sass_between_real_releases_of_ptxas() {
     let releases = ["12.4.131", "12.8.93"];
     for release in releases {
         let mut build = project.kpipe(&format!("build --out {release}"));
-        report(build.env("KPIPE_PTXAS", ptxas(release)).env("KPIPE_PTX_VERSION", "8.4"), 0);
+        report(
+            build
+                .env("KPIPE_PTXAS", ptxas(release))
+                .env("KPIPE_PTX_VERSION", "8.4"),
+            0,
+        );
     }
     let scan = &project.report("diff 12.4.131 12.8.93", 0)["diff"][0];
     assert!(scan["ptx_diff"].is_null());
@@ -37,19 +51,37 @@ fn a_change_in_sass_between_real_releases_of_ptxas() {
     assert_ne!(old, new);
 
     // Whichever release has more is the bad one. Each wrapper keeps the PTX that it is given.
-    let [good, bad] = if old < new { releases } else { [releases[1], releases[0]] };
+    let [good, bad] = if old < new {
+        releases
+    } else {
+        [releases[1], releases[0]]
+    };
     for (name, release) in [("a", good), ("b", good), ("c", bad), ("d", bad)] {
         let keep = "[ -f unit.ptx ] && cp unit.ptx \"$0.ptx\"";
-        script(&project, name, &format!("{keep}\nexec '{}' \"$@\"", ptxas(release)));
+        script(
+            &project,
+            name,
+            &format!("{keep}\nexec '{}' \"$@\"", ptxas(release)),
+        );
     }
     let tools = "--tool ptxas=./a --tool ptxas=./b --tool ptxas=./c --tool ptxas=./d";
-    let found =
-        project.report(&format!("bisect tools {tools} --metric instructions --limit {}", old.min(new)), 0);
-    assert_eq!((&found["culprit"]["tool"], &found["culprit"]["version"]), (&"./c".into(), &bad.into()));
+    let found = project.report(
+        &format!(
+            "bisect tools {tools} --metric instructions --limit {}",
+            old.min(new)
+        ),
+        0,
+    );
+    assert_eq!(
+        (&found["culprit"]["tool"], &found["culprit"]["version"]),
+        (&"./c".into(), &bad.into())
+    );
     let ptx = text(&project.read("a.ptx"));
     assert!(
         ptx.contains(".version 8.4")
-            && ["b.ptx", "c.ptx", "d.ptx"].iter().all(|file| text(&project.read(file)) == ptx)
+            && ["b.ptx", "c.ptx", "d.ptx"]
+                .iter()
+                .all(|file| text(&project.read(file)) == ptx)
     );
 }
 
@@ -62,12 +94,25 @@ fn the_first_bad_build_of_kpipe() {
     for (name, fault) in [("a", ""), ("b", ""), ("c", spoil), ("d", spoil)] {
         script(&project, name, &format!("{fault}\nexec '{KPIPE}' \"$@\""));
     }
-    let found = project.report("bisect tools --tool kpipe=a --tool kpipe=b --tool kpipe=c --tool kpipe=d", 0);
+    let found = project.report(
+        "bisect tools --tool kpipe=a --tool kpipe=b --tool kpipe=c --tool kpipe=d",
+        0,
+    );
     assert_eq!(found["culprit"]["tool"], "c");
 
-    assert_says(&project.report("bisect tools --tool kpipe=a --tool kpipe=b", 2), "is not bad");
-    assert_says(&project.report("bisect tools --tool kpipe=a --tool kpipe=./z", 3), "`./z`");
-    for wrong in ["--tool kpipe=a", "--tool kpipe=a --tool ptxas=b", "--tool clang=a --tool clang=b"] {
+    assert_says(
+        &project.report("bisect tools --tool kpipe=a --tool kpipe=b", 2),
+        "is not bad",
+    );
+    assert_says(
+        &project.report("bisect tools --tool kpipe=a --tool kpipe=./z", 3),
+        "`./z`",
+    );
+    for wrong in [
+        "--tool kpipe=a",
+        "--tool kpipe=a --tool ptxas=b",
+        "--tool clang=a --tool clang=b",
+    ] {
         project.report(&format!("bisect tools {wrong}"), 2);
     }
 }

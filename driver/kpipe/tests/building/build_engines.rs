@@ -6,9 +6,13 @@ use crate::project::{KPIPE, Project, finish, text};
 
 fn copy_of(folder: &str) -> Project {
     let project = Project::empty();
-    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata").join(folder))
-        .unwrap()
-        .flatten()
+    for entry in fs::read_dir(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("../../testdata")
+            .join(folder),
+    )
+    .unwrap()
+    .flatten()
     {
         if entry.path().is_file() {
             fs::copy(entry.path(), project.path(entry.file_name())).unwrap();
@@ -23,7 +27,9 @@ fn the_output_is_the_same_whatever_the_jobs_the_folder_and_the_cache() {
         project.write("many.cu", &kpipe_bench::workload::cuda_kernels(6));
         project.report(&format!("compile many.cu scale.cu fill.cl {flags}"), 0);
         let entries = fs::read_dir(project.path("kpipe-out")).unwrap().flatten();
-        entries.map(|entry| (entry.file_name(), fs::read(entry.path()).unwrap())).collect()
+        entries
+            .map(|entry| (entry.file_name(), fs::read(entry.path()).unwrap()))
+            .collect()
     };
     for flags in ["", "-lineinfo"] {
         let (here, there) = (copy_of("ninja"), copy_of("ninja"));
@@ -36,7 +42,11 @@ fn the_output_is_the_same_whatever_the_jobs_the_folder_and_the_cache() {
 #[test]
 fn ninja_rebuilds_what_a_header_touches() {
     let project = copy_of("ninja");
-    let path = format!("{}:{}", Path::new(KPIPE).parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let path = format!(
+        "{}:{}",
+        Path::new(KPIPE).parent().unwrap().display(),
+        std::env::var("PATH").unwrap()
+    );
     let built = || {
         let log = text(&finish(project.command("ninja", "").env("PATH", &path), 0).stdout);
         ["scale.cu", "fill.cl"].map(|file| log.contains(&format!("kpipe {file}")))

@@ -12,8 +12,16 @@ __global__ void second(int *out) { asm volatile("add.s32 %0, %0, 1;" : "+r"(out[
 "#;
 
 fn two_kernels() -> Project {
-    let project = project("k.cu", SOURCE, &(launch("first", "", [5; 4]) + &launch("second", "", [6; 4])));
-    project.edit("pipeline.toml", "[buffer", "include = [\"near\", \"far\"]\n[buffer");
+    let project = project(
+        "k.cu",
+        SOURCE,
+        &(launch("first", "", [5; 4]) + &launch("second", "", [6; 4])),
+    );
+    project.edit(
+        "pipeline.toml",
+        "[buffer",
+        "include = [\"near\", \"far\"]\n[buffer",
+    );
     project.write("far/value.h", "#define VALUE 5\n");
     project.write("near/other.h", "");
     assert_eq!(cached(&project.report("run", 0)), [false, false]);
@@ -21,18 +29,34 @@ fn two_kernels() -> Project {
 }
 
 fn cached(report: &Value) -> Vec<bool> {
-    report["kernels"].as_array().unwrap().iter().map(|kernel| kernel["cached"] == true).collect()
+    report["kernels"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|kernel| kernel["cached"] == true)
+        .collect()
 }
 
 fn entries(project: &Project) -> Vec<PathBuf> {
-    let folder = PathBuf::from(project.report("cache", 0)["cache"]["path"].as_str().unwrap());
-    fs::read_dir(folder.join("entries")).into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
+    let folder = PathBuf::from(
+        project.report("cache", 0)["cache"]["path"]
+            .as_str()
+            .unwrap(),
+    );
+    fs::read_dir(folder.join("entries"))
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path())
+        .collect()
 }
 
 #[test]
 fn an_unchanged_build_starts_no_worker() {
     let project = two_kernels();
-    assert_eq!(cached(&project.report("run --trace trace.json", 0)), [true, true]);
+    assert_eq!(
+        cached(&project.report("run --trace trace.json", 0)),
+        [true, true]
+    );
     let trace: Value = serde_json::from_slice(&project.read("trace.json")).unwrap();
     assert_eq!(column(&trace, "traceEvents", "name"), ["cache"; 3]);
     assert_eq!(cached(&project.report("run --no-cache", 0)), [false, false]);
@@ -41,7 +65,11 @@ fn an_unchanged_build_starts_no_worker() {
 #[test]
 fn an_edit_and_a_new_line_rebuild_only_that_kernel() {
     let project = two_kernels();
-    project.edit("k.cu", "= VALUE; }", "= VALUE;\n\n  if (*out < 0) printf(\"first\"); }");
+    project.edit(
+        "k.cu",
+        "= VALUE; }",
+        "= VALUE;\n\n  if (*out < 0) printf(\"first\"); }",
+    );
     assert_eq!(cached(&project.report("run", 0)), [false, true]);
 }
 
@@ -57,12 +85,23 @@ fn a_header_that_changes_or_appears_earlier_on_the_path_counts() {
 #[test]
 fn flags_passes_targets_and_tools_count() {
     let project = two_kernels();
-    assert_eq!(cached(&project.report("run --arch sm_90", 0)), [false, false]);
-    assert_eq!(cached(&project.report("build --stop-after ptx", 0)), [false, false]);
+    assert_eq!(
+        cached(&project.report("run --arch sm_90", 0)),
+        [false, false]
+    );
+    assert_eq!(
+        cached(&project.report("build --stop-after ptx", 0)),
+        [false, false]
+    );
     let ptxas = kpipe_tools::Toolkit::find().unwrap().ptxas;
     std::os::unix::fs::symlink(ptxas, project.path("ptxas")).unwrap();
     assert_eq!(
-        cached(&report(project.kpipe("run").env("KPIPE_PTXAS", project.path("ptxas")), 0)),
+        cached(&report(
+            project
+                .kpipe("run")
+                .env("KPIPE_PTXAS", project.path("ptxas")),
+            0
+        )),
         [false, false]
     );
     for (old, new) in [
@@ -78,18 +117,33 @@ fn flags_passes_targets_and_tools_count() {
 fn a_plugin_counts_by_its_contents() {
     let project = two_kernels();
     crate::plugins::build_plugin(&project, "sabotage");
-    project.edit("pipeline.toml", "[buffer", "[passes]\nplugins = [\"libsabotage.so\"]\n[buffer");
+    project.edit(
+        "pipeline.toml",
+        "[buffer",
+        "[passes]\nplugins = [\"libsabotage.so\"]\n[buffer",
+    );
     project.report("run", 0);
     assert_eq!(cached(&project.report("run", 0)), [true, true]);
-    fs::write(project.path("libsabotage.so"), [project.read("libsabotage.so"), vec![0]].concat()).unwrap();
+    fs::write(
+        project.path("libsabotage.so"),
+        [project.read("libsabotage.so"), vec![0]].concat(),
+    )
+    .unwrap();
     assert_eq!(cached(&project.report("run", 0)), [false, false]);
 }
 
 #[test]
 fn warnings_come_back_with_a_cached_source() {
-    let project = project("k.cu", "__global__ void k(int *out) {\n  *out = __ballot(1);\n}", "");
+    let project = project(
+        "k.cu",
+        "__global__ void k(int *out) {\n  *out = __ballot(1);\n}",
+        "",
+    );
     let (cold, warm) = (project.report("build", 0), project.report("build", 0));
-    assert_eq!((cached(&warm), &warm["diagnostics"]), (vec![true], &cold["diagnostics"]));
+    assert_eq!(
+        (cached(&warm), &warm["diagnostics"]),
+        (vec![true], &cold["diagnostics"])
+    );
     project.report("build --deny-warnings", 1);
 }
 
@@ -127,8 +181,19 @@ fn the_cache_stays_within_its_limit() {
         "",
     );
     for seed in 1_000_000..1_000_004 {
-        report(project.kpipe(&format!("compile k.cl -DSEED={seed}")).env("KPIPE_CACHE_LIMIT", "2"), 0);
-        assert!((1..=2 << 20).contains(&project.report("cache", 0)["cache"]["bytes"].as_u64().unwrap()));
+        report(
+            project
+                .kpipe(&format!("compile k.cl -DSEED={seed}"))
+                .env("KPIPE_CACHE_LIMIT", "2"),
+            0,
+        );
+        assert!(
+            (1..=2 << 20).contains(
+                &project.report("cache", 0)["cache"]["bytes"]
+                    .as_u64()
+                    .unwrap()
+            )
+        );
     }
     assert!(entries(&project).len() < 2 * 4);
 }

@@ -24,8 +24,16 @@ fn a_struct_argument_lists_the_declared_fields() {
         struct Base { char tag; };
         struct Mixed : Base { float4 wide; int low : 3, high : 9; bool flag; short pair[2]; };
         __global__ void k(int *out, Mixed m) { out[0] = m.tag + m.flag; out[1] = m.wide.w; out[2] = m.low * m.high; out[3] = m.pair[1]; }";
-    project("k.cu", source, &launch("k", "[5, [1, 2, 3, 40], -2, 200, true, [7, -8]]", [6, 40, -400, -8]))
-        .report("run", 0);
+    project(
+        "k.cu",
+        source,
+        &launch(
+            "k",
+            "[5, [1, 2, 3, 40], -2, 200, true, [7, -8]]",
+            [6, 40, -400, -8],
+        ),
+    )
+    .report("run", 0);
 }
 
 #[test]
@@ -51,13 +59,21 @@ fn only_a_launch_with_an_offset_makes_its_kernel_read_one() {
         &(launch("plain", "", [0, 1, 2, 3]) + shifted),
     );
     let report = project.report("run", 0);
-    let reads_offset = |file: &&str| crate::project::text(&project.read(file)).contains("global_offset");
-    assert_eq!(column(&report, "kernels", "ptx").iter().map(reads_offset).collect::<Vec<_>>(), [false, true]);
+    let reads_offset =
+        |file: &&str| crate::project::text(&project.read(file)).contains("global_offset");
+    assert_eq!(
+        column(&report, "kernels", "ptx")
+            .iter()
+            .map(reads_offset)
+            .collect::<Vec<_>>(),
+        [false, true]
+    );
 }
 
 #[test]
 fn bitcode_and_ready_ptx_run_like_the_text_they_came_from() {
-    let source = "define ptx_kernel void @k(ptr %out, i32 %v) {\n  store i32 %v, ptr %out\n  ret void\n}";
+    let source =
+        "define ptx_kernel void @k(ptr %out, i32 %v) {\n  store i32 %v, ptr %out\n  ret void\n}";
     let project = project("k.ll", source, &launch("k", "-3", [-3, 0, 0, 0]));
     finish(Command::new("llvm-as-22").arg(project.path("k.ll")), 0);
     finish(
@@ -68,13 +84,22 @@ fn bitcode_and_ready_ptx_run_like_the_text_they_came_from() {
     );
     for (old, new) in [("k.ll", "k.ll"), ("k.ll", "k.bc"), ("k.bc", "k.ptx")] {
         project.edit("pipeline.toml", old, new);
-        assert_eq!(column(&project.report("run", 0), "launches", "status"), ["passed"]);
+        assert_eq!(
+            column(&project.report("run", 0), "launches", "status"),
+            ["passed"]
+        );
     }
     project.edit("k.ptx", "ret;", "rot;");
-    assert_eq!(column(&project.report("run", 1), "diagnostics", "code"), ["invalid-ptx"]);
+    assert_eq!(
+        column(&project.report("run", 1), "diagnostics", "code"),
+        ["invalid-ptx"]
+    );
     let bitcode = project.read("k.bc");
     std::fs::write(project.path("cut.bc"), &bitcode[..bitcode.len() / 8 * 4]).unwrap();
-    assert_eq!(column(&project.report("compile cut.bc", 1), "diagnostics", "code"), ["invalid-ir"]);
+    assert_eq!(
+        column(&project.report("compile cut.bc", 1), "diagnostics", "code"),
+        ["invalid-ir"]
+    );
 }
 
 #[test]
@@ -86,7 +111,11 @@ fn a_source_without_kernels_is_not_passed_over_in_silence() {
 #[test]
 fn a_misspelt_flag_is_a_usage_error() {
     let project = project("k.cl", "kernel void k() {}", "");
-    project.edit("pipeline.toml", "[buffer", "flags = [\"-cl-mad-enabel\"]\n[buffer");
+    project.edit(
+        "pipeline.toml",
+        "[buffer",
+        "flags = [\"-cl-mad-enabel\"]\n[buffer",
+    );
     assert_eq!(
         column(&project.report("build", 2), "diagnostics", "help"),
         ["did you mean `-cl-mad-enable`?"]

@@ -7,11 +7,23 @@ use crate::{launch, project};
 
 /// The kernels' names, grouped by the PTX file that they are in.
 fn units(report: &Value) -> BTreeSet<Vec<&str>> {
-    let (names, files) = (column(report, "kernels", "name"), column(report, "kernels", "ptx"));
+    let (names, files) = (
+        column(report, "kernels", "name"),
+        column(report, "kernels", "ptx"),
+    );
     let in_file = |file: &&str| {
-        names.iter().zip(&files).filter(|(_, other)| *other == file).map(|(name, _)| *name).collect()
+        names
+            .iter()
+            .zip(&files)
+            .filter(|(_, other)| *other == file)
+            .map(|(name, _)| *name)
+            .collect()
     };
-    files.iter().filter(|file| !file.is_empty()).map(in_file).collect()
+    files
+        .iter()
+        .filter(|file| !file.is_empty())
+        .map(in_file)
+        .collect()
 }
 
 #[test]
@@ -27,8 +39,12 @@ fn only_kernels_that_share_state_share_a_unit() {
         __global__ void reads(int *out) { *out = setting; }
         __global__ void reads_too(int *out) { *out = -setting; }";
     let report = project("k.cu", source, "").report("build", 0);
-    let wanted =
-        [vec!["first", "bridge", "last"], vec!["alone"], vec!["also_alone"], vec!["reads", "reads_too"]];
+    let wanted = [
+        vec!["first", "bridge", "last"],
+        vec!["alone"],
+        vec!["also_alone"],
+        vec!["reads", "reads_too"],
+    ];
     assert_eq!(units(&report), wanted.into());
 }
 
@@ -44,7 +60,10 @@ fn a_function_pointer_made_by_one_kernel_is_called_by_another() {
         launch("make", "\"slot\"", [0; 4]),
         launch("use", "\"slot\"", [0, 3, 6, 9])
     );
-    assert_eq!(units(&project("k.cu", source, &rest).report("run", 0)), [vec!["make", "use"]].into());
+    assert_eq!(
+        units(&project("k.cu", source, &rest).report("run", 0)),
+        [vec!["make", "use"]].into()
+    );
 }
 
 #[test]
@@ -55,13 +74,29 @@ fn a_kernel_that_fails_is_dropped_from_its_unit() {
         __global__ void undefined(int *out) { total = nowhere(1); }
         __global__ void bad_asm(int *out) { asm volatile("frobnicate.u32 %0;" :: "r"(total)); }
         __global__ void show(int *out) { out[threadIdx.x] = total; }"#;
-    let rest =
-        [launch("bump", "", [0; 4]), launch("undefined", "", [0; 4]), launch("show", "", [11; 4])].concat();
+    let rest = [
+        launch("bump", "", [0; 4]),
+        launch("undefined", "", [0; 4]),
+        launch("show", "", [11; 4]),
+    ]
+    .concat();
     let report = project("k.cu", source, &rest).report("run", 1);
     assert_eq!(units(&report), [vec!["bump", "show"]].into());
-    assert_eq!(column(&report, "launches", "status"), ["passed", "skipped", "passed"]);
-    assert_eq!(column(&report, "diagnostics", "code"), ["undefined-function", "invalid-asm"]);
-    assert_eq!([&report["diagnostics"][0]["line"], &report["diagnostics"][1]["line"]], [4, 5]);
+    assert_eq!(
+        column(&report, "launches", "status"),
+        ["passed", "skipped", "passed"]
+    );
+    assert_eq!(
+        column(&report, "diagnostics", "code"),
+        ["undefined-function", "invalid-asm"]
+    );
+    assert_eq!(
+        [
+            &report["diagnostics"][0]["line"],
+            &report["diagnostics"][1]["line"]
+        ],
+        [4, 5]
+    );
 }
 
 #[test]
@@ -71,7 +106,10 @@ fn the_report_has_what_ptxas_counted() {
         tile[threadIdx.x] = out[0]; __syncthreads(); out[threadIdx.x] = tile[out[1]];
     }";
     let kernel = &project("k.cu", source, "").report("build", 0)["kernels"][0];
-    assert_eq!((&kernel["shared_bytes"], &kernel["spill_bytes"]), (&400.into(), &0.into()));
+    assert_eq!(
+        (&kernel["shared_bytes"], &kernel["spill_bytes"]),
+        (&400.into(), &0.into())
+    );
     assert!((1..=32).contains(&kernel["registers"].as_u64().unwrap()));
 }
 
@@ -80,7 +118,10 @@ fn a_fault_names_its_source_line() {
     let source = "__device__ void put(int *p, int i) {\n  atomicAdd(p + i, 1);\n}\n__global__ void k(int *out) {\n  put(out, 4);\n}";
     let report = project("k.cu", source, &launch("k", "", [0; 4])).report("run", 1);
     assert_eq!(
-        (&report["diagnostics"][0]["file"], &report["diagnostics"][0]["line"]),
+        (
+            &report["diagnostics"][0]["file"],
+            &report["diagnostics"][0]["line"]
+        ),
         (&"k.cu".into(), &2.into())
     );
 }

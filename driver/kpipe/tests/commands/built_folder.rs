@@ -7,10 +7,20 @@ use std::path::{Path, PathBuf};
 use crate::project::{KPIPE, Project, column, finish, report, text};
 
 fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let entries =
-        [folder.to_owned(), folder.join("inputs")].into_iter().flat_map(|it| it.read_dir().unwrap());
-    let files = entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
-    files.map(|path| (path.strip_prefix(folder).unwrap().to_owned(), fs::read(path).unwrap())).collect()
+    let entries = [folder.to_owned(), folder.join("inputs")]
+        .into_iter()
+        .flat_map(|it| it.read_dir().unwrap());
+    let files = entries
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_file());
+    files
+        .map(|path| {
+            (
+                path.strip_prefix(folder).unwrap().to_owned(),
+                fs::read(path).unwrap(),
+            )
+        })
+        .collect()
 }
 
 #[test]
@@ -22,8 +32,16 @@ fn a_moved_folder_runs_with_kpipe_alone() {
 
     // Copied by another process: a file that this one has open for writing can't be run.
     finish(elsewhere.command("cp", "").args([KPIPE, "kpipe"]), 0);
-    let launched = report(elsewhere.command(elsewhere.path("kpipe"), "launch moved").env_clear(), 0);
-    assert_eq!(column(&launched, "launches", "status"), ["passed", "passed"]);
+    let launched = report(
+        elsewhere
+            .command(elsewhere.path("kpipe"), "launch moved")
+            .env_clear(),
+        0,
+    );
+    assert_eq!(
+        column(&launched, "launches", "status"),
+        ["passed", "passed"]
+    );
     assert!(elsewhere.path("results/y.npy").exists());
 
     let failed = report(&mut elsewhere.command(elsewhere.path("kpipe"), "doctor"), 3);
@@ -38,8 +56,13 @@ fn a_moved_folder_runs_with_kpipe_alone() {
 
 #[test]
 fn kpipe_links_no_llvm() {
-    let libraries = text(&finish(Project::empty().command("ldd", "").arg(KPIPE), 0).stdout).to_lowercase();
-    assert!(libraries.contains("libc.so") && !libraries.contains("llvm") && !libraries.contains("clang"));
+    let libraries =
+        text(&finish(Project::empty().command("ldd", "").arg(KPIPE), 0).stdout).to_lowercase();
+    assert!(
+        libraries.contains("libc.so")
+            && !libraries.contains("llvm")
+            && !libraries.contains("clang")
+    );
 }
 
 #[test]
@@ -59,14 +82,27 @@ fn launch_saves_only_below_the_current_folder() {
     project.edit("pipeline.toml", "results/y.npy", "../above/y.bin");
     project.report("build", 0);
     project.write("here/notes.txt", "");
-    report(project.kpipe("launch ../kpipe-out").current_dir(project.path("here")), 0);
-    assert_eq!(project.read("here/y.bin"), [-12f32, -14.0, -16.0, -18.0].map(f32::to_le_bytes).concat());
+    report(
+        project
+            .kpipe("launch ../kpipe-out")
+            .current_dir(project.path("here")),
+        0,
+    );
+    assert_eq!(
+        project.read("here/y.bin"),
+        [-12f32, -14.0, -16.0, -18.0].map(f32::to_le_bytes).concat()
+    );
     assert!(!project.path("above").exists());
 
     project.edit("pipeline.toml", "name = ", "save.x = \"y.bin\"\nname = ");
     project.report("build", 0);
     assert!(
-        column(&project.report("launch kpipe-out", 2), "diagnostics", "message")[0].contains("both be saved")
+        column(
+            &project.report("launch kpipe-out", 2),
+            "diagnostics",
+            "message"
+        )[0]
+        .contains("both be saved")
     );
 }
 
@@ -78,7 +114,11 @@ fn building_into_the_project_loses_nothing() {
     project.report("build --out .", 0);
     project.report("build --out . --kernel negate", 0);
     let after = files(&project.path(""));
-    assert!(before.iter().all(|(file, bytes)| after.get(file) == Some(bytes)));
+    assert!(
+        before
+            .iter()
+            .all(|(file, bytes)| after.get(file) == Some(bytes))
+    );
     assert!(!project.path("kernels.saxpy.sm_90.ptx").exists());
 }
 
@@ -98,7 +138,10 @@ fn a_write_that_fails_keeps_the_last_good_build() {
     let script = r#"trap "" XFSZ; ulimit -f 4096; exec "$0" build "$@""#;
     let failed = report(project.command("bash", "-c").args([script, KPIPE]), 2);
     assert_eq!(column(&failed, "diagnostics", "code"), ["write-failed"]);
-    assert!(good == files(&project.path("kpipe-out")) && !project.path("kpipe-out/.kpipe-staging").exists());
+    assert!(
+        good == files(&project.path("kpipe-out"))
+            && !project.path("kpipe-out/.kpipe-staging").exists()
+    );
 }
 
 #[test]
@@ -109,7 +152,11 @@ fn only_a_whole_built_folder_is_launched() {
     fs::remove_file(project.path("cut/inputs/x.npy")).unwrap();
     for folder in [".", "nowhere", "pipeline.toml", "compiled", "cut"] {
         assert_eq!(
-            column(&project.report(&format!("launch {folder}"), 2), "diagnostics", "code"),
+            column(
+                &project.report(&format!("launch {folder}"), 2),
+                "diagnostics",
+                "code"
+            ),
             ["built-folder"]
         );
     }
@@ -122,5 +169,8 @@ fn a_build_that_makes_nothing_keeps_the_old_code_but_not_its_report() {
     project.edit("types.h", "float", "flaot");
     project.report("build", 1);
     assert!(text(&project.read("kpipe-out/report.json")).contains("flaot"));
-    assert_eq!(column(&project.report("launch kpipe-out", 0), "launches", "status"), ["passed", "passed"]);
+    assert_eq!(
+        column(&project.report("launch kpipe-out", 0), "launches", "status"),
+        ["passed", "passed"]
+    );
 }

@@ -31,14 +31,25 @@ fn eventually(what: &str, holds: impl Fn() -> bool) {
 }
 
 fn is_running(pid: &str) -> bool {
-    fs::read_to_string(format!("/proc/{}/stat", pid.trim())).is_ok_and(|stat| !stat.contains(") Z "))
+    fs::read_to_string(format!("/proc/{}/stat", pid.trim()))
+        .is_ok_and(|stat| !stat.contains(") Z "))
 }
 
 #[test]
 fn a_ptxas_that_hangs_is_stopped_and_the_last_build_stays() {
     let project = with_hanging_ptxas();
-    let failed = report(project.kpipe("build").env("KPIPE_PTXAS", "./ptxas").env("KPIPE_TIME_LIMIT", "3"), 1);
-    assert_eq!(column(&failed, "diagnostics", "code"), ["over-limit"; 2], "one for each kernel");
+    let failed = report(
+        project
+            .kpipe("build")
+            .env("KPIPE_PTXAS", "./ptxas")
+            .env("KPIPE_TIME_LIMIT", "3"),
+        1,
+    );
+    assert_eq!(
+        column(&failed, "diagnostics", "code"),
+        ["over-limit"; 2],
+        "one for each kernel"
+    );
     assert!(!is_running(&text(&project.read("ptxas.pid"))));
     project.report("launch kpipe-out", 0);
 }
@@ -54,13 +65,26 @@ fn ctrl_c_leaves_no_process_and_the_last_build() {
         .spawn()
         .unwrap();
     eventually("ptxas starts", || project.path("ptxas.pid").exists());
-    let threads = fs::read_dir(format!("/proc/{}/task", build.id())).unwrap().flatten();
-    let children: String =
-        threads.map(|thread| fs::read_to_string(thread.path().join("children")).unwrap()).collect();
-    assert!(children.split_whitespace().count() >= 2, "a worker and ptxas: {children}");
-    finish(project.command("bash", "-c").arg(format!("kill -INT -- -{}", build.id())), 0);
+    let threads = fs::read_dir(format!("/proc/{}/task", build.id()))
+        .unwrap()
+        .flatten();
+    let children: String = threads
+        .map(|thread| fs::read_to_string(thread.path().join("children")).unwrap())
+        .collect();
+    assert!(
+        children.split_whitespace().count() >= 2,
+        "a worker and ptxas: {children}"
+    );
+    finish(
+        project
+            .command("bash", "-c")
+            .arg(format!("kill -INT -- -{}", build.id())),
+        0,
+    );
     assert!(!build.wait().unwrap().success());
-    eventually("the children end", || !children.split_whitespace().any(is_running));
+    eventually("the children end", || {
+        !children.split_whitespace().any(is_running)
+    });
     project.report("launch kpipe-out", 0);
 }
 
@@ -71,9 +95,13 @@ fn a_cache_that_can_only_be_read_still_serves() {
     project.report("init", 0);
     // Another user can't reach this one's folders, so the programs and tools are put where it can.
     let tools = Toolkit::find().unwrap();
-    let copy = |from: &Path, to: &str| finish(project.command("install", "-D").arg(from).arg(to), 0);
+    let copy =
+        |from: &Path, to: &str| finish(project.command("install", "-D").arg(from).arg(to), 0);
     copy(Path::new(KPIPE), "kpipe");
-    copy(&Path::new(KPIPE).with_file_name("kpipe-worker"), "kpipe-worker");
+    copy(
+        &Path::new(KPIPE).with_file_name("kpipe-worker"),
+        "kpipe-worker",
+    );
     for file in [
         "bin/ptxas",
         "nvvm/libdevice/libdevice.10.bc",
@@ -92,7 +120,12 @@ fn a_cache_that_can_only_be_read_still_serves() {
         command
     };
     report(&mut run("build"), 0);
-    finish(project.command("bash", "-c").arg("chmod -R a+rwX . && chmod -R a-w cache"), 0);
+    finish(
+        project
+            .command("bash", "-c")
+            .arg("chmod -R a+rwX . && chmod -R a-w cache"),
+        0,
+    );
     let cached = |args: &str| {
         let mut command = run(args);
         if fs::metadata("/proc/self").unwrap().uid() == 0 {
@@ -100,7 +133,11 @@ fn a_cache_that_can_only_be_read_still_serves() {
         }
         report(&mut command, 0)["kernels"][0]["cached"] == true
     };
-    let results = [cached("run"), cached("run --arch sm_90"), cached("run --arch sm_90")];
+    let results = [
+        cached("run"),
+        cached("run --arch sm_90"),
+        cached("run --arch sm_90"),
+    ];
     finish(&mut project.command("chmod", "-R u+w cache"), 0);
     assert_eq!(results, [true, false, false]);
 }
@@ -108,10 +145,25 @@ fn a_cache_that_can_only_be_read_still_serves() {
 #[test]
 fn a_source_that_needs_too_much_memory_is_refused_by_name() {
     let project = Project::empty();
-    let macros: String =
-        (0..9).map(|level| format!("#define M{} {}\n", level + 1, format!("M{level} ").repeat(10))).collect();
-    project.write("k.cl", &format!("#define M0 *p += 1;\n{macros}kernel void k(global int *p) {{ M9 }}"));
-    let refused = report(project.kpipe("compile k.cl").env("KPIPE_MEMORY_LIMIT", "600"), 1);
+    let macros: String = (0..9)
+        .map(|level| {
+            format!(
+                "#define M{} {}\n",
+                level + 1,
+                format!("M{level} ").repeat(10)
+            )
+        })
+        .collect();
+    project.write(
+        "k.cl",
+        &format!("#define M0 *p += 1;\n{macros}kernel void k(global int *p) {{ M9 }}"),
+    );
+    let refused = report(
+        project
+            .kpipe("compile k.cl")
+            .env("KPIPE_MEMORY_LIMIT", "600"),
+        1,
+    );
     assert_eq!(column(&refused, "diagnostics", "code"), ["over-limit"]);
     assert!(
         column(&refused, "diagnostics", "message")[0]
@@ -122,22 +174,48 @@ fn a_source_that_needs_too_much_memory_is_refused_by_name() {
 #[test]
 fn a_source_that_nests_too_deeply_is_refused_by_name() {
     let project = Project::empty();
-    let nested =
-        |depth: usize| format!("@g = global {}i32{} zeroinitializer", "{".repeat(depth), "}".repeat(depth));
+    let nested = |depth: usize| {
+        format!(
+            "@g = global {}i32{} zeroinitializer",
+            "{".repeat(depth),
+            "}".repeat(depth)
+        )
+    };
     let brackets = "[".repeat(3000);
     let quoted = format!("; {brackets}\n@s = global [3000 x i8] c\"{brackets}\"");
     let kernel = "define ptx_kernel void @k() { ret void }";
-    project.write("within.ll", &format!("{quoted}\n{}\n{kernel}", nested(2048)));
+    project.write(
+        "within.ll",
+        &format!("{quoted}\n{}\n{kernel}", nested(2048)),
+    );
     project.report("compile within.ll", 0);
 
     project.write("k.ll", &format!("{kernel}\n{}", nested(1_000_000)));
-    project.write("k.cl", &format!("kernel void k(global int *p) {{ *p = {}*p; }}", "~".repeat(1_000_000)));
+    project.write(
+        "k.cl",
+        &format!(
+            "kernel void k(global int *p) {{ *p = {}*p; }}",
+            "~".repeat(1_000_000)
+        ),
+    );
     for (file, cause) in [
-        ("k.ll", "`k.ll` nests brackets deeper than the limit of 2048"),
+        (
+            "k.ll",
+            "`k.ll` nests brackets deeper than the limit of 2048",
+        ),
         ("k.cl", "`k.cl` needed more stack than a worker has"),
     ] {
-        let refused = report(project.kpipe("compile").arg(file).env("KPIPE_TIME_LIMIT", "60"), 1);
+        let refused = report(
+            project
+                .kpipe("compile")
+                .arg(file)
+                .env("KPIPE_TIME_LIMIT", "60"),
+            1,
+        );
         assert_eq!(column(&refused, "diagnostics", "code"), ["over-limit"]);
-        assert!(column(&refused, "diagnostics", "message")[0].contains(cause), "{refused}");
+        assert!(
+            column(&refused, "diagnostics", "message")[0].contains(cause),
+            "{refused}"
+        );
     }
 }

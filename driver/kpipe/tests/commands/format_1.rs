@@ -6,13 +6,22 @@ use crate::project::{Project, column, finish, report, testdata};
 
 fn stored() -> Project {
     let project = Project::empty();
-    finish(project.command("cp", "-R").arg(testdata("format-1/.")).arg("."), 0);
+    finish(
+        project
+            .command("cp", "-R")
+            .arg(testdata("format-1/."))
+            .arg("."),
+        0,
+    );
     project
 }
 
 #[test]
 fn its_pipeline_file_runs() {
-    assert_eq!(column(&stored().report("run", 0), "launches", "status"), ["passed"; 3]);
+    assert_eq!(
+        column(&stored().report("run", 0), "launches", "status"),
+        ["passed"; 3]
+    );
 }
 
 #[test]

@@ -25,7 +25,9 @@ fn ramp_and_its_copy(len: usize, file: &str) -> Project {
 #[test]
 fn every_piece_is_saved_read_and_compared_in_its_place() {
     const LEN: usize = 700_001;
-    let ramp: Vec<u8> = (0..LEN as u32).flat_map(|index| (5 + 3 * index).to_le_bytes()).collect();
+    let ramp: Vec<u8> = (0..LEN as u32)
+        .flat_map(|index| (5 + 3 * index).to_le_bytes())
+        .collect();
     for file in ["x.npy", "x.bin"] {
         let project = ramp_and_its_copy(LEN, file);
         project.report("run", 0);
@@ -36,7 +38,10 @@ fn every_piece_is_saved_read_and_compared_in_its_place() {
         fs::write(project.path(file), bytes).unwrap();
         let report = project.report("run", 1);
         let last = "1 of 700001 elements differs: [700000] got 2100005, wanted 18877221";
-        assert!(column(&report, "diagnostics", "message")[0].ends_with(last), "{report:#}");
+        assert!(
+            column(&report, "diagnostics", "message")[0].ends_with(last),
+            "{report:#}"
+        );
     }
 }
 
@@ -47,7 +52,16 @@ fn a_run_takes_its_buffers_and_at_most_100_mb() {
     let weigh = "import resource as r, subprocess as s, sys\n\
                  s.run(sys.argv[1:], stdout=s.DEVNULL, check=True)\n\
                  print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)";
-    let output = finish(project.command("python3", "-c").args([weigh, KPIPE, "run"]), 0);
-    let (peak, buffers) = (text(&output.stdout).trim().parse::<usize>().unwrap() << 10, 2 * 4 * LEN);
-    assert!((buffers..buffers + 100_000_000).contains(&peak), "{peak} bytes");
+    let output = finish(
+        project.command("python3", "-c").args([weigh, KPIPE, "run"]),
+        0,
+    );
+    let (peak, buffers) = (
+        text(&output.stdout).trim().parse::<usize>().unwrap() << 10,
+        2 * 4 * LEN,
+    );
+    assert!(
+        (buffers..buffers + 100_000_000).contains(&peak),
+        "{peak} bytes"
+    );
 }

@@ -14,9 +14,21 @@ fn the_first_pipeline_of_the_readme_and_of_the_reference_pass() {
         let project = Project::empty();
         project.report("init", 0);
         project.write("kernels/saxpy.cl", &text(&project.read("saxpy.cl")));
-        project
-            .write("pipeline.toml", page(name).split("```toml").nth(1).unwrap().split("```").next().unwrap());
-        assert_eq!(column(&project.report("run", 0), "launches", "status"), ["passed"], "{name}");
+        project.write(
+            "pipeline.toml",
+            page(name)
+                .split("```toml")
+                .nth(1)
+                .unwrap()
+                .split("```")
+                .next()
+                .unwrap(),
+        );
+        assert_eq!(
+            column(&project.report("run", 0), "launches", "status"),
+            ["passed"],
+            "{name}"
+        );
     }
 }
 
@@ -24,12 +36,22 @@ fn the_first_pipeline_of_the_readme_and_of_the_reference_pass() {
 fn the_readme_lists_every_page_and_the_reference_every_command() {
     for entry in fs::read_dir(testdata("../../docs")).unwrap() {
         let name = entry.unwrap().file_name().into_string().unwrap();
-        assert!(page("README.md").contains(&format!("(docs/{name})")), "{name}");
+        assert!(
+            page("README.md").contains(&format!("(docs/{name})")),
+            "{name}"
+        );
     }
     let help = text(&finish(&mut Project::empty().kpipe("--help"), 0).stdout);
-    let listed =
-        help.split("Commands:\n").nth(1).unwrap().lines().map_while(|line| line.split_whitespace().next());
+    let listed = help
+        .split("Commands:\n")
+        .nth(1)
+        .unwrap()
+        .lines()
+        .map_while(|line| line.split_whitespace().next());
     for command in listed.filter(|command| *command != "help") {
-        assert!(page("docs/commands.md").contains(&format!("`kpipe {command}")), "{command}");
+        assert!(
+            page("docs/commands.md").contains(&format!("`kpipe {command}")),
+            "{command}"
+        );
     }
 }

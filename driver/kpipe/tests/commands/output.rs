@@ -19,17 +19,32 @@ fn a_wrong_command_line_gets_a_report_too() {
         ("run k.cl", "k.cl"),
     ];
     for (args, culprit) in lines {
-        assert!(column(&project.report(args, 2), "diagnostics", "message")[0].contains(culprit), "{args}");
+        assert!(
+            column(&project.report(args, 2), "diagnostics", "message")[0].contains(culprit),
+            "{args}"
+        );
         assert!(finish(&mut project.kpipe(args), 2).stdout.is_empty());
     }
-    assert!(project.report("--version", 0)["output"].as_str().unwrap().starts_with("kpipe "));
+    assert!(
+        project.report("--version", 0)["output"]
+            .as_str()
+            .unwrap()
+            .starts_with("kpipe ")
+    );
 }
 
 #[test]
 fn colour_appears_only_where_it_is_wanted() {
     let project = Project::empty();
     let is_coloured = |variables: &[&str]| {
-        finish(project.kpipe("run").envs(variables.iter().map(|name| (name, "1"))), 2).stderr.contains(&0x1b)
+        finish(
+            project
+                .kpipe("run")
+                .envs(variables.iter().map(|name| (name, "1"))),
+            2,
+        )
+        .stderr
+        .contains(&0x1b)
     };
     assert!(is_coloured(&["CLICOLOR_FORCE"]));
     assert!(!is_coloured(&[]) && !is_coloured(&["CLICOLOR_FORCE", "NO_COLOR"]));
@@ -49,14 +64,21 @@ fn a_closed_pipe_changes_neither_the_work_nor_the_status() {
         let project = Project::saxpy();
         let (reader, writer) = io::pipe().unwrap();
         drop(reader);
-        assert_eq!(text(&finish(project.kpipe(args).stdout(writer), 0).stderr), "");
+        assert_eq!(
+            text(&finish(project.kpipe(args).stdout(writer), 0).stderr),
+            ""
+        );
         assert!(project.path("results/y.npy").exists());
     }
 }
 
 #[test]
 fn a_report_that_cannot_be_written_is_a_failure() {
-    let output =
-        finish(Project::empty().kpipe("--json --version").stdout(File::create("/dev/full").unwrap()), 2);
+    let output = finish(
+        Project::empty()
+            .kpipe("--json --version")
+            .stdout(File::create("/dev/full").unwrap()),
+        2,
+    );
     assert!(text(&output.stderr).contains("standard output"));
 }

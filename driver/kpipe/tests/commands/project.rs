@@ -10,7 +10,9 @@ use tempfile::TempDir;
 pub const KPIPE: &str = env!("CARGO_BIN_EXE_kpipe");
 
 pub fn testdata(folder: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata/pipelines").join(folder)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../../testdata/pipelines")
+        .join(folder)
 }
 
 pub struct Project {
@@ -20,13 +22,22 @@ pub struct Project {
 
 impl Project {
     pub fn empty() -> Self {
-        let folder = tempfile::Builder::new().prefix("my größe ").tempdir().unwrap();
-        Self { folder, cache: tempfile::tempdir().unwrap() }
+        let folder = tempfile::Builder::new()
+            .prefix("my größe ")
+            .tempdir()
+            .unwrap();
+        Self {
+            folder,
+            cache: tempfile::tempdir().unwrap(),
+        }
     }
 
     pub fn saxpy() -> Self {
         let project = Self::empty();
-        for entry in fs::read_dir(testdata("saxpy")).unwrap().flatten().filter(|entry| entry.path().is_file())
+        for entry in fs::read_dir(testdata("saxpy"))
+            .unwrap()
+            .flatten()
+            .filter(|entry| entry.path().is_file())
         {
             fs::copy(entry.path(), project.path(entry.file_name())).unwrap();
         }
@@ -55,8 +66,12 @@ impl Project {
     /// With any GPU hidden, so that the tests mean the same on every machine.
     pub fn command(&self, program: impl AsRef<Path>, args: &str) -> Command {
         let mut command = Command::new(program.as_ref());
-        command.args(args.split_whitespace()).current_dir(self.folder.path());
-        command.env("KPIPE_CACHE_DIR", self.cache.path()).env("CUDA_VISIBLE_DEVICES", "");
+        command
+            .args(args.split_whitespace())
+            .current_dir(self.folder.path());
+        command
+            .env("KPIPE_CACHE_DIR", self.cache.path())
+            .env("CUDA_VISIBLE_DEVICES", "");
         command.env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
         command
     }
@@ -87,16 +102,33 @@ pub fn finish(command: &mut Command, status: i32) -> Output {
 /// Runs with `--json`, and checks what every report promises.
 #[track_caller]
 pub fn report(command: &mut Command, status: i32) -> Value {
-    let report: Value = serde_json::from_slice(&finish(command.arg("--json"), status).stdout).unwrap();
-    assert_eq!((&report["schema"], &report["ok"]), (&1.into(), &(status == 0).into()));
-    assert!(["kernels", "launches", "diagnostics"].iter().all(|key| report[key].is_array()));
-    assert_eq!(column(&report, "diagnostics", "severity").contains(&"error"), status != 0, "{report:#}");
+    let report: Value =
+        serde_json::from_slice(&finish(command.arg("--json"), status).stdout).unwrap();
+    assert_eq!(
+        (&report["schema"], &report["ok"]),
+        (&1.into(), &(status == 0).into())
+    );
+    assert!(
+        ["kernels", "launches", "diagnostics"]
+            .iter()
+            .all(|key| report[key].is_array())
+    );
+    assert_eq!(
+        column(&report, "diagnostics", "severity").contains(&"error"),
+        status != 0,
+        "{report:#}"
+    );
     report
 }
 
 /// One field of each object in one of a report's lists.
 pub fn column<'a>(report: &'a Value, list: &str, field: &str) -> Vec<&'a str> {
-    report[list].as_array().unwrap().iter().map(|row| row[field].as_str().unwrap_or_default()).collect()
+    report[list]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row[field].as_str().unwrap_or_default())
+        .collect()
 }
 
 pub fn text(bytes: &[u8]) -> String {

@@ -10,8 +10,13 @@ fn wrong_pipelines_are_explained() {
     settings.set_prepend_module_to_snapshot(false);
     settings.set_omit_expression(true);
 
-    let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let names: Vec<_> = files.filter_map(|file| file.strip_suffix(".toml").map(str::to_owned)).collect();
+    let files = folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let names: Vec<_> = files
+        .filter_map(|file| file.strip_suffix(".toml").map(str::to_owned))
+        .collect();
     assert!(!names.is_empty());
     for name in names {
         let mut build = scratch.kpipe(&format!("build {name}.toml --out"));

@@ -22,14 +22,29 @@ fn the_report_leads_to_each_kernels_code() {
     let report = project.report("run", 0);
     assert_eq!(column(&report, "launches", "status"), ["passed", "passed"]);
     assert_eq!(column(&report, "launches", "device"), ["sim", "sim"]);
-    let kernel =
-        report["kernels"].as_array().unwrap().iter().find(|kernel| kernel["name"] == "saxpy").unwrap();
-    assert!(kernel["source"] == "kernels.cl" && kernel["arch"] == "sm_90" && kernel["status"] == "ok");
+    let kernel = report["kernels"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|kernel| kernel["name"] == "saxpy")
+        .unwrap();
+    assert!(
+        kernel["source"] == "kernels.cl" && kernel["arch"] == "sm_90" && kernel["status"] == "ok"
+    );
     assert!(kernel["registers"].as_u64().unwrap() > 0 && kernel["spill_bytes"] == 0);
-    assert!(fs::read_to_string(kernel["ptx"].as_str().unwrap()).unwrap().contains(".entry saxpy"));
-    assert!(fs::read(kernel["cubin"].as_str().unwrap()).unwrap().starts_with(b"\x7fELF"));
+    assert!(
+        fs::read_to_string(kernel["ptx"].as_str().unwrap())
+            .unwrap()
+            .contains(".entry saxpy")
+    );
+    assert!(
+        fs::read(kernel["cubin"].as_str().unwrap())
+            .unwrap()
+            .starts_with(b"\x7fELF")
+    );
 
-    let stored: serde_json::Value = serde_json::from_slice(&project.read("kpipe-out/report.json")).unwrap();
+    let stored: serde_json::Value =
+        serde_json::from_slice(&project.read("kpipe-out/report.json")).unwrap();
     assert_eq!(stored["launches"], report["launches"]);
     assert!(column(&stored, "kernels", "ptx").contains(&"kernels.saxpy.sm_90.ptx"));
 }
@@ -41,7 +56,10 @@ fn a_wrong_result_fails_but_does_not_stop_the_run() {
     let report = project.report("run", 1);
     assert_eq!(column(&report, "launches", "status"), ["failed", "passed"]);
     let error = &report["diagnostics"][0];
-    assert!(error["file"] == "pipeline.toml" && error["line"] == 22, "{error}");
+    assert!(
+        error["file"] == "pipeline.toml" && error["line"] == 22,
+        "{error}"
+    );
 }
 
 #[test]
@@ -51,7 +69,10 @@ fn a_fault_is_placed_in_the_source_and_stops_the_run() {
     let report = project.report("run", 1);
     assert_eq!(column(&report, "launches", "status"), ["failed", "skipped"]);
     let error = &report["diagnostics"][0];
-    assert!(error["file"] == "kernels.cl" && error["line"] == 5, "{error}");
+    assert!(
+        error["file"] == "kernels.cl" && error["line"] == 5,
+        "{error}"
+    );
 }
 
 #[test]
@@ -85,11 +106,17 @@ fn the_command_line_outranks_the_pipelines_architecture() {
     let report = project.report("run --arch sm_86,sm_75 --arch sm_86 --kernel saxpy", 0);
     assert_eq!(column(&report, "kernels", "arch"), ["sm_86", "sm_75"]);
     assert_eq!(report["launches"][0]["loaded"], "sm_86 ptx");
-    assert_eq!(project.report("launch kpipe-out --arch sm_75", 0)["launches"][0]["loaded"], "sm_75 ptx");
+    assert_eq!(
+        project.report("launch kpipe-out --arch sm_75", 0)["launches"][0]["loaded"],
+        "sm_75 ptx"
+    );
     project.report("launch kpipe-out --arch sm_90", 2);
 
     project.edit("pipeline.toml", "arch = \"sm_90\"", "");
-    assert_eq!(column(&project.report("build", 0), "kernels", "arch"), ["sm_80", "sm_80"]);
+    assert_eq!(
+        column(&project.report("build", 0), "kernels", "arch"),
+        ["sm_80", "sm_80"]
+    );
 }
 
 #[test]
@@ -97,7 +124,10 @@ fn stopping_early_launches_nothing() {
     let project = Project::saxpy();
     for (stage, absent, launch_status) in [("ir", "ptx", 2), ("ptx", "cubin", 0)] {
         let report = project.report(&format!("run --stop-after {stage}"), 0);
-        assert_eq!(column(&report, "launches", "status"), ["skipped", "skipped"]);
+        assert_eq!(
+            column(&report, "launches", "status"),
+            ["skipped", "skipped"]
+        );
         assert!(fs::exists(report["kernels"][0][stage].as_str().unwrap()).unwrap());
         assert!(report["kernels"][0].get(absent).is_none());
         project.report("launch kpipe-out", launch_status);
@@ -108,10 +138,15 @@ fn stopping_early_launches_nothing() {
 fn a_gpu_that_is_asked_for_must_be_there() {
     let project = Project::saxpy();
     project.report("build", 0);
-    for command in
-        ["run --device cuda", "launch kpipe-out --device cuda", "launch kpipe-out --compare-devices"]
-    {
-        assert_eq!(column(&project.report(command, 3), "diagnostics", "code"), ["no-device"]);
+    for command in [
+        "run --device cuda",
+        "launch kpipe-out --device cuda",
+        "launch kpipe-out --compare-devices",
+    ] {
+        assert_eq!(
+            column(&project.report(command, 3), "diagnostics", "code"),
+            ["no-device"]
+        );
     }
 }
 
@@ -119,8 +154,16 @@ fn a_gpu_that_is_asked_for_must_be_there() {
 fn warnings_fail_only_when_denied() {
     let project = Project::saxpy();
     project.edit("types.h", "typedef", "#warning careful\ntypedef");
-    assert_eq!(column(&project.report("run", 0), "diagnostics", "severity"), ["warning"]);
+    assert_eq!(
+        column(&project.report("run", 0), "diagnostics", "severity"),
+        ["warning"]
+    );
     assert!(
-        column(&project.report("run --deny-warnings", 1), "diagnostics", "message")[0].contains("careful")
+        column(
+            &project.report("run --deny-warnings", 1),
+            "diagnostics",
+            "message"
+        )[0]
+        .contains("careful")
     );
 }

@@ -23,8 +23,12 @@ mkdir -p "$2/nvidia" && ln -s "$REAL_TOOLKIT" "$2/nvidia/cu13"
 
 fn without_tools(project: &Project, args: &str) -> Command {
     let mut command = project.kpipe(args);
-    command.env("PATH", project.path("bin")).env("KPIPE_DATA_DIR", project.path("data"));
-    command.env("KPIPE_TOOLKIT", "wheels").env_remove("KPIPE_PTXAS");
+    command
+        .env("PATH", project.path("bin"))
+        .env("KPIPE_DATA_DIR", project.path("data"));
+    command
+        .env("KPIPE_TOOLKIT", "wheels")
+        .env_remove("KPIPE_PTXAS");
     command.env("REAL_TOOLKIT", Toolkit::find().unwrap().root);
     command
 }
@@ -40,7 +44,12 @@ fn missing_tools_are_fetched_once_however_many_ask() {
         let failed = report(&mut without_tools(&project, command), 3);
         assert!(column(&failed, "diagnostics", "help")[0].contains("kpipe setup"));
     }
-    let start = |_| without_tools(&project, "setup").stdout(Stdio::null()).spawn().unwrap();
+    let start = |_| {
+        without_tools(&project, "setup")
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap()
+    };
     for mut setup in [1, 2, 3, 4].map(start) {
         assert!(setup.wait().unwrap().success());
     }
@@ -62,20 +71,46 @@ fn a_failed_setup_shows_pips_words_and_leaves_nothing() {
 #[test]
 fn a_killed_setup_does_not_pass_for_a_toolkit() {
     let project = with_pip(r#"[ "$(wc -l < "$0.log")" = 2 ] || kill -KILL "$PPID""#);
-    assert_eq!(without_tools(&project, "setup").output().unwrap().status.code(), None);
+    assert_eq!(
+        without_tools(&project, "setup")
+            .output()
+            .unwrap()
+            .status
+            .code(),
+        None
+    );
     report(&mut without_tools(&project, "doctor"), 3);
     report(&mut without_tools(&project, "setup"), 0);
-    assert_eq!((pip_calls(&project), project.path("data").read_dir().unwrap().count()), (2, 1));
+    assert_eq!(
+        (
+            pip_calls(&project),
+            project.path("data").read_dir().unwrap().count()
+        ),
+        (2, 1)
+    );
 }
 
 #[test]
 fn doctor_says_where_each_tool_came_from() {
     let (project, toolkit) = (Project::empty(), Toolkit::find().unwrap());
-    let found =
-        report(project.kpipe("doctor").env_remove("KPIPE_TOOLKIT").env("CUDA_HOME", &toolkit.root), 0);
+    let found = report(
+        project
+            .kpipe("doctor")
+            .env_remove("KPIPE_TOOLKIT")
+            .env("CUDA_HOME", &toolkit.root),
+        0,
+    );
     assert_eq!(
         column(&found, "tools", "name"),
-        ["kpipe", "llvm", "libclc", "ptxas", "libdevice", "cuda-headers", "gpu"]
+        [
+            "kpipe",
+            "llvm",
+            "libclc",
+            "ptxas",
+            "libdevice",
+            "cuda-headers",
+            "gpu"
+        ]
     );
     assert!(column(&found, "tools", "version")[1].starts_with("22."));
     assert_eq!(column(&found, "tools", "detail")[4], "from CUDA_HOME");

@@ -30,12 +30,20 @@ fn preprocessed(project: &Project) -> String {
     let toolkit = kpipe_tools::Toolkit::find().unwrap();
     project.write("empty.cu", "");
     let mut nvcc = Command::new(toolkit.root.join("bin/nvcc"));
-    let output = finish(nvcc.args(["-E", "-arch", ARCH]).arg(project.path("empty.cu")), 0);
+    let output = finish(
+        nvcc.args(["-E", "-arch", ARCH])
+            .arg(project.path("empty.cu")),
+        0,
+    );
     let (mut kept, mut is_wanted) = (String::new(), false);
     for line in text(&output.stdout).lines() {
-        if let Some(file) = line.strip_prefix("# ").and_then(|marker| marker.split('"').nth(1)) {
+        if let Some(file) = line
+            .strip_prefix("# ")
+            .and_then(|marker| marker.split('"').nth(1))
+        {
             let name = file.rsplit('/').next().unwrap();
-            is_wanted = file.contains("/bin/../") && !LEFT_OUT.iter().any(|part| name.contains(part));
+            is_wanted =
+                file.contains("/bin/../") && !LEFT_OUT.iter().any(|part| name.contains(part));
         } else if is_wanted && !line.starts_with('#') {
             write!(kept, "{line} ").unwrap();
         }
@@ -63,9 +71,11 @@ fn call(declaration: &str) -> Option<String> {
     let (head, rest) = plain.split_once('(')?;
     let (parameters, _) = rest.split_once(')')?;
     let (result, name) = head.trim().split_at(head.trim().rfind([' ', '*'])? + 1);
-    let is_internal = name.ends_with("_impl") || name.starts_with("__nv") || name.contains("Atomic");
-    let is_special =
-        ["template", "operator", "long double", "...", "__cuda"].iter().any(|word| plain.contains(word));
+    let is_internal =
+        name.ends_with("_impl") || name.starts_with("__nv") || name.contains("Atomic");
+    let is_special = ["template", "operator", "long double", "...", "__cuda"]
+        .iter()
+        .any(|word| plain.contains(word));
     if is_internal
         || is_special
         || UNCALLABLE.contains(&name)
@@ -74,22 +84,48 @@ fn call(declaration: &str) -> Option<String> {
     {
         return None;
     }
-    let specifiers = ["extern", "static", "inline", "__inline__", "constexpr", "\"C\""];
-    let result: Vec<_> = result.split_whitespace().filter(|word| !specifiers.contains(word)).collect();
-    let parameters = parameters.split(',').map(|parameter| parameter.split('=').next().unwrap().trim());
+    let specifiers = [
+        "extern",
+        "static",
+        "inline",
+        "__inline__",
+        "constexpr",
+        "\"C\"",
+    ];
+    let result: Vec<_> = result
+        .split_whitespace()
+        .filter(|word| !specifiers.contains(word))
+        .collect();
+    let parameters = parameters
+        .split(',')
+        .map(|parameter| parameter.split('=').next().unwrap().trim());
     let arguments: Vec<_> = (parameters.filter(|parameter| !["", "void"].contains(parameter)))
         .map(|parameter| format!("argument<void({parameter})>::at(p)"))
         .collect();
-    Some(format!("CHECK({}, {name}({}));\n", result.join(" "), arguments.join(", ")))
+    Some(format!(
+        "CHECK({}, {name}({}));\n",
+        result.join(" "),
+        arguments.join(", ")
+    ))
 }
 
 #[test]
 fn every_device_function_that_nvcc_declares_builds() {
     let project = Project::empty();
     let headers = preprocessed(&project);
-    let declarations = headers.split([';', '{', '}']).filter(|text| text.contains("__attribute__((device))"));
-    let calls: Vec<_> = declarations.filter_map(call).collect::<BTreeSet<_>>().into_iter().collect();
-    assert!(calls.len() > 1000, "only {} declarations were found", calls.len());
+    let declarations = headers
+        .split([';', '{', '}'])
+        .filter(|text| text.contains("__attribute__((device))"));
+    let calls: Vec<_> = declarations
+        .filter_map(call)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect();
+    assert!(
+        calls.len() > 1000,
+        "only {} declarations were found",
+        calls.len()
+    );
 
     let mut source = "
         template <class> struct argument;
@@ -102,8 +138,16 @@ fn every_device_function_that_nvcc_declares_builds() {
             if (*which == __LINE__) run(p, [&] { return __VA_ARGS__; })\n"
         .to_owned();
     for (number, calls) in calls.chunks(100).enumerate() {
-        write!(source, "__global__ void k{number}(void *p, int *which) {{\n{}}}\n", calls.concat()).unwrap();
+        write!(
+            source,
+            "__global__ void k{number}(void *p, int *which) {{\n{}}}\n",
+            calls.concat()
+        )
+        .unwrap();
     }
     project.write("all.cu", &source);
-    finish(&mut project.kpipe(&format!("compile all.cu -w --arch {ARCH} --stop-after ptx")), 0);
+    finish(
+        &mut project.kpipe(&format!("compile all.cu -w --arch {ARCH} --stop-after ptx")),
+        0,
+    );
 }

@@ -14,9 +14,16 @@ fn example() -> Project {
 #[test]
 fn a_built_folder_sets_reads_and_saves_variables() {
     let project = example();
-    project.edit("pipeline.toml", "expect.calls = [108]", "save.calls = \"calls.bin\"");
+    project.edit(
+        "pipeline.toml",
+        "expect.calls = [108]",
+        "save.calls = \"calls.bin\"",
+    );
     project.report("build", 0);
-    assert_eq!(column(&project.report("launch kpipe-out", 0), "launches", "status"), ["passed"; 2]);
+    assert_eq!(
+        column(&project.report("launch kpipe-out", 0), "launches", "status"),
+        ["passed"; 2]
+    );
     assert_eq!(project.read("calls.bin"), 108_u32.to_le_bytes());
 }
 
@@ -24,7 +31,9 @@ fn a_built_folder_sets_reads_and_saves_variables() {
 fn a_wrong_value_of_a_variable_is_a_wrong_result() {
     let project = example();
     project.edit("pipeline.toml", "[108]", "[107]");
-    assert!(column(&project.report("run", 1), "diagnostics", "message")[0].contains("variable `calls`"));
+    assert!(
+        column(&project.report("run", 1), "diagnostics", "message")[0].contains("variable `calls`")
+    );
 }
 
 #[test]
@@ -32,11 +41,23 @@ fn names_types_and_sizes_are_checked_before_any_launch() {
     let mistakes = [
         ("data = [1, 2, 1]", "data = [1, 2]", "variable-type"),
         ("type = \"u32\"", "type = \"f32\"", "variable-type"),
-        ("[variable.weights]", "[variable.wieghts]", "unknown-variable"),
-        ("set.scale = [0.5, 0]", "set.scale = [0.5, 0.5]", "variable-type"),
+        (
+            "[variable.weights]",
+            "[variable.wieghts]",
+            "unknown-variable",
+        ),
+        (
+            "set.scale = [0.5, 0]",
+            "set.scale = [0.5, 0.5]",
+            "variable-type",
+        ),
         ("set.scale = [0.5, 0]", "set.scale = \"x\"", "variable-type"),
         ("set.scale = [0.5, 0]", "set.scael = 1", "unknown-variable"),
-        ("args = [\"x\", \"y\"]", "args = [\"calls\", \"y\"]", "argument-type"),
+        (
+            "args = [\"x\", \"y\"]",
+            "args = [\"calls\", \"y\"]",
+            "argument-type",
+        ),
     ];
     for (right, wrong, code) in mistakes {
         let project = example();
@@ -65,10 +86,13 @@ fn a_variable_may_be_set_for_a_later_kernel_from_a_buffer_or_to_its_address() {
 
 #[test]
 fn a_half_argument_is_rounded_once() {
-    let source =
-        "#include <cuda_fp16.h>\n__global__ void k(int *out, half h) { *out = __half_as_ushort(h); }";
+    let source = "#include <cuda_fp16.h>\n__global__ void k(int *out, half h) { *out = __half_as_ushort(h); }";
     let project = crate::project(source, &[("k", 0x3c01)]);
     let just_over_a_tie = 1.0 + 2f64.powi(-11) + 2f64.powi(-40);
-    project.edit("pipeline.toml", "[\"out\"]", &format!("[\"out\", {just_over_a_tie}]"));
+    project.edit(
+        "pipeline.toml",
+        "[\"out\"]",
+        &format!("[\"out\", {just_over_a_tie}]"),
+    );
     project.report("run", 0);
 }

@@ -74,19 +74,37 @@ fn check(source: &str, in_memory: &'static str, values: &[Number]) {
         for (suffix, to_whole) in roundings(f64::trunc) {
             let wholes = || values.iter().map(|value| value.whole(to_whole));
             let saturated = wholes().map(|x| Some(x.clamp(lowest, highest) as u64));
-            rows.push((format!("convert_ulong2(convert_{name}2_sat{suffix}(x))"), saturated.collect()));
+            rows.push((
+                format!("convert_ulong2(convert_{name}2_sat{suffix}(x))"),
+                saturated.collect(),
+            ));
             let plain = wholes().zip(values).map(|(x, value)| match value {
-                Number::Integer(_) => Some(((x - lowest).rem_euclid(highest - lowest + 1) + lowest) as u64),
-                Number::Real(real) => (!real.is_nan() && (lowest..=highest).contains(&x)).then_some(x as u64),
+                Number::Integer(_) => {
+                    Some(((x - lowest).rem_euclid(highest - lowest + 1) + lowest) as u64)
+                }
+                Number::Real(real) => {
+                    (!real.is_nan() && (lowest..=highest).contains(&x)).then_some(x as u64)
+                }
             });
-            rows.push((format!("convert_ulong2(convert_{name}2{suffix}(x))"), plain.collect()));
+            rows.push((
+                format!("convert_ulong2(convert_{name}2{suffix}(x))"),
+                plain.collect(),
+            ));
         }
     }
     for format in FORMATS {
         for (suffix, to_whole) in roundings(f64::round_ties_even) {
             let rounded = values.iter().map(|value| value.rounded(format, to_whole));
-            let bits = rounded.map(|x| (!x.is_nan()).then_some(x.to_bits())).collect();
-            rows.push((format!("as_ulong2(convert_double2(convert_{}2{suffix}(x)))", format.name), bits));
+            let bits = rounded
+                .map(|x| (!x.is_nan()).then_some(x.to_bits()))
+                .collect();
+            rows.push((
+                format!(
+                    "as_ulong2(convert_double2(convert_{}2{suffix}(x)))",
+                    format.name
+                ),
+                bits,
+            ));
         }
     }
 
@@ -97,14 +115,25 @@ fn check(source: &str, in_memory: &'static str, values: &[Number]) {
         .map(|(row, (value, _))| format!("vstore2({value}, i, out + {});", row * count));
     let kernel = Kernel {
         parameter_types: ["ulong", in_memory],
-        body: format!("{source}2 x = ({source}2)(in[2 * i], in[2 * i + 1]); {}", stores.collect::<String>()),
+        body: format!(
+            "{source}2 x = ({source}2)(in[2 * i], in[2 * i + 1]); {}",
+            stores.collect::<String>()
+        ),
         work_items: count / 2,
         outputs: rows.len() * count,
     };
-    let output = run(&[kernel], &values.iter().map(|value| value.bits()).collect::<Vec<_>>()).remove(0);
+    let output = run(
+        &[kernel],
+        &values.iter().map(|value| value.bits()).collect::<Vec<_>>(),
+    )
+    .remove(0);
     for ((expression, wanted), got) in rows.iter().zip(output.chunks(count)) {
         for ((value, wanted), &got) in values.iter().zip(wanted).zip(got) {
-            assert_eq!(got, wanted.unwrap_or(got), "{expression} of the {source} {value:?}");
+            assert_eq!(
+                got,
+                wanted.unwrap_or(got),
+                "{expression} of the {source} {value:?}"
+            );
         }
     }
 }
@@ -112,20 +141,31 @@ fn check(source: &str, in_memory: &'static str, values: &[Number]) {
 /// The powers of two, which are the limits of the types, with their neighbours and the ties of each format.
 fn edges() -> impl Iterator<Item = i128> {
     let near = |power: i128| {
-        let ties =
-            FORMATS.into_iter().flat_map(move |format| [1, 3].map(|odd| odd * (power >> format.precision)));
-        ties.chain([0]).flat_map(move |tie| [-1, 0, 1].map(|off| power + tie + off))
+        let ties = FORMATS
+            .into_iter()
+            .flat_map(move |format| [1, 3].map(|odd| odd * (power >> format.precision)));
+        ties.chain([0])
+            .flat_map(move |tie| [-1, 0, 1].map(|off| power + tie + off))
     };
-    (0..=64).flat_map(move |bit| near(1 << bit)).chain([65504, 65519, 65520]).flat_map(|x| [x, -x])
+    (0..=64)
+        .flat_map(move |bit| near(1 << bit))
+        .chain([65504, 65519, 65520])
+        .flat_map(|x| [x, -x])
 }
 
 #[test]
 fn integers_convert_exactly() {
     let mut rng = Rng::with_seed(1);
     for (name, lowest, highest) in INTEGERS {
-        let random: Vec<_> = (0..500).map(|_| rng.i128(lowest..=highest) >> rng.u8(..16)).collect();
+        let random: Vec<_> = (0..500)
+            .map(|_| rng.i128(lowest..=highest) >> rng.u8(..16))
+            .collect();
         let values = edges().map(|x| x.clamp(lowest, highest)).chain(random);
-        check(name, "long", &values.map(Number::Integer).collect::<Vec<_>>());
+        check(
+            name,
+            "long",
+            &values.map(Number::Integer).collect::<Vec<_>>(),
+        );
     }
 }
 
@@ -134,8 +174,16 @@ fn floats_convert_exactly() {
     let mut rng = Rng::with_seed(1);
     for format in FORMATS {
         let random: Vec<_> = (0..2000).map(|_| format.random(&mut rng)).collect();
-        let edges = edges().flat_map(|x| [1.0, 0.5, 0.5_f64.powi(40)].map(|scale| x as f64 * scale));
-        let values = edges.map(|x| format.nearest(x)).chain(format.special_values()).chain(random);
-        check(format.name, "double", &values.map(Number::Real).collect::<Vec<_>>());
+        let edges =
+            edges().flat_map(|x| [1.0, 0.5, 0.5_f64.powi(40)].map(|scale| x as f64 * scale));
+        let values = edges
+            .map(|x| format.nearest(x))
+            .chain(format.special_values())
+            .chain(random);
+        check(
+            format.name,
+            "double",
+            &values.map(Number::Real).collect::<Vec<_>>(),
+        );
     }
 }

@@ -9,9 +9,21 @@ pub struct Format {
     pub max_exponent: i32,
 }
 
-pub const HALF: Format = Format { name: "half", precision: 11, max_exponent: 15 };
-pub const FLOAT: Format = Format { name: "float", precision: 24, max_exponent: 127 };
-pub const DOUBLE: Format = Format { name: "double", precision: 53, max_exponent: 1023 };
+pub const HALF: Format = Format {
+    name: "half",
+    precision: 11,
+    max_exponent: 15,
+};
+pub const FLOAT: Format = Format {
+    name: "float",
+    precision: 24,
+    max_exponent: 127,
+};
+pub const DOUBLE: Format = Format {
+    name: "double",
+    precision: 53,
+    max_exponent: 1023,
+};
 
 impl Format {
     pub fn ulp(self, x: f64) -> f64 {
@@ -29,7 +41,11 @@ impl Format {
             return x;
         }
         // The quotient may underflow, but must keep its side of zero.
-        let steps = if x == 0.0 { x } else { (x.abs() / self.ulp(x)).max(f64::MIN_POSITIVE).copysign(x) };
+        let steps = if x == 0.0 {
+            x
+        } else {
+            (x.abs() / self.ulp(x)).max(f64::MIN_POSITIVE).copysign(x)
+        };
         let rounded = to_whole(steps) * self.ulp(x);
         let goes_outward = to_whole(0.75_f64.copysign(x)) != 0.0;
         match rounded.abs() > self.max() {
@@ -53,8 +69,26 @@ impl Format {
             all_whole - 0.5,
             all_whole + 1.0,
         ];
-        let plain = [0.0, tiny, normal - tiny, normal, 0.25, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 100.0, self.max()];
-        near.into_iter().chain(plain).chain([f64::INFINITY, f64::NAN]).flat_map(|x| [x, -x]).collect()
+        let plain = [
+            0.0,
+            tiny,
+            normal - tiny,
+            normal,
+            0.25,
+            0.5,
+            1.0,
+            1.5,
+            2.0,
+            2.5,
+            3.0,
+            100.0,
+            self.max(),
+        ];
+        near.into_iter()
+            .chain(plain)
+            .chain([f64::INFINITY, f64::NAN])
+            .flat_map(|x| [x, -x])
+            .collect()
     }
 
     /// Of any size, or of a size at which most functions neither overflow nor vanish.

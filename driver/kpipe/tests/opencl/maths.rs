@@ -130,7 +130,12 @@ fn rootn(x: f64, n: i32) -> f64 {
     // The exponent is rounded, and the second factor makes up for that.
     let exponent = 1.0 / f64::from(n);
     let lost = (-exponent).mul_add(n.into(), 1.0) / f64::from(n);
-    let root = x.abs().powf(exponent) * if x.is_finite() && x != 0.0 { x.abs().powf(lost) } else { 1.0 };
+    let root = x.abs().powf(exponent)
+        * if x.is_finite() && x != 0.0 {
+            x.abs().powf(lost)
+        } else {
+            1.0
+        };
     if n % 2 == 0 { root } else { root.copysign(x) }
 }
 
@@ -151,9 +156,14 @@ fn error(format: Format, got: f64, wanted: f64) -> f64 {
 /// Every pair of special values, then random ones.
 fn arguments(format: Format) -> Vec<[f64; 2]> {
     let special = format.special_values();
-    let mut pairs: Vec<_> = special.iter().flat_map(|&x| special.iter().map(move |&y| [x, y])).collect();
+    let mut pairs: Vec<_> = special
+        .iter()
+        .flat_map(|&x| special.iter().map(move |&y| [x, y]))
+        .collect();
     let mut rng = fastrand::Rng::with_seed(1);
-    pairs.resize_with(3 * 4096, || [format.random(&mut rng), format.random(&mut rng)]);
+    pairs.resize_with(3 * 4096, || {
+        [format.random(&mut rng), format.random(&mut rng)]
+    });
     pairs
 }
 
@@ -170,14 +180,23 @@ fn evaluate(format: Format, expressions: &[&str], pairs: &[[f64; 2]]) -> Vec<Vec
         work_items: count / 3,
         outputs: count,
     };
-    let input: Vec<_> = (0..2).flat_map(|side| pairs.iter().map(move |pair| pair[side].to_bits())).collect();
+    let input: Vec<_> = (0..2)
+        .flat_map(|side| pairs.iter().map(move |pair| pair[side].to_bits()))
+        .collect();
     let outputs = run(&expressions.iter().map(kernel).collect::<Vec<_>>(), &input);
-    outputs.into_iter().map(|words| words.into_iter().map(f64::from_bits).collect()).collect()
+    outputs
+        .into_iter()
+        .map(|words| words.into_iter().map(f64::from_bits).collect())
+        .collect()
 }
 
 fn check(format: Format) {
     let pairs = arguments(format);
-    let expressions: Vec<_> = FUNCTIONS.iter().map(|row| row.0).chain(["nextafter(x, y)"]).collect();
+    let expressions: Vec<_> = FUNCTIONS
+        .iter()
+        .map(|row| row.0)
+        .chain(["nextafter(x, y)"])
+        .collect();
     let results = evaluate(format, &expressions, &pairs);
     let mut misses = Vec::new();
     let mut compare = |index: usize, limit: f64, reference: &dyn Fn(f64, f64) -> f64| {
@@ -195,7 +214,15 @@ fn check(format: Format) {
     };
     for (index, (_, limit, reference)) in FUNCTIONS.iter().enumerate() {
         // No inexact function of `half` has a limit under 1.
-        compare(index, if format == HALF { limit.min(1.0) } else { *limit }, reference);
+        compare(
+            index,
+            if format == HALF {
+                limit.min(1.0)
+            } else {
+                *limit
+            },
+            reference,
+        );
     }
     compare(FUNCTIONS.len(), 0.0, &|x, y| match x.partial_cmp(&y) {
         None => NAN,

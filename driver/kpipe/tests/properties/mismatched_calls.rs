@@ -27,10 +27,17 @@ const INTS: &[Carrier] = &[
     Carrier::Int("i64"),
     Carrier::Int("i128"),
 ];
-const FLOATS: &[Carrier] =
-    &[Carrier::Float("half"), Carrier::Float("bfloat"), Carrier::Float("float"), Carrier::Float("double")];
-const POINTERS: &[Carrier] =
-    &[Carrier::Pointer("ptr"), Carrier::Pointer("ptr addrspace(1)"), Carrier::Pointer("ptr addrspace(4)")];
+const FLOATS: &[Carrier] = &[
+    Carrier::Float("half"),
+    Carrier::Float("bfloat"),
+    Carrier::Float("float"),
+    Carrier::Float("double"),
+];
+const POINTERS: &[Carrier] = &[
+    Carrier::Pointer("ptr"),
+    Carrier::Pointer("ptr addrspace(1)"),
+    Carrier::Pointer("ptr addrspace(4)"),
+];
 const STRUCTS: &[Carrier] = &[Carrier::Struct, Carrier::StructCopy, Carrier::StructAddress];
 
 impl Carrier {
@@ -45,7 +52,10 @@ impl Carrier {
 
     /// Defines `%name` from the `i32` in `%name.n`.
     fn pack(self, name: &str) -> String {
-        let (ty, trio) = (self.ty(), format!("insertvalue %trio zeroinitializer, i32 %{name}.n, 2"));
+        let (ty, trio) = (
+            self.ty(),
+            format!("insertvalue %trio zeroinitializer, i32 %{name}.n, 2"),
+        );
         match self {
             Self::Int("i32") => format!("%{name} = add i32 %{name}.n, 0"),
             Self::Int("i64" | "i128") => format!("%{name} = sext i32 %{name}.n to {ty}"),
@@ -58,7 +68,9 @@ impl Carrier {
                 "%{name}.g = getelementptr i32, ptr addrspace(1) %zero, i32 %{name}.n\n%{name} = addrspacecast ptr addrspace(1) %{name}.g to {ty}"
             ),
             Self::Struct => format!("%{name} = {trio}"),
-            _ => format!("%{name}.s = {trio}\n%{name} = alloca %trio\nstore %trio %{name}.s, ptr %{name}"),
+            _ => format!(
+                "%{name}.s = {trio}\n%{name} = alloca %trio\nstore %trio %{name}.s, ptr %{name}"
+            ),
         }
     }
 
@@ -72,7 +84,9 @@ impl Carrier {
             Self::Float(_) => format!("%{name}.n = fptosi {ty} %{name} to i32"),
             Self::Pointer(_) => format!("%{name}.n = load i32, {ty} %{name}"),
             Self::Struct => format!("%{name}.n = extractvalue %trio %{name}, 2"),
-            _ => format!("%{name}.s = load %trio, ptr %{name}\n%{name}.n = extractvalue %trio %{name}.s, 2"),
+            _ => format!(
+                "%{name}.s = load %trio, ptr %{name}\n%{name}.n = extractvalue %trio %{name}.s, 2"
+            ),
         }
     }
 }
@@ -83,8 +97,9 @@ fn pair(families: &'static [&'static [Carrier]]) -> impl Strategy<Value = (Carri
 }
 
 fn kernel(name: &str, args: &[(Carrier, i32)], result: Carrier, convention: &str) -> String {
-    let mut text =
-        format!("define ptx_kernel void @{name}(ptr addrspace(1) %out, ptr addrspace(1) %numbers) {{\n");
+    let mut text = format!(
+        "define ptx_kernel void @{name}(ptr addrspace(1) %out, ptr addrspace(1) %numbers) {{\n"
+    );
     text += "%zero = getelementptr i32, ptr addrspace(1) %numbers, i32 8\n";
     for (index, (carrier, number)) in args.iter().enumerate() {
         let load = format!(
@@ -92,8 +107,11 @@ fn kernel(name: &str, args: &[(Carrier, i32)], result: Carrier, convention: &str
         );
         writeln!(text, "{load}\n{}", carrier.pack(&format!("a{index}"))).unwrap();
     }
-    let list: Vec<_> =
-        args.iter().enumerate().map(|(index, (carrier, _))| format!("{} %a{index}", carrier.ty())).collect();
+    let list: Vec<_> = args
+        .iter()
+        .enumerate()
+        .map(|(index, (carrier, _))| format!("{} %a{index}", carrier.ty()))
+        .collect();
     writeln!(
         text,
         "%r = call {convention} {} @weigh({})\n{}",
@@ -107,10 +125,16 @@ fn kernel(name: &str, args: &[(Carrier, i32)], result: Carrier, convention: &str
 
 /// The sum of each parameter times its position.
 fn callee(params: &[Carrier], result: Carrier, attribute: &str) -> String {
-    let list: Vec<_> =
-        params.iter().enumerate().map(|(index, carrier)| format!("{} %p{index}", carrier.ty())).collect();
-    let mut text =
-        format!("define {} @weigh({}) {attribute} {{\n%sum0 = add i32 0, 0\n", result.ty(), list.join(", "));
+    let list: Vec<_> = params
+        .iter()
+        .enumerate()
+        .map(|(index, carrier)| format!("{} %p{index}", carrier.ty()))
+        .collect();
+    let mut text = format!(
+        "define {} @weigh({}) {attribute} {{\n%sum0 = add i32 0, 0\n",
+        result.ty(),
+        list.join(", ")
+    );
     for (index, carrier) in params.iter().enumerate() {
         let (unpacked, next) = (carrier.unpack(&format!("p{index}")), index + 1);
         writeln!(text, "{unpacked}\n%term{index} = mul i32 %p{index}.n, {next}\n%sum{next} = add i32 %sum{index}, %term{index}").unwrap();

@@ -14,8 +14,14 @@ use project::Project;
 /// A scratch copy of a folder of `testdata`.
 fn copy_of(folder: &str) -> Project {
     let project = Project::empty();
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata").join(folder);
-    for entry in fs::read_dir(folder).unwrap().flatten().filter(|entry| entry.path().is_file()) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../../testdata")
+        .join(folder);
+    for entry in fs::read_dir(folder)
+        .unwrap()
+        .flatten()
+        .filter(|entry| entry.path().is_file())
+    {
         fs::copy(entry.path(), project.path(entry.file_name())).unwrap();
     }
     project

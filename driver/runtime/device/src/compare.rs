@@ -22,7 +22,14 @@ pub struct Differences {
 impl Differences {
     /// Before any element is compared.
     pub(crate) fn new(element: ElementType, image: Option<Image>, tolerance: Tolerance) -> Self {
-        Self { element, image, count: 0, total: 0, tolerance, first: Vec::new() }
+        Self {
+            element,
+            image,
+            count: 0,
+            total: 0,
+            tolerance,
+            first: Vec::new(),
+        }
     }
 
     /// Compares the elements that follow those so far.
@@ -32,12 +39,20 @@ impl Differences {
         if got == wanted {
             return;
         }
-        for ((got, wanted), index) in got.chunks_exact(size).zip(wanted.chunks_exact(size)).zip(start..) {
-            let (got, wanted) = (Number::decode(element, got), Number::decode(element, wanted));
+        for ((got, wanted), index) in got
+            .chunks_exact(size)
+            .zip(wanted.chunks_exact(size))
+            .zip(start..)
+        {
+            let (got, wanted) = (
+                Number::decode(element, got),
+                Number::decode(element, wanted),
+            );
             if !got.matches(wanted, self.tolerance) {
                 self.count += 1;
                 if self.first.len() < SHOWN {
-                    self.first.push((index, got.show(element), wanted.show(element)));
+                    self.first
+                        .push((index, got.show(element), wanted.show(element)));
                 }
             }
         }
@@ -53,18 +68,32 @@ impl Differences {
         let by = match self.tolerance {
             Tolerance::Exact => String::new(),
             Tolerance::Ulp(ulp) => format!(" by more than {ulp} ulp"),
-            Tolerance::Close { rtol, atol } => format!(" by more than rtol {rtol:?} and atol {atol:?}"),
+            Tolerance::Close { rtol, atol } => {
+                format!(" by more than rtol {rtol:?} and atol {atol:?}")
+            }
         };
-        let place = |index| self.image.as_ref().map_or(format!("[{index}]"), |image| image.place_of(index));
+        let place = |index| {
+            self.image
+                .as_ref()
+                .map_or(format!("[{index}]"), |image| image.place_of(index))
+        };
         let mut shown: Vec<_> = (self.first.iter())
             .map(|(index, got, wanted)| {
-                format!("{} {got_label} {got}, {wanted_label} {wanted}", place(*index))
+                format!(
+                    "{} {got_label} {got}, {wanted_label} {wanted}",
+                    place(*index)
+                )
             })
             .collect();
         if self.count > shown.len() {
             shown.push(format!("and {} more", self.count - shown.len()));
         }
-        format!("{} of {} elements {verb}{by}: {}", self.count, self.total, shown.join("; "))
+        format!(
+            "{} of {} elements {verb}{by}: {}",
+            self.count,
+            self.total,
+            shown.join("; ")
+        )
     }
 }
 
@@ -89,13 +118,28 @@ struct Number {
 
 impl Number {
     fn decode(element: ElementType, bytes: &[u8]) -> Self {
-        let bits = bytes.iter().rev().fold(0_u64, |bits, &byte| bits << 8 | u64::from(byte));
+        let bits = bytes
+            .iter()
+            .rev()
+            .fold(0_u64, |bits, &byte| bits << 8 | u64::from(byte));
         let sign = 1_u64 << (bytes.len() * 8 - 1);
         let magnitude = i128::from(bits & !sign);
-        let int = |rank: i128| Self { value: rank as f64, rank };
-        let float = |value| Self { value, rank: if bits & sign == 0 { magnitude } else { -magnitude } };
+        let int = |rank: i128| Self {
+            value: rank as f64,
+            rank,
+        };
+        let float = |value| Self {
+            value,
+            rank: if bits & sign == 0 {
+                magnitude
+            } else {
+                -magnitude
+            },
+        };
         match element {
-            ElementType::U8 | ElementType::U16 | ElementType::U32 | ElementType::U64 => int(bits.into()),
+            ElementType::U8 | ElementType::U16 | ElementType::U32 | ElementType::U64 => {
+                int(bits.into())
+            }
             ElementType::I8 | ElementType::I16 | ElementType::I32 | ElementType::I64 => {
                 int(magnitude - i128::from(bits & sign))
             }
@@ -116,8 +160,13 @@ impl Number {
             Tolerance::Ulp(ulp) => steps <= ulp.into(),
             Tolerance::Close { rtol, atol } => {
                 // An f64 can't tell large integers apart, but their ranks can.
-                let are_integers = self.value == self.rank as f64 && wanted.value == wanted.rank as f64;
-                let gap = if are_integers { steps as f64 } else { (self.value - wanted.value).abs() };
+                let are_integers =
+                    self.value == self.rank as f64 && wanted.value == wanted.rank as f64;
+                let gap = if are_integers {
+                    steps as f64
+                } else {
+                    (self.value - wanted.value).abs()
+                };
                 gap <= atol + rtol * wanted.value.abs()
             }
         }
@@ -125,7 +174,9 @@ impl Number {
 
     fn show(self, element: ElementType) -> String {
         match element {
-            ElementType::F16 | ElementType::Bf16 | ElementType::F32 => format!("{:?}", self.value as f32),
+            ElementType::F16 | ElementType::Bf16 | ElementType::F32 => {
+                format!("{:?}", self.value as f32)
+            }
             ElementType::F64 => format!("{:?}", self.value),
             _ => self.rank.to_string(),
         }
@@ -136,21 +187,37 @@ impl Number {
 mod tests {
     use super::*;
 
-    fn compare(element: ElementType, got: &[u8], wanted: &[u8], tolerance: Tolerance) -> Option<Differences> {
+    fn compare(
+        element: ElementType,
+        got: &[u8],
+        wanted: &[u8],
+        tolerance: Tolerance,
+    ) -> Option<Differences> {
         let mut differences = Differences::new(element, None, tolerance);
         differences.compare(got, wanted);
         differences.if_any()
     }
 
     fn floats_match(got: f32, wanted: f32, tolerance: Tolerance) -> bool {
-        compare(ElementType::F32, &got.to_le_bytes(), &wanted.to_le_bytes(), tolerance).is_none()
+        compare(
+            ElementType::F32,
+            &got.to_le_bytes(),
+            &wanted.to_le_bytes(),
+            tolerance,
+        )
+        .is_none()
     }
 
     #[test]
     fn special_values_match_only_their_own_kind_under_every_tolerance() {
-        for tolerance in
-            [Tolerance::Exact, Tolerance::Ulp(u64::MAX), Tolerance::Close { rtol: 9.0, atol: 9.0 }]
-        {
+        for tolerance in [
+            Tolerance::Exact,
+            Tolerance::Ulp(u64::MAX),
+            Tolerance::Close {
+                rtol: 9.0,
+                atol: 9.0,
+            },
+        ] {
             assert!(floats_match(f32::NAN, -f32::NAN, tolerance));
             assert!(floats_match(0.0, -0.0, tolerance));
             assert!(!floats_match(f32::NAN, 1.0, tolerance));
@@ -171,24 +238,46 @@ mod tests {
 
     #[test]
     fn the_relative_tolerance_scales_with_the_wanted_value() {
-        let half = Tolerance::Close { rtol: 0.5, atol: 0.0 };
+        let half = Tolerance::Close {
+            rtol: 0.5,
+            atol: 0.0,
+        };
         assert!(floats_match(1.0, 2.0, half));
         assert!(!floats_match(2.0, 1.0, half));
-        assert!(floats_match(2.0, 1.0, Tolerance::Close { rtol: 0.5, atol: 0.5 }));
+        assert!(floats_match(
+            2.0,
+            1.0,
+            Tolerance::Close {
+                rtol: 0.5,
+                atol: 0.5
+            }
+        ));
     }
 
     #[test]
     fn large_integers_are_told_apart() {
         let (got, wanted) = (u64::MAX.to_le_bytes(), (u64::MAX - 2).to_le_bytes());
-        let within =
-            |atol| compare(ElementType::U64, &got, &wanted, Tolerance::Close { rtol: 0.0, atol }).is_none();
+        let within = |atol| {
+            compare(
+                ElementType::U64,
+                &got,
+                &wanted,
+                Tolerance::Close { rtol: 0.0, atol },
+            )
+            .is_none()
+        };
         assert!(within(2.0));
         assert!(!within(1.0));
     }
 
     #[test]
     fn a_description_counts_all_differences_and_shows_the_first() {
-        let differences = compare(ElementType::I8, &[0, 255, 128, 3, 4, 5, 6, 7], &[0; 8], Tolerance::Exact);
+        let differences = compare(
+            ElementType::I8,
+            &[0, 255, 128, 3, 4, 5, 6, 7],
+            &[0; 8],
+            Tolerance::Exact,
+        );
         assert_eq!(
             differences.unwrap().describe("got", "wanted"),
             "7 of 8 elements differ: [1] got -1, wanted 0; [2] got -128, wanted 0; [3] got 3, wanted 0; \

@@ -41,12 +41,18 @@ pub fn cross_check(
                 ended(&simulated)
             ));
         }
-        let skipped = [&real, &simulated].iter().any(|report| report.status == LaunchStatus::Skipped);
+        let skipped = [&real, &simulated]
+            .iter()
+            .any(|report| report.status == LaunchStatus::Skipped);
         if !(skipped || gpu.stopped || simulator.stopped) {
             differences.extend(printed_difference(&real.stdout, &simulated.stdout));
-            if let Err(fault) =
-                compare_buffers(bound.plan, launch, &mut simulator, &mut gpu, &mut differences)
-            {
+            if let Err(fault) = compare_buffers(
+                bound.plan,
+                launch,
+                &mut simulator,
+                &mut gpu,
+                &mut differences,
+            ) {
                 execution.error(Blame::Kernel, Diagnostic::error(&fault.code, fault.message));
                 gpu.stopped = true;
             }
@@ -82,8 +88,16 @@ fn printed_difference(real: &str, simulated: &str) -> Option<String> {
         lines
     });
     let at = (0..real.len().max(simulated.len())).find(|&at| real.get(at) != simulated.get(at))?;
-    let show = |lines: &[&str]| lines.get(at).map_or("nothing more".to_owned(), |line| format!("{line:?}"));
-    Some(format!("the GPU printed {} where the simulator printed {}", show(&real), show(&simulated)))
+    let show = |lines: &[&str]| {
+        lines
+            .get(at)
+            .map_or("nothing more".to_owned(), |line| format!("{line:?}"))
+    };
+    Some(format!(
+        "the GPU printed {} where the simulator printed {}",
+        show(&real),
+        show(&simulated)
+    ))
 }
 
 fn compare_buffers(
@@ -98,10 +112,17 @@ fn compare_buffers(
         if real == simulated {
             continue;
         }
-        let stated = launch.expectations.iter().find(|expectation| expectation.buffer == index);
+        let stated = launch
+            .expectations
+            .iter()
+            .find(|expectation| expectation.buffer == index);
         let tolerance = stated.map_or(Tolerance::Exact, |expectation| expectation.tolerance);
         if let Some(found) = compare_contents(buffer, &real, &simulated, tolerance) {
-            differences.push(format!("in {}, {}", buffer.label(), found.describe("GPU", "simulator")));
+            differences.push(format!(
+                "in {}, {}",
+                buffer.label(),
+                found.describe("GPU", "simulator")
+            ));
         }
         gpu.session.write(index, &simulated)?;
     }

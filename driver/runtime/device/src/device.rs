@@ -39,7 +39,13 @@ pub trait Device {
     }
 
     /// Runs an entry to its end. `params` holds the bytes of each parameter.
-    fn launch(&mut self, module: ModuleId, entry: &str, geometry: &Geometry, params: &[Vec<u8>]) -> Outcome;
+    fn launch(
+        &mut self,
+        module: ModuleId,
+        entry: &str,
+        geometry: &Geometry,
+        params: &[Vec<u8>],
+    ) -> Outcome;
 }
 
 /// Counts a device's modules in the order that they were loaded.
@@ -70,7 +76,11 @@ pub struct Geometry {
 }
 
 impl Geometry {
-    pub const ONE_THREAD: Self = Self { grid: [1; 3], block: [1; 3], dynamic_shared: 0 };
+    pub const ONE_THREAD: Self = Self {
+        grid: [1; 3],
+        block: [1; 3],
+        dynamic_shared: 0,
+    };
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -96,7 +106,11 @@ pub struct Fault {
 
 impl Fault {
     pub fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.to_owned(), message: message.into(), ..Self::default() }
+        Self {
+            code: code.to_owned(),
+            message: message.into(),
+            ..Self::default()
+        }
     }
 
     #[must_use]
@@ -106,8 +120,11 @@ impl Fault {
     }
 
     pub(crate) fn not_built(unit: &Unit) -> Self {
-        Self::new("no-code", format!("`{}` was not built as far as PTX", unit.source))
-            .help("build it again without `--stop-after ir`")
+        Self::new(
+            "no-code",
+            format!("`{}` was not built as far as PTX", unit.source),
+        )
+        .help("build it again without `--stop-after ir`")
     }
 }
 

@@ -19,10 +19,20 @@ pub trait Observer {
     fn finished(&mut self, _report: &LaunchReport, _diagnostics: &[Diagnostic]) {}
 
     /// Writes a buffer's contents to the file that a `save` names.
-    fn save(&mut self, save: &Save, buffer: &Buffer, contents: &mut dyn Read) -> Result<(), Diagnostic>;
+    fn save(
+        &mut self,
+        save: &Save,
+        buffer: &Buffer,
+        contents: &mut dyn Read,
+    ) -> Result<(), Diagnostic>;
 
     /// The source line of an instruction, counted from 0 within a function of the unit's PTX.
-    fn source_line(&mut self, _unit: &Unit, _function: &str, _instruction: usize) -> Option<Location> {
+    fn source_line(
+        &mut self,
+        _unit: &Unit,
+        _function: &str,
+        _instruction: usize,
+    ) -> Option<Location> {
         None
     }
 }
@@ -43,7 +53,11 @@ impl Execution {
 }
 
 /// A wrong result doesn't stop later launches. After a fault they are skipped.
-pub fn execute(device: &mut dyn Device, bound: &BoundPlan, observer: &mut dyn Observer) -> Execution {
+pub fn execute(
+    device: &mut dyn Device,
+    bound: &BoundPlan,
+    observer: &mut dyn Observer,
+) -> Execution {
     let mut execution = Execution::default();
     let mut runner = Runner::new(device, bound.plan);
     for launch in &bound.launches {
@@ -66,7 +80,12 @@ pub(crate) struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     pub fn new(device: &'a mut dyn Device, plan: &'a Plan) -> Self {
-        Self { session: Session::new(device, plan), plan, stopped: false, first_skipped: None }
+        Self {
+            session: Session::new(device, plan),
+            plan,
+            stopped: false,
+            first_skipped: None,
+        }
     }
 
     pub fn run(
@@ -113,24 +132,37 @@ impl<'a> Runner<'a> {
         report
     }
 
-    fn choose<'b>(&self, bound: &'b BoundLaunch<'a>, execution: &mut Execution) -> Option<&'b Variant<'a>> {
+    fn choose<'b>(
+        &self,
+        bound: &'b BoundLaunch<'a>,
+        execution: &mut Execution,
+    ) -> Option<&'b Variant<'a>> {
         if self.stopped || bound.variants.is_empty() {
             return None;
         }
         let device = &self.session.device;
-        let builds: Vec<_> = bound.variants.iter().map(|variant| variant.unit.arch).collect();
+        let builds: Vec<_> = bound
+            .variants
+            .iter()
+            .map(|variant| variant.unit.arch)
+            .collect();
         let chosen = device.choose(&builds);
         if chosen.is_none() {
             let message = format!(
                 "kernel `{}` was built for {}, which {} cannot run",
                 bound.launch.kernel,
-                builds.iter().map(|arch| arch.name()).collect::<Vec<_>>().join(", "),
+                builds
+                    .iter()
+                    .map(|arch| arch.name())
+                    .collect::<Vec<_>>()
+                    .join(", "),
                 device.description(),
             );
             let mut error =
                 Diagnostic::error("wrong-architecture", message).at(bound.launch.location.clone());
-            error.help =
-                device.arch().map(|arch| format!("build with `--arch {arch}`, or use `--device sim`"));
+            error.help = device
+                .arch()
+                .map(|arch| format!("build with `--arch {arch}`, or use `--device sim`"));
             execution.error(Blame::Missing, error);
         }
         bound.variants.get(chosen?)
@@ -142,8 +174,11 @@ impl<'a> Runner<'a> {
         observer: &mut dyn Observer,
         execution: &mut Execution,
     ) -> Result<LaunchStatus, Fault> {
-        let mut status =
-            if launch.expectations.is_empty() { LaunchStatus::Unchecked } else { LaunchStatus::Passed };
+        let mut status = if launch.expectations.is_empty() {
+            LaunchStatus::Unchecked
+        } else {
+            LaunchStatus::Passed
+        };
         for expectation in &launch.expectations {
             let buffer = &self.plan.buffers[expectation.buffer];
             let mut differences =
@@ -153,7 +188,10 @@ impl<'a> Runner<'a> {
                     Wanted::Bytes(bytes) => bytes.piece(offset)?,
                     Wanted::Buffer(other) => self.session.read_piece(*other, offset)?,
                 };
-                differences.compare(&self.session.read_piece(expectation.buffer, offset)?, &wanted);
+                differences.compare(
+                    &self.session.read_piece(expectation.buffer, offset)?,
+                    &wanted,
+                );
             }
             if let Some(differences) = differences.if_any() {
                 let message = format!(
@@ -162,9 +200,11 @@ impl<'a> Runner<'a> {
                     buffer.label(),
                     differences.describe("got", "wanted"),
                 );
-                let mut error = Diagnostic::error("wrong-result", message).at(expectation.location.clone());
+                let mut error =
+                    Diagnostic::error("wrong-result", message).at(expectation.location.clone());
                 error.notes.extend(
-                    self.first_skipped.map(|name| format!("the earlier launch `{name}` was skipped")),
+                    self.first_skipped
+                        .map(|name| format!("the earlier launch `{name}` was skipped")),
                 );
                 execution.error(Blame::Kernel, error);
                 status = LaunchStatus::Failed;
@@ -172,7 +212,8 @@ impl<'a> Runner<'a> {
         }
         for save in &launch.saves {
             let mut contents = self.session.stream(save.buffer);
-            if let Err(error) = observer.save(save, &self.plan.buffers[save.buffer], &mut contents) {
+            if let Err(error) = observer.save(save, &self.plan.buffers[save.buffer], &mut contents)
+            {
                 execution.error(Blame::Usage, error);
             }
         }
@@ -190,28 +231,54 @@ pub(crate) fn title(launch: &Launch) -> String {
 }
 
 /// Places a fault at its source line, else at its kernel, else at its launch.
-fn explain(fault: Fault, launch: &Launch, variant: &Variant, observer: &mut dyn Observer) -> Diagnostic {
+fn explain(
+    fault: Fault,
+    launch: &Launch,
+    variant: &Variant,
+    observer: &mut dyn Observer,
+) -> Diagnostic {
     let mut error = Diagnostic::error(&fault.code, format!("{}: {}", title(launch), fault.message));
     error.notes = fault.notes;
     error.help = fault.help;
     if let Some(other) = fault.other_site {
-        let line =
-            other.source.or_else(|| observer.source_line(variant.unit, &other.function, other.instruction));
+        let line = other
+            .source
+            .or_else(|| observer.source_line(variant.unit, &other.function, other.instruction));
         error.notes.push(match line {
-            Some(Location { file: Some(file), line: Some(line), .. }) => {
+            Some(Location {
+                file: Some(file),
+                line: Some(line),
+                ..
+            }) => {
                 format!("the other thread is at {file}:{line}")
             }
-            _ => format!("the other thread is at line {} of the kernel's PTX", other.ptx_line),
+            _ => format!(
+                "the other thread is at line {} of the kernel's PTX",
+                other.ptx_line
+            ),
         });
     }
-    let Some(site) = fault.site else { return error.at(launch.location.clone()) };
-    match site.source.or_else(|| observer.source_line(variant.unit, &site.function, site.instruction)) {
+    let Some(site) = fault.site else {
+        return error.at(launch.location.clone());
+    };
+    match site
+        .source
+        .or_else(|| observer.source_line(variant.unit, &site.function, site.instruction))
+    {
         Some(line) => error.at(line),
         None => {
             let kernel = &variant.kernel.signature.location;
             error
-                .note(format!("at line {} of the kernel's PTX, in `{}`", site.ptx_line, site.function))
-                .at(if kernel.file.is_some() { kernel } else { &launch.location }.clone())
+                .note(format!(
+                    "at line {} of the kernel's PTX, in `{}`",
+                    site.ptx_line, site.function
+                ))
+                .at(if kernel.file.is_some() {
+                    kernel
+                } else {
+                    &launch.location
+                }
+                .clone())
         }
     }
 }

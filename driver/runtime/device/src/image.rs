@@ -15,9 +15,15 @@ const SOURCE_ONE: u8 = 5;
 pub(crate) fn descriptor(image: &Image, pixels: u64) -> [u8; DESCRIPTOR_BYTES] {
     let extent = image.extent();
     let extent = |axis: usize| extent.get(axis).copied().unwrap_or(1);
-    let (family, channel_bytes) = (image.channel.family() as u32, image.channel.element().size() as u32);
+    let (family, channel_bytes) = (
+        image.channel.family() as u32,
+        image.channel.element().size() as u32,
+    );
     let is_direct = image.order == ChannelOrder::Rgba && channel_bytes == 4;
-    let (sources, absent) = (image.order.sources(), [SOURCE_ZERO, SOURCE_ZERO, SOURCE_ZERO, SOURCE_ONE]);
+    let (sources, absent) = (
+        image.order.sources(),
+        [SOURCE_ZERO, SOURCE_ZERO, SOURCE_ZERO, SOURCE_ONE],
+    );
     let sources = std::array::from_fn(|at| sources[at].map_or(absent[at], |channel| channel as u8));
     let words = [
         extent(0),
@@ -41,11 +47,23 @@ pub(crate) fn descriptor(image: &Image, pixels: u64) -> [u8; DESCRIPTOR_BYTES] {
 /// The misuse that a kernel noted in an image's descriptor, with the rank of the thread that made it.
 pub(crate) fn misuse(buffer: &Buffer, descriptor: &[u8; DESCRIPTOR_BYTES]) -> Option<(u64, Fault)> {
     let image = buffer.image.as_ref()?;
-    let note: Vec<_> =
-        descriptor[NOTE..].as_chunks().0.iter().map(|word| u64::from_le_bytes(*word)).collect();
-    let at: Vec<_> = note[1..=image.extent().len()].iter().map(|&word| (word as i32).to_string()).collect();
+    let note: Vec<_> = descriptor[NOTE..]
+        .as_chunks()
+        .0
+        .iter()
+        .map(|word| u64::from_le_bytes(*word))
+        .collect();
+    let at: Vec<_> = note[1..=image.extent().len()]
+        .iter()
+        .map(|&word| (word as i32).to_string())
+        .collect();
     let (at, subject) = (at.join(", "), format!("{} ({image})", buffer.label()));
-    let outside = |verb| Fault::new("out-of-bounds", format!("out-of-bounds {verb} at ({at}) of {subject}"));
+    let outside = |verb| {
+        Fault::new(
+            "out-of-bounds",
+            format!("out-of-bounds {verb} at ({at}) of {subject}"),
+        )
+    };
     let fault = match note[0] as u32 {
         0 => outside("read").help("a sampler with `CLK_ADDRESS_CLAMP` or `CLK_ADDRESS_CLAMP_TO_EDGE` can read there"),
         1 => outside("write"),

@@ -45,13 +45,22 @@ pub fn open(choice: DeviceChoice, options: SimOptions) -> Result<Box<dyn Device>
         DeviceChoice::Sim => None,
         DeviceChoice::Auto if options.check_races => None,
         DeviceChoice::Cuda if options.check_races => {
-            let error = Diagnostic::error("usage", "`--check races` can't be used with `--device cuda`");
-            return Err(Failure::usage(error.help("only the simulator finds races: use `--device sim`")));
+            let error = Diagnostic::error(
+                "usage",
+                "`--check races` can't be used with `--device cuda`",
+            );
+            return Err(Failure::usage(
+                error.help("only the simulator finds races: use `--device sim`"),
+            ));
         }
         DeviceChoice::Auto => probe_gpu().ok(),
-        DeviceChoice::Cuda => Some(probe_gpu().map_err(|why| no_device(format!("no CUDA GPU: {why}")))?),
+        DeviceChoice::Cuda => {
+            Some(probe_gpu().map_err(|why| no_device(format!("no CUDA GPU: {why}")))?)
+        }
     };
-    let Some(gpu) = gpu else { return Ok(Box::new(sim::SimDevice::new(&options))) };
+    let Some(gpu) = gpu else {
+        return Ok(Box::new(sim::SimDevice::new(&options)));
+    };
     match cuda::CudaDevice::open(gpu) {
         Ok(device) => Ok(Box::new(device)),
         Err(error) => Err(no_device(format!("the GPU cannot be used: {error}"))),
@@ -59,5 +68,7 @@ pub fn open(choice: DeviceChoice, options: SimOptions) -> Result<Box<dyn Device>
 }
 
 fn no_device(message: String) -> Failure {
-    Failure::missing(Diagnostic::error("no-device", message).help("`--device sim` runs on the simulator"))
+    Failure::missing(
+        Diagnostic::error("no-device", message).help("`--device sim` runs on the simulator"),
+    )
 }

@@ -23,7 +23,13 @@ pub(crate) struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn new(device: &'a mut dyn Device, plan: &'a Plan) -> Self {
-        Self { device, plan, addresses: Vec::new(), handles: Vec::new(), modules: Vec::new() }
+        Self {
+            device,
+            plan,
+            addresses: Vec::new(),
+            handles: Vec::new(),
+            modules: Vec::new(),
+        }
     }
 
     /// Launches a kernel, after whatever uploading and loading it is the first to need.
@@ -32,10 +38,15 @@ impl<'a> Session<'a> {
         match self.prepare(variant, &mut outcome) {
             Err(fault) => outcome.faults.push(fault),
             Ok(module) if outcome.faults.is_empty() => {
-                let params: Vec<_> =
-                    variant.params.iter().map(|param| param.with_addresses(&self.handles)).collect();
+                let params: Vec<_> = variant
+                    .params
+                    .iter()
+                    .map(|param| param.with_addresses(&self.handles))
+                    .collect();
                 let entry = &variant.kernel.signature.entry;
-                let launched = self.device.launch(module, entry, &variant.shape.geometry, &params);
+                let launched = self
+                    .device
+                    .launch(module, entry, &variant.shape.geometry, &params);
                 outcome.stdout += &launched.stdout;
                 (outcome.faults, outcome.elapsed) = (launched.faults, launched.elapsed);
                 outcome
@@ -67,14 +78,25 @@ impl<'a> Session<'a> {
     /// The same, from `offset` and for at most [`PIECE`] bytes.
     pub fn read_piece(&mut self, buffer: usize, offset: usize) -> Result<Vec<u8>, Fault> {
         let mut bytes = vec![0; PIECE.min(self.plan.buffers[buffer].bytes.size() - offset)];
-        self.device.read(self.addresses[buffer] + offset as u64, &mut bytes)?;
+        self.device
+            .read(self.addresses[buffer] + offset as u64, &mut bytes)?;
         Ok(bytes)
     }
 
     /// The same, as a stream.
     pub fn stream(&mut self, buffer: usize) -> impl Read {
-        let (address, left) = (self.addresses[buffer], self.plan.buffers[buffer].bytes.size());
-        BufReader::with_capacity(PIECE.min(left), Download { device: &mut *self.device, address, left })
+        let (address, left) = (
+            self.addresses[buffer],
+            self.plan.buffers[buffer].bytes.size(),
+        );
+        BufReader::with_capacity(
+            PIECE.min(left),
+            Download {
+                device: &mut *self.device,
+                address,
+                left,
+            },
+        )
     }
 
     pub fn write(&mut self, buffer: usize, bytes: &[u8]) -> Result<(), Fault> {
@@ -92,27 +114,44 @@ impl<'a> Session<'a> {
 
     /// The image builtins trap on what OpenCL leaves undefined, and say why in the image's descriptor.
     fn explain_trap(&mut self, trap: &mut Fault) {
-        let images = self.plan.buffers.iter().zip(&self.handles).filter(|(buffer, _)| buffer.image.is_some());
+        let images = self
+            .plan
+            .buffers
+            .iter()
+            .zip(&self.handles)
+            .filter(|(buffer, _)| buffer.image.is_some());
         let misuses = images.filter_map(|(buffer, &handle)| {
             let mut descriptor = [0; image::DESCRIPTOR_BYTES];
             self.device.read(handle, &mut descriptor).ok()?;
             image::misuse(buffer, &descriptor)
         });
         if let Some((_, misuse)) = misuses.min_by_key(|(rank, _)| *rank) {
-            let thread = trap.message.split_inclusive(": ").next().unwrap_or_default();
-            *trap =
-                Fault { message: format!("{thread}{}", misuse.message), site: trap.site.take(), ..misuse };
+            let thread = trap
+                .message
+                .split_inclusive(": ")
+                .next()
+                .unwrap_or_default();
+            *trap = Fault {
+                message: format!("{thread}{}", misuse.message),
+                site: trap.site.take(),
+                ..misuse
+            };
         }
     }
 
     /// `initializer` gets the outcome of the unit's initializer, if this call runs it.
-    fn prepare(&mut self, variant: &Variant<'a>, initializer: &mut Outcome) -> Result<ModuleId, Fault> {
+    fn prepare(
+        &mut self,
+        variant: &Variant<'a>,
+        initializer: &mut Outcome,
+    ) -> Result<ModuleId, Fault> {
         for buffer in &self.plan.buffers[self.addresses.len()..] {
             let address = self.create(&buffer.label(), &buffer.bytes)?;
             let handle = match &buffer.image {
-                Some(image) => {
-                    self.create(&buffer.label(), &image::descriptor(image, address).to_vec().into())?
-                }
+                Some(image) => self.create(
+                    &buffer.label(),
+                    &image::descriptor(image, address).to_vec().into(),
+                )?,
                 None => address,
             };
             self.handles.push(handle);
@@ -120,15 +159,23 @@ impl<'a> Session<'a> {
         }
         let unit = variant.unit;
         let module = self.load(unit, initializer)?;
-        for Access { unit, variable, action } in &variant.variables {
+        for Access {
+            unit,
+            variable,
+            action,
+        } in &variant.variables
+        {
             let owner = self.load(unit, initializer)?;
             if !initializer.faults.is_empty() {
                 break;
             }
             match action {
-                Action::Set(value) => {
-                    self.set_if_listed(unit, owner, &variable.symbol, &value.with_addresses(&self.handles))?
-                }
+                Action::Set(value) => self.set_if_listed(
+                    unit,
+                    owner,
+                    &variable.symbol,
+                    &value.with_addresses(&self.handles),
+                )?,
                 Action::CopyFrom(buffer) => {
                     let bytes = self.read(*buffer)?;
                     self.set_if_listed(unit, owner, &variable.symbol, &bytes)?;
@@ -140,7 +187,12 @@ impl<'a> Session<'a> {
         }
         if initializer.faults.is_empty() {
             let offset = variant.shape.global_offset.map(u64::to_le_bytes);
-            self.set_if_listed(unit, module, WORK_DIM_VARIABLE, &variant.shape.work_dim.to_le_bytes())?;
+            self.set_if_listed(
+                unit,
+                module,
+                WORK_DIM_VARIABLE,
+                &variant.shape.work_dim.to_le_bytes(),
+            )?;
             self.set_if_listed(unit, module, GLOBAL_OFFSET_VARIABLE, offset.as_flattened())?;
         }
         Ok(module)
@@ -159,14 +211,20 @@ impl<'a> Session<'a> {
         let (module, form) = self.device.load(unit)?;
         self.modules.push((unit, module, form));
         if let Some(entry) = &unit.initializer {
-            let outcome = self.device.launch(module, entry, &Geometry::ONE_THREAD, &[]);
+            let outcome = self
+                .device
+                .launch(module, entry, &Geometry::ONE_THREAD, &[]);
             initializer.stdout += &outcome.stdout;
             initializer.faults.extend(outcome.faults);
         }
         for buffer in &self.plan.buffers {
-            let is_given = buffer.variable.as_ref().is_some_and(|table| table.has_contents);
-            if let Some(variable) =
-                unit.variable(&buffer.name).filter(|_| is_given && initializer.faults.is_empty())
+            let is_given = buffer
+                .variable
+                .as_ref()
+                .is_some_and(|table| table.has_contents);
+            if let Some(variable) = unit
+                .variable(&buffer.name)
+                .filter(|_| is_given && initializer.faults.is_empty())
             {
                 self.set_if_listed(unit, module, &variable.symbol, &buffer.bytes.to_vec()?)?;
             }
@@ -181,12 +239,19 @@ impl<'a> Session<'a> {
         symbol: &str,
         bytes: &[u8],
     ) -> Result<(), Fault> {
-        if !unit.variables.iter().any(|variable| variable.symbol == symbol) {
+        if !unit
+            .variables
+            .iter()
+            .any(|variable| variable.symbol == symbol)
+        {
             return Ok(());
         }
         let (address, size) = self.device.variable(module, symbol)?;
         if size != bytes.len() as u64 {
-            let message = format!("the variable `{symbol}` has {size} bytes, not {}", bytes.len());
+            let message = format!(
+                "the variable `{symbol}` has {size} bytes, not {}",
+                bytes.len()
+            );
             return Err(Fault::new("variable-size", message));
         }
         self.device.write(address, bytes)

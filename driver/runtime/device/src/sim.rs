@@ -19,7 +19,10 @@ pub trait Watcher: Observer + Send {
 }
 
 pub fn watched_simulator(options: &SimOptions, watcher: Arc<dyn Watcher>) -> Box<dyn Device> {
-    Box::new(SimDevice { watched: Some((watcher, Vec::new())), ..SimDevice::new(options) })
+    Box::new(SimDevice {
+        watched: Some((watcher, Vec::new())),
+        ..SimDevice::new(options)
+    })
 }
 
 pub(crate) struct SimDevice {
@@ -31,9 +34,16 @@ pub(crate) struct SimDevice {
 
 impl SimDevice {
     pub fn new(chosen: &SimOptions) -> Self {
-        let mut options = Options { check_races: chosen.check_races, ..Options::default() };
+        let mut options = Options {
+            check_races: chosen.check_races,
+            ..Options::default()
+        };
         options.step_limit = chosen.step_limit.unwrap_or(options.step_limit);
-        Self { simulator: Simulator::new(options), modules: Vec::new(), watched: None }
+        Self {
+            simulator: Simulator::new(options),
+            modules: Vec::new(),
+            watched: None,
+        }
     }
 }
 
@@ -55,9 +65,15 @@ impl Device for SimDevice {
     }
 
     fn load(&mut self, unit: &Unit) -> Result<(ModuleId, Form), Fault> {
-        let ptx = unit.code.ptx.as_deref().ok_or_else(|| Fault::not_built(unit))?;
+        let ptx = unit
+            .code
+            .ptx
+            .as_deref()
+            .ok_or_else(|| Fault::not_built(unit))?;
         self.modules.push(self.simulator.load(ptx)?);
-        self.watched.iter_mut().for_each(|(_, units)| units.push(unit.clone()));
+        self.watched
+            .iter_mut()
+            .for_each(|(_, units)| units.push(unit.clone()));
         Ok((ModuleId(self.modules.len() - 1), Form::Ptx))
     }
 
@@ -76,30 +92,64 @@ impl Device for SimDevice {
     fn variable(&mut self, module: ModuleId, symbol: &str) -> Result<(u64, u64), Fault> {
         let found = self.simulator.variable(self.modules[module.0], symbol);
         found.ok_or_else(|| {
-            Fault::new("unknown-variable", format!("the variable `{symbol}` is not in its module"))
+            Fault::new(
+                "unknown-variable",
+                format!("the variable `{symbol}` is not in its module"),
+            )
         })
     }
 
-    fn launch(&mut self, module: ModuleId, entry: &str, geometry: &Geometry, params: &[Vec<u8>]) -> Outcome {
-        let Geometry { grid, block, dynamic_shared } = *geometry;
-        let shape = LaunchShape { grid, block, dynamic_shared };
-        let observer = self.watched.as_ref().map(|(watcher, _)| &**watcher as &dyn Observer);
-        let outcome = self.simulator.launch_observed(self.modules[module.0], entry, &shape, params, observer);
-        self.watched.iter().for_each(|(watcher, units)| watcher.launched(&units[module.0], entry, *geometry));
+    fn launch(
+        &mut self,
+        module: ModuleId,
+        entry: &str,
+        geometry: &Geometry,
+        params: &[Vec<u8>],
+    ) -> Outcome {
+        let Geometry {
+            grid,
+            block,
+            dynamic_shared,
+        } = *geometry;
+        let shape = LaunchShape {
+            grid,
+            block,
+            dynamic_shared,
+        };
+        let observer = self
+            .watched
+            .as_ref()
+            .map(|(watcher, _)| &**watcher as &dyn Observer);
+        let outcome =
+            self.simulator
+                .launch_observed(self.modules[module.0], entry, &shape, params, observer);
+        self.watched
+            .iter()
+            .for_each(|(watcher, units)| watcher.launched(&units[module.0], entry, *geometry));
         // The simulator knows a kernel only by its mangled entry. The caller puts its source name first.
         let entry_label = format!("kernel `{entry}`, ");
-        let faults = outcome.faults.into_iter().map(Fault::from).map(|fault| Fault {
-            message: fault.message.trim_start_matches(&entry_label).to_owned(),
-            ..fault
-        });
-        Outcome { stdout: outcome.stdout, faults: faults.collect(), elapsed: None }
+        let faults = outcome
+            .faults
+            .into_iter()
+            .map(Fault::from)
+            .map(|fault| Fault {
+                message: fault.message.trim_start_matches(&entry_label).to_owned(),
+                ..fault
+            });
+        Outcome {
+            stdout: outcome.stdout,
+            faults: faults.collect(),
+            elapsed: None,
+        }
     }
 }
 
 impl From<kpipe_sim::Fault> for Fault {
     fn from(fault: kpipe_sim::Fault) -> Self {
         let convert = |site: kpipe_sim::Site| {
-            let source = site.source.map(|(file, line, column)| Location::new(file, line, column));
+            let source = site
+                .source
+                .map(|(file, line, column)| Location::new(file, line, column));
             Box::new(Site {
                 function: site.function,
                 instruction: site.instruction,
@@ -108,6 +158,11 @@ impl From<kpipe_sim::Fault> for Fault {
             })
         };
         let (site, other_site) = (fault.site.map(convert), fault.other_site.map(convert));
-        Self { help: fault.help, site, other_site, ..Self::new(fault.code, fault.message) }
+        Self {
+            help: fault.help,
+            site,
+            other_site,
+            ..Self::new(fault.code, fault.message)
+        }
     }
 }

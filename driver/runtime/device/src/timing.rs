@@ -19,14 +19,23 @@ pub fn time_launches(
     bound: &BoundPlan,
     rounds: usize,
 ) -> Result<Vec<(String, Vec<Duration>)>, Diagnostic> {
-    let explain =
-        |what: &str, fault: Fault| Diagnostic::error(&fault.code, format!("{what}: {}", fault.message));
-    device.time_kernels().map_err(|fault| explain("timing", fault))?;
+    let explain = |what: &str, fault: Fault| {
+        Diagnostic::error(&fault.code, format!("{what}: {}", fault.message))
+    };
+    device
+        .time_kernels()
+        .map_err(|fault| explain("timing", fault))?;
     let mut launches = Vec::new();
     for launch in &bound.launches {
-        let builds: Vec<_> = launch.variants.iter().map(|variant| variant.unit.arch).collect();
+        let builds: Vec<_> = launch
+            .variants
+            .iter()
+            .map(|variant| variant.unit.arch)
+            .collect();
         launches.extend(
-            device.choose(&builds).map(|chosen| (launch.launch, &launch.variants[chosen], Vec::new())),
+            device
+                .choose(&builds)
+                .map(|chosen| (launch.launch, &launch.variants[chosen], Vec::new())),
         );
     }
     let mut session = Session::new(device, bound.plan);
@@ -38,7 +47,12 @@ pub fn time_launches(
             }
             times.extend(outcome.elapsed.filter(|_| round >= WARM_UP_ROUNDS));
         }
-        session.restore_buffers().map_err(|fault| explain("timing", fault))?;
+        session
+            .restore_buffers()
+            .map_err(|fault| explain("timing", fault))?;
     }
-    Ok(launches.into_iter().map(|(launch, _, times)| (launch.name.clone(), times)).collect())
+    Ok(launches
+        .into_iter()
+        .map(|(launch, _, times)| (launch.name.clone(), times))
+        .collect())
 }

@@ -9,7 +9,9 @@ use kpipe_formats::pipeline::Pipeline;
 use kpipe_formats::plan::{Buffer, Save};
 use kpipe_formats::report::LaunchStatus::{self, Failed, Passed, Skipped, Unchecked};
 use kpipe_formats::signature::{Kind, Layout, Param, Signature};
-use kpipe_formats::unit::{Code, GLOBAL_OFFSET_VARIABLE, Kernel, Unit, Variable, WORK_DIM_VARIABLE};
+use kpipe_formats::unit::{
+    Code, GLOBAL_OFFSET_VARIABLE, Kernel, Unit, Variable, WORK_DIM_VARIABLE,
+};
 
 const PTX: &str = include_str!("probe.ptx");
 
@@ -21,39 +23,69 @@ struct Recorder {
 }
 
 impl Observer for Recorder {
-    fn save(&mut self, _: &Save, _: &Buffer, contents: &mut dyn std::io::Read) -> Result<(), Diagnostic> {
+    fn save(
+        &mut self,
+        _: &Save,
+        _: &Buffer,
+        contents: &mut dyn std::io::Read,
+    ) -> Result<(), Diagnostic> {
         let mut bytes = Vec::new();
         contents.read_to_end(&mut bytes).unwrap();
         self.saved.push(bytes);
-        if self.refuses_to_save { Err(Diagnostic::error("write-failed", "no room")) } else { Ok(()) }
+        if self.refuses_to_save {
+            Err(Diagnostic::error("write-failed", "no room"))
+        } else {
+            Ok(())
+        }
     }
 
     fn source_line(&mut self, _: &Unit, function: &str, instruction: usize) -> Option<Location> {
-        self.knows_lines.then(|| Location::new(function, instruction as u32, 0))
+        self.knows_lines
+            .then(|| Location::new(function, instruction as u32, 0))
     }
 }
 
 fn unit(arch: Arch) -> Unit {
-    let layout = Layout { size: 8, kind: Kind::Pointer };
+    let layout = Layout {
+        size: 8,
+        kind: Kind::Pointer,
+    };
     let signature = Signature {
         name: "probe".to_owned(),
         overload: None,
         spellings: Vec::new(),
         entry: "probe".to_owned(),
-        params: vec![Param { name: "out".to_owned(), spelling: "int *".to_owned(), layout }],
+        params: vec![Param {
+            name: "out".to_owned(),
+            spelling: "int *".to_owned(),
+            layout,
+        }],
         required_block: None,
         max_threads: None,
         location: Location::new("probe.cl", 3, 0),
     };
-    let variable =
-        |name: &str, size| Variable { name: name.to_owned(), symbol: name.to_owned(), size, declared: None };
+    let variable = |name: &str, size| Variable {
+        name: name.to_owned(),
+        symbol: name.to_owned(),
+        size,
+        declared: None,
+    };
     Unit {
         source: "probe.ptx".to_owned(),
         arch,
-        kernels: vec![Kernel { signature, resources: None }],
-        variables: vec![variable(WORK_DIM_VARIABLE, 4), variable(GLOBAL_OFFSET_VARIABLE, 24)],
+        kernels: vec![Kernel {
+            signature,
+            resources: None,
+        }],
+        variables: vec![
+            variable(WORK_DIM_VARIABLE, 4),
+            variable(GLOBAL_OFFSET_VARIABLE, 24),
+        ],
         initializer: Some("start".to_owned()),
-        code: Code { ptx: Some(PTX.to_owned()), ..Code::default() },
+        code: Code {
+            ptx: Some(PTX.to_owned()),
+            ..Code::default()
+        },
         cached: false,
     }
 }
@@ -64,19 +96,41 @@ fn run(launches: &[&str], recorder: &mut Recorder) -> Execution {
                     buffer.out = { type = 'i32', len = 3 }\n\
                     buffer.short = { type = 'i32', len = 2 }\n"
         .to_owned();
-    text.extend(launches.iter().map(|keys| format!("[[launch]]\nkernel = 'probe'\n{keys}\n")));
+    text.extend(
+        launches
+            .iter()
+            .map(|keys| format!("[[launch]]\nkernel = 'probe'\n{keys}\n")),
+    );
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("probe.ptx"), PTX).unwrap();
     fs::write(folder.path().join("pipeline.toml"), text).unwrap();
-    let plan = Pipeline::read(&folder.path().join("pipeline.toml")).unwrap().plan;
+    let plan = Pipeline::read(&folder.path().join("pipeline.toml"))
+        .unwrap()
+        .plan;
 
     let units = [unit(Arch::Sm86), unit(Arch::Sm90), unit(Arch::Sm80)];
-    let bound = bind(&plan, &Built { units: &units, failed: &[], left_out: &[] }).unwrap();
-    execute(&mut *open(DeviceChoice::Sim, SimOptions::default()).unwrap(), &bound, recorder)
+    let bound = bind(
+        &plan,
+        &Built {
+            units: &units,
+            failed: &[],
+            left_out: &[],
+        },
+    )
+    .unwrap();
+    execute(
+        &mut *open(DeviceChoice::Sim, SimOptions::default()).unwrap(),
+        &bound,
+        recorder,
+    )
 }
 
 fn statuses(execution: &Execution) -> Vec<LaunchStatus> {
-    execution.launches.iter().map(|launch| launch.status).collect()
+    execution
+        .launches
+        .iter()
+        .map(|launch| launch.status)
+        .collect()
 }
 
 #[test]
@@ -100,7 +154,10 @@ fn a_wrong_result_is_saved_and_stops_nothing() {
         "global = 1\nargs = ['out']\nexpect.out = [101, 1, 0]",
     ];
     let execution = run(&launches, &mut recorder);
-    assert_eq!((statuses(&execution), execution.blame), (vec![Failed, Passed], Some(Blame::Kernel)));
+    assert_eq!(
+        (statuses(&execution), execution.blame),
+        (vec![Failed, Passed], Some(Blame::Kernel))
+    );
     assert_eq!(
         execution.diagnostics[0].message,
         "kernel `probe` left a wrong result in buffer `out`: 1 of 3 elements differs: [1] got 1, wanted 7"
@@ -110,8 +167,14 @@ fn a_wrong_result_is_saved_and_stops_nothing() {
 
 #[test]
 fn a_save_that_fails_is_an_error() {
-    let mut recorder = Recorder { refuses_to_save: true, ..Recorder::default() };
-    let execution = run(&["global = 1\nargs = ['out']\nsave.out = 'out.bin'"], &mut recorder);
+    let mut recorder = Recorder {
+        refuses_to_save: true,
+        ..Recorder::default()
+    };
+    let execution = run(
+        &["global = 1\nargs = ['out']\nsave.out = 'out.bin'"],
+        &mut recorder,
+    );
     assert_eq!(
         (execution.diagnostics[0].code.as_str(), execution.blame),
         ("write-failed", Some(Blame::Usage))
@@ -120,18 +183,32 @@ fn a_save_that_fails_is_an_error() {
 
 #[test]
 fn a_fault_is_located_and_stops_the_run() {
-    let launches = ["global = 1\nargs = ['short']\nsave.short = 'short.bin'", "global = 1\nargs = ['out']"];
-    let mut recorder = Recorder { knows_lines: true, ..Recorder::default() };
+    let launches = [
+        "global = 1\nargs = ['short']\nsave.short = 'short.bin'",
+        "global = 1\nargs = ['out']",
+    ];
+    let mut recorder = Recorder {
+        knows_lines: true,
+        ..Recorder::default()
+    };
     let execution = run(&launches, &mut recorder);
     assert_eq!(statuses(&execution), [Failed, Skipped]);
     assert!(recorder.saved.is_empty());
-    assert_eq!(*execution.diagnostics[0].location, Location::new("probe", 6, 0));
+    assert_eq!(
+        *execution.diagnostics[0].location,
+        Location::new("probe", 6, 0)
+    );
 
     let unlocated = &run(&launches, &mut Recorder::default()).diagnostics[0];
     assert_eq!(*unlocated.location, Location::new("probe.cl", 3, 0));
     assert!(
-        unlocated.message.starts_with("kernel `probe`: block (0, 0, 0), thread (0, 0, 0)"),
+        unlocated
+            .message
+            .starts_with("kernel `probe`: block (0, 0, 0), thread (0, 0, 0)"),
         "{unlocated}"
     );
-    assert_eq!(unlocated.notes, ["at line 25 of the kernel's PTX, in `probe`"]);
+    assert_eq!(
+        unlocated.notes,
+        ["at line 25 of the kernel's PTX, in `probe`"]
+    );
 }

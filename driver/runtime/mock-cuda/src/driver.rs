@@ -54,7 +54,13 @@ pub struct Function {
 
 impl Driver {
     pub fn new(capability: u32, version: u32) -> Self {
-        Self { capability, version, initialized: false, retains: 0, context: None }
+        Self {
+            capability,
+            version,
+            initialized: false,
+            retains: 0,
+            context: None,
+        }
     }
 
     pub fn init(&mut self, flags: u32) -> Result<(), Status> {
@@ -75,7 +81,8 @@ impl Driver {
     pub fn retain(&mut self, device: i32) -> Result<usize, Status> {
         let capability = self.device(device)?;
         self.retains += 1;
-        self.context.get_or_insert_with(|| Context::new(capability, self.version));
+        self.context
+            .get_or_insert_with(|| Context::new(capability, self.version));
         Ok(CONTEXT_HANDLE)
     }
 
@@ -90,8 +97,11 @@ impl Driver {
 
     pub fn set_current(&mut self, handle: usize) -> Result<(), Status> {
         require(self.initialized, Status::NotInitialized)?;
-        let context =
-            self.context.as_mut().filter(|_| handle == CONTEXT_HANDLE).ok_or(Status::InvalidContext)?;
+        let context = self
+            .context
+            .as_mut()
+            .filter(|_| handle == CONTEXT_HANDLE)
+            .ok_or(Status::InvalidContext)?;
         context.current_on.push(thread::current().id());
         Ok(())
     }
@@ -137,7 +147,10 @@ impl Context {
 
     pub fn set_limit(&self, limit: u32, bytes: usize) -> Result<(), Status> {
         match limit {
-            STACK_LIMIT => require(bytes <= MEMORY_BYTES / RESIDENT_THREADS, Status::OutOfMemory),
+            STACK_LIMIT => require(
+                bytes <= MEMORY_BYTES / RESIDENT_THREADS,
+                Status::OutOfMemory,
+            ),
             PRINTF_LIMIT => require(!self.has_launched, Status::InvalidValue),
             _ => Err(Status::UnsupportedLimit),
         }
@@ -145,17 +158,32 @@ impl Context {
 
     pub fn load(&mut self, image: &[u8]) -> Result<usize, Refusal> {
         let (text, parsed) = image::accept(image, self.capability, self.version)?;
-        let module = self.simulator.load(&text).map_err(|fault| (Status::InvalidPtx, fault.message))?;
+        let module = self
+            .simulator
+            .load(&text)
+            .map_err(|fault| (Status::InvalidPtx, fault.message))?;
         self.modules.push((module, parsed));
         Ok(self.modules.len())
     }
 
     pub fn find_function(&mut self, module: usize, name: &str) -> Result<usize, Status> {
-        let (module, parsed) = self.modules.get(module.wrapping_sub(1)).ok_or(Status::InvalidHandle)?;
-        let entry = parsed.entries().find(|entry| entry.name == name).ok_or(Status::NotFound)?;
-        let own = entry.body.iter().flat_map(|body| &body.scopes).flat_map(|scope| &scope.variables);
+        let (module, parsed) = self
+            .modules
+            .get(module.wrapping_sub(1))
+            .ok_or(Status::InvalidHandle)?;
+        let entry = parsed
+            .entries()
+            .find(|entry| entry.name == name)
+            .ok_or(Status::NotFound)?;
+        let own = entry
+            .body
+            .iter()
+            .flat_map(|body| &body.scopes)
+            .flat_map(|scope| &scope.variables);
         let static_shared = (parsed.variables.iter().chain(own))
-            .filter(|variable| variable.space == Space::Shared && variable.linkage != Linkage::Extern)
+            .filter(|variable| {
+                variable.space == Space::Shared && variable.linkage != Linkage::Extern
+            })
             .map(|variable| variable.size as u32)
             .sum();
         let max_dynamic_shared = DEFAULT_SHARED_BYTES.saturating_sub(static_shared);
@@ -169,7 +197,9 @@ impl Context {
     }
 
     pub fn function(&self, handle: usize) -> Result<&Function, Status> {
-        self.functions.get(handle.wrapping_sub(1)).ok_or(Status::InvalidHandle)
+        self.functions
+            .get(handle.wrapping_sub(1))
+            .ok_or(Status::InvalidHandle)
     }
 
     pub fn allow_dynamic_shared(&mut self, handle: usize, bytes: u32) -> Result<(), Status> {
@@ -188,8 +218,14 @@ impl Context {
     }
 
     pub fn global(&mut self, module: usize, name: &str) -> Result<(u64, u64), Status> {
-        let (module, _) = self.modules.get(module.wrapping_sub(1)).ok_or(Status::InvalidHandle)?;
-        let (address, size) = self.simulator.variable(*module, name).ok_or(Status::NotFound)?;
+        let (module, _) = self
+            .modules
+            .get(module.wrapping_sub(1))
+            .ok_or(Status::InvalidHandle)?;
+        let (address, size) = self
+            .simulator
+            .variable(*module, name)
+            .ok_or(Status::NotFound)?;
         self.variables.push(address..address + size);
         Ok((address, size))
     }
@@ -198,29 +234,44 @@ impl Context {
     pub fn alloc(&mut self, bytes: usize) -> Result<u64, Status> {
         require(bytes > 0, Status::InvalidValue)?;
         require(bytes <= MEMORY_BYTES, Status::OutOfMemory)?;
-        let address =
-            self.simulator.alloc("cuMemAlloc", &vec![0xcd; bytes]).map_err(|_| Status::OutOfMemory)?;
+        let address = self
+            .simulator
+            .alloc("cuMemAlloc", &vec![0xcd; bytes])
+            .map_err(|_| Status::OutOfMemory)?;
         self.allocations.push(address..address + bytes as u64);
         Ok(address)
     }
 
     fn check_copy(&self, address: u64, bytes: usize) -> Result<(), Status> {
-        let within = |range: &Range<u64>| range.contains(&address) && bytes as u64 <= range.end - address;
-        require(self.allocations.iter().chain(&self.variables).any(within), Status::InvalidValue)
+        let within =
+            |range: &Range<u64>| range.contains(&address) && bytes as u64 <= range.end - address;
+        require(
+            self.allocations.iter().chain(&self.variables).any(within),
+            Status::InvalidValue,
+        )
     }
 
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Status> {
         self.check_copy(address, bytes.len())?;
-        self.simulator.write(address, bytes).map_err(|_| Status::InvalidValue)
+        self.simulator
+            .write(address, bytes)
+            .map_err(|_| Status::InvalidValue)
     }
 
     pub fn read(&mut self, address: u64, into: &mut [u8]) -> Result<(), Status> {
         self.check_copy(address, into.len())?;
-        self.simulator.read(address, into).map_err(|_| Status::InvalidValue)
+        self.simulator
+            .read(address, into)
+            .map_err(|_| Status::InvalidValue)
     }
 
     /// A launch is asynchronous, so a kernel's fault is for later calls to report.
-    pub fn launch(&mut self, handle: usize, shape: &LaunchShape, params: &[Vec<u8>]) -> Result<(), Status> {
+    pub fn launch(
+        &mut self,
+        handle: usize,
+        shape: &LaunchShape,
+        params: &[Vec<u8>],
+    ) -> Result<(), Status> {
         let function = self.function(handle)?;
         function.check_shape(shape)?;
         let (module, name) = (function.module, function.entry.name.clone());
@@ -236,7 +287,8 @@ impl Context {
 
     fn plant_differences(&mut self) -> Result<(), Status> {
         self.printed.extend(setting::<String>(PLANT_TEXT));
-        if let Some((bits, last)) = setting::<u32>(PLANT_BITS).zip(self.allocations.last().cloned()) {
+        if let Some((bits, last)) = setting::<u32>(PLANT_BITS).zip(self.allocations.last().cloned())
+        {
             let mut word = [0; 4];
             self.read(last.start, &mut word)?;
             self.write(last.start, &(u32::from_le_bytes(word) ^ bits).to_le_bytes())?;
@@ -258,13 +310,20 @@ impl Function {
     }
 
     fn check_shape(&self, shape: &LaunchShape) -> Result<(), Status> {
-        let within =
-            |sizes: [u32; 3], most: [u32; 3]| (0..3).all(|axis| (1..=most[axis]).contains(&sizes[axis]));
-        let most_threads = self.entry.maxntid.map_or(1024, |bounds| bounds.iter().product());
+        let within = |sizes: [u32; 3], most: [u32; 3]| {
+            (0..3).all(|axis| (1..=most[axis]).contains(&sizes[axis]))
+        };
+        let most_threads = self
+            .entry
+            .maxntid
+            .map_or(1024, |bounds| bounds.iter().product());
         let is_valid = within(shape.grid, [0x7fff_ffff, 0xffff, 0xffff])
             && within(shape.block, [1024, 1024, 64])
             && shape.block.iter().product::<u32>() <= most_threads
-            && self.entry.reqntid.is_none_or(|required| required == shape.block)
+            && self
+                .entry
+                .reqntid
+                .is_none_or(|required| required == shape.block)
             && shape.dynamic_shared <= self.max_dynamic_shared;
         require(is_valid, Status::InvalidValue)
     }
@@ -292,7 +351,11 @@ mod tests {
     }
 
     fn shape(threads: u32, dynamic_shared: u32) -> LaunchShape {
-        LaunchShape { grid: [1; 3], block: [threads, 1, 1], dynamic_shared }
+        LaunchShape {
+            grid: [1; 3],
+            block: [threads, 1, 1],
+            dynamic_shared,
+        }
     }
 
     #[test]
@@ -304,7 +367,8 @@ mod tests {
         assert_eq!(driver.current().err(), Some(Status::InvalidContext));
         driver.set_current(context).unwrap();
         assert!(driver.current().is_ok());
-        let elsewhere = thread::scope(|scope| scope.spawn(|| driver.current().err()).join().unwrap());
+        let elsewhere =
+            thread::scope(|scope| scope.spawn(|| driver.current().err()).join().unwrap());
         assert_eq!(elsewhere, Some(Status::InvalidContext));
         driver.release(0).unwrap();
         assert_eq!(driver.current().err(), Some(Status::InvalidContext));
@@ -315,11 +379,17 @@ mod tests {
         let mut driver = ready();
         let context = driver.current().unwrap();
         assert_eq!(context.find_function(0, "k"), Err(Status::InvalidHandle));
-        assert_eq!(context.launch(1, &shape(1, 0), &[]), Err(Status::InvalidHandle));
+        assert_eq!(
+            context.launch(1, &shape(1, 0), &[]),
+            Err(Status::InvalidHandle)
+        );
         assert_eq!(context.alloc(0), Err(Status::InvalidValue));
         let address = context.alloc(8).unwrap();
         assert_eq!(context.write(address + 4, &[0; 4]), Ok(()));
-        assert_eq!(context.write(address + 4, &[0; 5]), Err(Status::InvalidValue));
+        assert_eq!(
+            context.write(address + 4, &[0; 5]),
+            Err(Status::InvalidValue)
+        );
     }
 
     #[test]
@@ -329,12 +399,24 @@ mod tests {
         let (kernel, address) = (kernel(context), context.alloc(4).unwrap());
         assert_eq!(context.function(kernel).unwrap().params(), [0..1, 8..16]);
         let params = [vec![0], address.to_le_bytes().to_vec()];
-        assert_eq!(context.launch(kernel, &shape(1025, 0), &params), Err(Status::InvalidValue));
-        assert_eq!(context.launch(kernel, &shape(1, 49153), &params), Err(Status::InvalidValue));
-        assert_eq!(context.allow_dynamic_shared(kernel, 164 << 10), Err(Status::InvalidValue));
+        assert_eq!(
+            context.launch(kernel, &shape(1025, 0), &params),
+            Err(Status::InvalidValue)
+        );
+        assert_eq!(
+            context.launch(kernel, &shape(1, 49153), &params),
+            Err(Status::InvalidValue)
+        );
+        assert_eq!(
+            context.allow_dynamic_shared(kernel, 164 << 10),
+            Err(Status::InvalidValue)
+        );
         context.allow_dynamic_shared(kernel, 49153).unwrap();
         assert_eq!(context.launch(kernel, &shape(1, 49153), &params), Ok(()));
-        assert_eq!(context.set_limit(PRINTF_LIMIT, 1 << 20), Err(Status::InvalidValue));
+        assert_eq!(
+            context.set_limit(PRINTF_LIMIT, 1 << 20),
+            Err(Status::InvalidValue)
+        );
     }
 
     #[test]
@@ -342,7 +424,10 @@ mod tests {
         let mut driver = ready();
         let context = driver.current().unwrap();
         let kernel = kernel(context);
-        assert_eq!(context.launch(kernel, &shape(1, 0), &[vec![0], vec![0; 8]]), Ok(()));
+        assert_eq!(
+            context.launch(kernel, &shape(1, 0), &[vec![0], vec![0; 8]]),
+            Ok(())
+        );
         assert_eq!(driver.synchronize(|_| ()), Err(Status::IllegalAddress));
         assert_eq!(driver.current().err(), Some(Status::IllegalAddress));
     }
@@ -354,6 +439,12 @@ mod tests {
         let mut cubin = [image::ELF_MAGIC, &[0; 60]].concat();
         (cubin[8], cubin[0x31]) = (8, 75);
         assert_eq!(context.load(&cubin).unwrap_err().0, Status::NoBinaryForGpu);
-        assert_eq!(context.load(PTX.replace("sm_80", "sm_86").as_bytes()).unwrap_err().0, Status::InvalidPtx);
+        assert_eq!(
+            context
+                .load(PTX.replace("sm_80", "sm_86").as_bytes())
+                .unwrap_err()
+                .0,
+            Status::InvalidPtx
+        );
     }
 }

@@ -17,19 +17,28 @@ impl Events {
     }
 
     pub fn record(&mut self, event: usize) -> Result<(), Status> {
-        *self.recorded.get_mut(event.wrapping_sub(1)).ok_or(Status::InvalidHandle)? =
-            Some((self.launches, false));
+        *self
+            .recorded
+            .get_mut(event.wrapping_sub(1))
+            .ok_or(Status::InvalidHandle)? = Some((self.launches, false));
         Ok(())
     }
 
     pub fn complete(&mut self) {
-        self.recorded.iter_mut().flatten().for_each(|(_, is_complete)| *is_complete = true);
+        self.recorded
+            .iter_mut()
+            .flatten()
+            .for_each(|(_, is_complete)| *is_complete = true);
     }
 
     pub fn elapsed_ms(&self, start: usize, end: usize) -> Result<f32, Status> {
         let time = |event: usize| {
-            let (time, is_complete) =
-                self.recorded.get(event.wrapping_sub(1)).copied().flatten().ok_or(Status::InvalidHandle)?;
+            let (time, is_complete) = self
+                .recorded
+                .get(event.wrapping_sub(1))
+                .copied()
+                .flatten()
+                .ok_or(Status::InvalidHandle)?;
             require(is_complete, Status::NotReady).map(|()| time as f32)
         };
         Ok(time(end)? - time(start)?)

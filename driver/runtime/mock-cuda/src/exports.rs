@@ -21,19 +21,27 @@ const ERROR_LOG_OPTION: u32 = 5;
 const ERROR_LOG_SIZE_OPTION: u32 = 6;
 
 static DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(|| {
-    Mutex::new(Driver::new(setting(CAPABILITY).unwrap_or(80), setting(VERSION).unwrap_or(13000)))
+    Mutex::new(Driver::new(
+        setting(CAPABILITY).unwrap_or(80),
+        setting(VERSION).unwrap_or(13000),
+    ))
 });
 
 /// Logs a call, and makes it unless it is the one to fail.
 fn call(line: &str, body: impl FnOnce(&mut Driver) -> Result<(), Status>) -> u32 {
     if let Some(path) = setting::<String>(LOG) {
-        let mut log = OpenOptions::new().create(true).append(true).open(path).expect("the log opens");
+        let mut log = OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(path)
+            .expect("the log opens");
         writeln!(log, "{line}").expect("the log takes a line");
     }
     if setting::<String>(FAIL).as_deref() == line.split(' ').next() {
         return Status::Unknown as u32;
     }
-    body(&mut DRIVER.lock().expect("no call has panicked")).map_or_else(|status| status as u32, |()| 0)
+    body(&mut DRIVER.lock().expect("no call has panicked"))
+        .map_or_else(|status| status as u32, |()| 0)
 }
 
 fn store<T>(place: Option<&mut T>, value: T) -> Result<(), Status> {
@@ -50,7 +58,9 @@ fn store_text(buffer: &mut [u8], text: &str) {
 
 #[unsafe(no_mangle)]
 extern "C" fn cuGetErrorName(code: u32, name: Option<&mut *const c_char>) -> u32 {
-    let stored = status::name(code).ok_or(Status::InvalidValue).and_then(|known| store(name, known.as_ptr()));
+    let stored = status::name(code)
+        .ok_or(Status::InvalidValue)
+        .and_then(|known| store(name, known.as_ptr()));
     stored.map_or_else(|status| status as u32, |()| 0)
 }
 
@@ -66,17 +76,23 @@ extern "C" fn cuInit(flags: u32) -> u32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn cuDriverGetVersion(version: Option<&mut u32>) -> u32 {
-    call("cuDriverGetVersion", |driver| store(version, driver.version))
+    call("cuDriverGetVersion", |driver| {
+        store(version, driver.version)
+    })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cuDeviceGetCount(count: Option<&mut i32>) -> u32 {
-    call("cuDeviceGetCount", |driver| driver.device(0).and_then(|_| store(count, 1)))
+    call("cuDeviceGetCount", |driver| {
+        driver.device(0).and_then(|_| store(count, 1))
+    })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cuDeviceGet(device: Option<&mut i32>, ordinal: i32) -> u32 {
-    call("cuDeviceGet", |driver| driver.device(ordinal).and_then(|_| store(device, ordinal)))
+    call("cuDeviceGet", |driver| {
+        driver.device(ordinal).and_then(|_| store(device, ordinal))
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -85,7 +101,10 @@ unsafe extern "C" fn cuDeviceGetName(name: *mut u8, length: i32, device: i32) ->
         driver.device(device)?;
         require(!name.is_null() && length > 0, Status::InvalidValue)?;
         // SAFETY: the caller gives a buffer of this length.
-        store_text(unsafe { slice::from_raw_parts_mut(name, length as usize) }, DEVICE_NAME);
+        store_text(
+            unsafe { slice::from_raw_parts_mut(name, length as usize) },
+            DEVICE_NAME,
+        );
         Ok(())
     })
 }
@@ -101,7 +120,9 @@ extern "C" fn cuDeviceGetAttribute(value: Option<&mut u32>, attribute: u32, devi
 
 #[unsafe(no_mangle)]
 extern "C" fn cuDevicePrimaryCtxRetain(context: Option<&mut usize>, device: i32) -> u32 {
-    call("cuDevicePrimaryCtxRetain", |driver| store(context, driver.retain(device)?))
+    call("cuDevicePrimaryCtxRetain", |driver| {
+        store(context, driver.retain(device)?)
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -116,7 +137,9 @@ extern "C" fn cuCtxSetCurrent(context: usize) -> u32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn cuCtxSetLimit(limit: u32, bytes: usize) -> u32 {
-    call(&format!("cuCtxSetLimit {limit} {bytes}"), |driver| driver.current()?.set_limit(limit, bytes))
+    call(&format!("cuCtxSetLimit {limit} {bytes}"), |driver| {
+        driver.current()?.set_limit(limit, bytes)
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -143,17 +166,25 @@ unsafe extern "C" fn cuModuleLoadDataEx(
         let image = unsafe {
             match CStr::from_ptr(image.cast()).to_bytes() {
                 text if !text.starts_with(ELF_MAGIC) => text,
-                _ => slice::from_raw_parts(image, elf_length(slice::from_raw_parts(image, ELF_HEADER_BYTES))),
+                _ => slice::from_raw_parts(
+                    image,
+                    elf_length(slice::from_raw_parts(image, ELF_HEADER_BYTES)),
+                ),
             }
         };
         // SAFETY: both lists hold `count` entries.
         let option = |wanted| unsafe {
-            (0..count as usize).find(|&index| *options.add(index) == wanted).map(|index| *values.add(index))
+            (0..count as usize)
+                .find(|&index| *options.add(index) == wanted)
+                .map(|index| *values.add(index))
         };
         let handle = driver.current()?.load(image).map_err(|(status, text)| {
             if let Some((log, size)) = option(ERROR_LOG_OPTION).zip(option(ERROR_LOG_SIZE_OPTION)) {
                 // SAFETY: the one option gives the length of the other's buffer.
-                store_text(unsafe { slice::from_raw_parts_mut(log, size.addr()) }, &text);
+                store_text(
+                    unsafe { slice::from_raw_parts_mut(log, size.addr()) },
+                    &text,
+                );
             }
             status
         })?;
@@ -169,7 +200,9 @@ unsafe extern "C" fn cuModuleGetFunction(
 ) -> u32 {
     // SAFETY: the name is a C string.
     let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
-    call("cuModuleGetFunction", |driver| store(function, driver.current()?.find_function(module, &name)?))
+    call("cuModuleGetFunction", |driver| {
+        store(function, driver.current()?.find_function(module, &name)?)
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -190,7 +223,9 @@ unsafe extern "C" fn cuModuleGetGlobal_v2(
 
 #[unsafe(no_mangle)]
 extern "C" fn cuMemAlloc_v2(address: Option<&mut u64>, bytes: usize) -> u32 {
-    call("cuMemAlloc", |driver| store(address, driver.current()?.alloc(bytes)?))
+    call("cuMemAlloc", |driver| {
+        store(address, driver.current()?.alloc(bytes)?)
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -210,15 +245,24 @@ unsafe extern "C" fn cuMemcpyDtoH_v2(to: *mut u8, from: u64, bytes: usize) -> u3
 #[unsafe(no_mangle)]
 extern "C" fn cuFuncGetAttribute(value: Option<&mut u32>, attribute: u32, function: usize) -> u32 {
     call("cuFuncGetAttribute", |driver| {
-        require(attribute == MAX_DYNAMIC_SHARED_ATTRIBUTE, Status::InvalidValue)?;
-        store(value, driver.current()?.function(function)?.max_dynamic_shared)
+        require(
+            attribute == MAX_DYNAMIC_SHARED_ATTRIBUTE,
+            Status::InvalidValue,
+        )?;
+        store(
+            value,
+            driver.current()?.function(function)?.max_dynamic_shared,
+        )
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cuFuncSetAttribute(function: usize, attribute: u32, value: u32) -> u32 {
     call("cuFuncSetAttribute", |driver| {
-        require(attribute == MAX_DYNAMIC_SHARED_ATTRIBUTE, Status::InvalidValue)?;
+        require(
+            attribute == MAX_DYNAMIC_SHARED_ATTRIBUTE,
+            Status::InvalidValue,
+        )?;
         driver.current()?.allow_dynamic_shared(function, value)
     })
 }
@@ -231,7 +275,10 @@ extern "C" fn cuFuncGetParamInfo(
     size: Option<&mut usize>,
 ) -> u32 {
     call("cuFuncGetParamInfo", |driver| {
-        assert!(driver.version >= 12040, "a driver this old has no cuFuncGetParamInfo");
+        assert!(
+            driver.version >= 12040,
+            "a driver this old has no cuFuncGetParamInfo"
+        );
         let params = driver.current()?.function(function)?.params();
         let param = params.get(index).ok_or(Status::InvalidValue)?;
         if let Some(size) = size {
@@ -259,11 +306,15 @@ unsafe extern "C" fn cuLaunchKernel(
         let context = driver.current()?;
         let layout = context.function(function)?.params();
         require(stream.is_null(), Status::InvalidHandle)?;
-        require(extra.is_null() && (layout.is_empty() || !pointers.is_null()), Status::InvalidValue)?;
+        require(
+            extra.is_null() && (layout.is_empty() || !pointers.is_null()),
+            Status::InvalidValue,
+        )?;
         let mut params = Vec::new();
         for (index, param) in layout.iter().enumerate() {
             // SAFETY: there is a pointer for each parameter, to as many bytes as the kernel declares.
-            params.push(unsafe { slice::from_raw_parts(*pointers.add(index), param.len()) }.to_vec());
+            params
+                .push(unsafe { slice::from_raw_parts(*pointers.add(index), param.len()) }.to_vec());
         }
         let shape = LaunchShape {
             grid: [grid_x, grid_y, grid_z],
@@ -292,5 +343,7 @@ extern "C" fn cuEventRecord(event: usize, stream: *const c_void) -> u32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn cuEventElapsedTime_v2(ms: Option<&mut f32>, start: usize, end: usize) -> u32 {
-    call("cuEventElapsedTime", |driver| store(ms, driver.current()?.events.elapsed_ms(start, end)?))
+    call("cuEventElapsedTime", |driver| {
+        store(ms, driver.current()?.events.elapsed_ms(start, end)?)
+    })
 }

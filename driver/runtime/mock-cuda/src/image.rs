@@ -13,21 +13,34 @@ pub type Refusal = (Status, String);
 
 /// A cubin's length, which a driver learns from its header: its two tables come last.
 pub fn elf_length(header: &[u8]) -> usize {
-    let field =
-        |at: usize, size: usize| header[at..at + size].iter().rev().fold(0, |n, &b| n << 8 | usize::from(b));
-    (field(0x20, 8) + field(0x36, 2) * field(0x38, 2)).max(field(0x28, 8) + field(0x3a, 2) * field(0x3c, 2))
+    let field = |at: usize, size: usize| {
+        header[at..at + size]
+            .iter()
+            .rev()
+            .fold(0, |n, &b| n << 8 | usize::from(b))
+    };
+    (field(0x20, 8) + field(0x36, 2) * field(0x38, 2))
+        .max(field(0x28, 8) + field(0x3a, 2) * field(0x3c, 2))
 }
 
 /// The PTX to run for an image, as text and parsed.
-pub fn accept(image: &[u8], capability: u32, version: u32) -> Result<(String, kpipe_ptx::Module), Refusal> {
+pub fn accept(
+    image: &[u8],
+    capability: u32,
+    version: u32,
+) -> Result<(String, kpipe_ptx::Module), Refusal> {
     let is_cubin = image.starts_with(ELF_MAGIC);
     let text = if is_cubin {
         check_cubin(image, capability, version)?;
-        ptx_beside(image).ok_or((Status::InvalidImage, format!("the cubin is not in ${BUILT_FOLDER}")))?
+        ptx_beside(image).ok_or((
+            Status::InvalidImage,
+            format!("the cubin is not in ${BUILT_FOLDER}"),
+        ))?
     } else {
         String::from_utf8_lossy(image).into_owned()
     };
-    let module = kpipe_ptx::parse(&text).map_err(|error| (Status::InvalidPtx, error.to_string()))?;
+    let module =
+        kpipe_ptx::parse(&text).map_err(|error| (Status::InvalidPtx, error.to_string()))?;
     if !is_cubin {
         check_ptx(&module, capability, version)?;
     }
@@ -52,16 +65,32 @@ fn check_ptx(module: &kpipe_ptx::Module, capability: u32, version: u32) -> Resul
     // PTX 8 came with CUDA 12, and PTX 9 with CUDA 13.
     let (major, minor) = module.version;
     if major + 4 > version / 1000 {
-        return Err((Status::UnsupportedPtxVersion, format!("unsupported .version {major}.{minor}")));
+        return Err((
+            Status::UnsupportedPtxVersion,
+            format!("unsupported .version {major}.{minor}"),
+        ));
     }
-    let target = module.target.iter().find_map(|word| word.strip_prefix("sm_")).unwrap_or_default();
-    let runs =
-        target.trim_end_matches(['a', 'f']).parse().is_ok_and(|built_for: u32| match target.chars().last() {
+    let target = module
+        .target
+        .iter()
+        .find_map(|word| word.strip_prefix("sm_"))
+        .unwrap_or_default();
+    let runs = target
+        .trim_end_matches(['a', 'f'])
+        .parse()
+        .is_ok_and(|built_for: u32| match target.chars().last() {
             Some('a') => built_for == capability,
             Some('f') => built_for <= capability && built_for / 10 == capability / 10,
             _ => built_for <= capability,
         });
-    if runs { Ok(()) } else { Err((Status::InvalidPtx, format!("sm_{target} can't run on sm_{capability}"))) }
+    if runs {
+        Ok(())
+    } else {
+        Err((
+            Status::InvalidPtx,
+            format!("sm_{target} can't run on sm_{capability}"),
+        ))
+    }
 }
 
 fn ptx_beside(cubin: &[u8]) -> Option<String> {

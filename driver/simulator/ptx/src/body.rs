@@ -5,11 +5,17 @@ use std::collections::HashMap;
 use crate::cursor::{Cursor, Parsed};
 use crate::lexer::Kind;
 use crate::{
-    Body, Constant, Guard, Instruction, Label, Loc, Module, Operand, Scope, declaration, expression, module,
+    Body, Constant, Guard, Instruction, Label, Loc, Module, Operand, Scope, declaration,
+    expression, module,
 };
 
 pub fn parse_body(cursor: &mut Cursor, module: &mut Module) -> Parsed<Body> {
-    let mut parser = BodyParser { module, body: Body::default(), loc: None, latest_locs: HashMap::new() };
+    let mut parser = BodyParser {
+        module,
+        body: Body::default(),
+        loc: None,
+        latest_locs: HashMap::new(),
+    };
     parser.scope(cursor, None)?;
     Ok(parser.body)
 }
@@ -26,7 +32,10 @@ impl BodyParser<'_> {
     fn scope(&mut self, cursor: &mut Cursor, parent: Option<usize>) -> Parsed<()> {
         cursor.expect("{")?;
         let scope = self.body.scopes.len();
-        self.body.scopes.push(Scope { parent, ..Scope::default() });
+        self.body.scopes.push(Scope {
+            parent,
+            ..Scope::default()
+        });
         while !cursor.eat("}") {
             if !cursor.eat(";") && !module::directive(cursor, self.module)? {
                 self.statement(cursor, scope)?;
@@ -48,7 +57,9 @@ impl BodyParser<'_> {
             }
             (Kind::Name(name), Kind::Punct(":")) => self.label(cursor, name, scope)?,
             (Kind::Name(_) | Kind::Punct("@"), _) => {
-                self.body.instructions.push(instruction(cursor, scope, self.loc)?);
+                self.body
+                    .instructions
+                    .push(instruction(cursor, scope, self.loc)?);
             }
             _ => return Err(cursor.expected("an instruction or `}`")),
         }
@@ -71,12 +82,15 @@ impl BodyParser<'_> {
         } else {
             Label::Code(self.body.instructions.len())
         };
-        self.body.scopes[scope].labels.insert(name.to_owned(), label);
+        self.body.scopes[scope]
+            .labels
+            .insert(name.to_owned(), label);
         Ok(())
     }
 
     fn loc(&mut self, cursor: &mut Cursor) -> Parsed<()> {
-        let read_position = |cursor: &mut Cursor| Ok([cursor.count()?, cursor.count()?, cursor.count()?]);
+        let read_position =
+            |cursor: &mut Cursor| Ok([cursor.count()?, cursor.count()?, cursor.count()?]);
         cursor.advance();
         let position = read_position(cursor)?;
         let mut inlined_at = None;
@@ -101,9 +115,18 @@ impl BodyParser<'_> {
         Ok(())
     }
 
-    fn add_loc(&mut self, position @ [file, line, column]: [u32; 3], inlined_at: Option<usize>) -> usize {
+    fn add_loc(
+        &mut self,
+        position @ [file, line, column]: [u32; 3],
+        inlined_at: Option<usize>,
+    ) -> usize {
         let index = self.module.locs.len();
-        self.module.locs.push(Loc { file, line, column, inlined_at });
+        self.module.locs.push(Loc {
+            file,
+            line,
+            column,
+            inlined_at,
+        });
         self.latest_locs.insert(position, index);
         index
     }
@@ -113,7 +136,10 @@ fn instruction(cursor: &mut Cursor, scope: usize, loc: Option<usize>) -> Parsed<
     let line = cursor.line();
     let mut guard = None;
     if cursor.eat("@") {
-        guard = Some(Guard { negated: cursor.eat("!"), predicate: cursor.name()? });
+        guard = Some(Guard {
+            negated: cursor.eat("!"),
+            predicate: cursor.name()?,
+        });
     }
     let opcode = cursor.name()?;
     let mut modifiers = Vec::new();
@@ -130,12 +156,24 @@ fn instruction(cursor: &mut Cursor, scope: usize, loc: Option<usize>) -> Parsed<
         })?
     };
     cursor.expect(";")?;
-    Ok(Instruction { guard, opcode, modifiers, operands, scope, line, loc })
+    Ok(Instruction {
+        guard,
+        opcode,
+        modifiers,
+        operands,
+        scope,
+        line,
+        loc,
+    })
 }
 
 fn operand(cursor: &mut Cursor) -> Parsed<Operand> {
     let first = single_operand(cursor)?;
-    Ok(if cursor.eat("|") { Operand::Pair(first.into(), single_operand(cursor)?.into()) } else { first })
+    Ok(if cursor.eat("|") {
+        Operand::Pair(first.into(), single_operand(cursor)?.into())
+    } else {
+        first
+    })
 }
 
 fn single_operand(cursor: &mut Cursor) -> Parsed<Operand> {
@@ -154,7 +192,9 @@ fn single_operand(cursor: &mut Cursor) -> Parsed<Operand> {
             cursor.advance();
             Operand::Sink
         }
-        (Kind::Name(name), next) if name != "WARP_SZ" && !matches!(next, Kind::Punct("+" | "-" | "(")) => {
+        (Kind::Name(name), next)
+            if name != "WARP_SZ" && !matches!(next, Kind::Punct("+" | "-" | "(")) =>
+        {
             named(cursor)?
         }
         _ => Operand::Constant(expression::constant(cursor)?),
@@ -178,13 +218,29 @@ fn named(cursor: &mut Cursor) -> Parsed<Operand> {
 fn address(cursor: &mut Cursor) -> Parsed<Operand> {
     let parts = cursor.enclosed(["[", "]"], operand)?;
     Ok(match parts.as_slice() {
-        [Operand::Name(base)] => Operand::Address { base: Some(base.clone()), offset: 0 },
-        [Operand::Constant(Constant::Int(offset))] => Operand::Address { base: None, offset: *offset },
-        [Operand::Constant(Constant::Address { symbol, offset, generic: false, mask: None })] => {
-            Operand::Address { base: Some(symbol.clone()), offset: *offset }
-        }
+        [Operand::Name(base)] => Operand::Address {
+            base: Some(base.clone()),
+            offset: 0,
+        },
+        [Operand::Constant(Constant::Int(offset))] => Operand::Address {
+            base: None,
+            offset: *offset,
+        },
+        [
+            Operand::Constant(Constant::Address {
+                symbol,
+                offset,
+                generic: false,
+                mask: None,
+            }),
+        ] => Operand::Address {
+            base: Some(symbol.clone()),
+            offset: *offset,
+        },
         [] | [_] => {
-            return Err(cursor.error("an address is a register, a variable or a number, plus a constant"));
+            return Err(
+                cursor.error("an address is a register, a variable or a number, plus a constant")
+            );
         }
         _ => Operand::Coordinates(parts),
     })

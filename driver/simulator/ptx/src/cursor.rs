@@ -16,7 +16,11 @@ pub struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(tokens: Vec<Token<'a>>) -> Self {
-        Self { tokens, position: 0, depth: 0 }
+        Self {
+            tokens,
+            position: 0,
+            depth: 0,
+        }
     }
 
     fn token(&self, ahead: usize) -> Token<'a> {
@@ -41,7 +45,11 @@ impl<'a> Cursor<'a> {
 
     pub fn error(&self, message: impl Into<String>) -> ParseError {
         let Token { line, column, .. } = self.token(0);
-        ParseError { line, column, message: message.into() }
+        ParseError {
+            line,
+            column,
+            message: message.into(),
+        }
     }
 
     pub fn expected(&self, what: &str) -> ParseError {
@@ -63,19 +71,28 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn expect(&mut self, punct: &str) -> Parsed<()> {
-        if self.eat(punct) { Ok(()) } else { Err(self.expected(&format!("`{punct}`"))) }
+        if self.eat(punct) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{punct}`")))
+        }
     }
 
     pub fn name(&mut self) -> Parsed<String> {
-        let Kind::Name(name) = self.peek() else { return Err(self.expected("a name")) };
+        let Kind::Name(name) = self.peek() else {
+            return Err(self.expected("a name"));
+        };
         self.advance();
         Ok(name.to_owned())
     }
 
     /// A plain integer, as directives take.
     pub fn count(&mut self) -> Parsed<u32> {
-        let Kind::Number(text) = self.peek() else { return Err(self.expected("a number")) };
-        let value = crate::expression::integer_literal(text).and_then(|value| u32::try_from(value).ok());
+        let Kind::Number(text) = self.peek() else {
+            return Err(self.expected("a number"));
+        };
+        let value =
+            crate::expression::integer_literal(text).and_then(|value| u32::try_from(value).ok());
         let value = value.ok_or_else(|| self.expected("an integer below 2^32"))?;
         self.advance();
         Ok(value)
@@ -97,7 +114,11 @@ impl<'a> Cursor<'a> {
         item: impl FnMut(&mut Self) -> Parsed<T>,
     ) -> Parsed<Vec<T>> {
         self.expect(open)?;
-        let items = if self.at(close) { Vec::new() } else { self.nested(|cursor| cursor.separated(item))? };
+        let items = if self.at(close) {
+            Vec::new()
+        } else {
+            self.nested(|cursor| cursor.separated(item))?
+        };
         self.expect(close)?;
         Ok(items)
     }

@@ -39,7 +39,11 @@ pub fn parameters(cursor: &mut Cursor) -> Parsed<Vec<Variable>> {
 pub fn skip_attribute(cursor: &mut Cursor) -> Parsed<()> {
     let attribute = |cursor: &mut Cursor| {
         cursor.advance();
-        if cursor.at("(") { cursor.skip_past(")") } else { Ok(()) }
+        if cursor.at("(") {
+            cursor.skip_past(")")
+        } else {
+            Ok(())
+        }
     };
     cursor.enclosed(["(", ")"], attribute).map(drop)
 }
@@ -49,12 +53,19 @@ fn specifiers(cursor: &mut Cursor, linkage: Linkage) -> Parsed<Variable> {
     let (mut space, mut ty, mut align, mut vector) = (None, None, None, 1);
     let mut pointer: Option<Pointer> = None;
     while let Kind::Dotted(word) = cursor.peek() {
-        let unknown = cursor.error(format!("`.{word}` is not a directive, state space or type known here"));
+        let unknown = cursor.error(format!(
+            "`.{word}` is not a directive, state space or type known here"
+        ));
         cursor.advance();
         match (word, &mut pointer) {
             ("align", Some(pointer)) => pointer.align = alignment(cursor)?,
             ("align", None) => align = Some(alignment(cursor)?),
-            ("ptr", _) => pointer = Some(Pointer { space: None, align: 4 }),
+            ("ptr", _) => {
+                pointer = Some(Pointer {
+                    space: None,
+                    align: 4,
+                })
+            }
             ("attribute", _) => skip_attribute(cursor)?,
             ("v2", _) => vector = 2,
             ("v4", _) => vector = 4,
@@ -87,7 +98,9 @@ fn specifiers(cursor: &mut Cursor, linkage: Linkage) -> Parsed<Variable> {
 
 fn alignment(cursor: &mut Cursor) -> Parsed<u32> {
     let error = cursor.expected("an alignment that is a power of two");
-    Some(cursor.count()?).filter(|align| align.is_power_of_two()).ok_or(error)
+    Some(cursor.count()?)
+        .filter(|align| align.is_power_of_two())
+        .ok_or(error)
 }
 
 fn declarator(cursor: &mut Cursor, mut variable: Variable) -> Parsed<Variable> {
@@ -98,8 +111,14 @@ fn declarator(cursor: &mut Cursor, mut variable: Variable) -> Parsed<Variable> {
         cursor.expect(">")?;
     }
     while cursor.eat("[") {
-        let extent = if cursor.at("]") { 0 } else { expression::integer(cursor)? };
-        variable.dimensions.push(u64::try_from(extent).map_err(|_| cursor.error("a negative array size"))?);
+        let extent = if cursor.at("]") {
+            0
+        } else {
+            expression::integer(cursor)?
+        };
+        variable
+            .dimensions
+            .push(u64::try_from(extent).map_err(|_| cursor.error("a negative array size"))?);
         cursor.expect("]")?;
     }
     if cursor.eat("=") {
@@ -111,8 +130,12 @@ fn declarator(cursor: &mut Cursor, mut variable: Variable) -> Parsed<Variable> {
 }
 
 fn product(cursor: &Cursor, extents: &[u64], unit: u64) -> Parsed<u64> {
-    let product = extents.iter().try_fold(unit, |product, &extent| product.checked_mul(extent));
-    product.filter(|product| product >> 48 == 0).ok_or_else(|| cursor.error("this array is too large"))
+    let product = extents
+        .iter()
+        .try_fold(unit, |product, &extent| product.checked_mul(extent));
+    product
+        .filter(|product| product >> 48 == 0)
+        .ok_or_else(|| cursor.error("this array is too large"))
 }
 
 fn initialize(cursor: &mut Cursor, variable: &mut Variable) -> Parsed<()> {
@@ -146,7 +169,13 @@ fn initializer(
             return Err(cursor.error(format!("more values than the array's {extent} elements")));
         }
         count += 1;
-        initializer(cursor, inner, start.saturating_add((count - 1).saturating_mul(stride)), into).map(drop)
+        initializer(
+            cursor,
+            inner,
+            start.saturating_add((count - 1).saturating_mul(stride)),
+            into,
+        )
+        .map(drop)
     })?;
     Ok(count)
 }

@@ -14,7 +14,10 @@ struct Value {
 
 impl Value {
     fn int(value: i64, unsigned: bool) -> Self {
-        Self { constant: Constant::Int(value), unsigned }
+        Self {
+            constant: Constant::Int(value),
+            unsigned,
+        }
     }
 
     fn truth(value: bool) -> Self {
@@ -24,7 +27,10 @@ impl Value {
 
 impl From<Constant> for Value {
     fn from(constant: Constant) -> Self {
-        Self { constant, unsigned: false }
+        Self {
+            constant,
+            unsigned: false,
+        }
     }
 }
 
@@ -48,7 +54,11 @@ fn conditional(cursor: &mut Cursor) -> Parsed<Value> {
     let if_true = cursor.nested(conditional)?;
     cursor.expect(":")?;
     let if_false = cursor.nested(conditional)?;
-    Ok(if condition.constant == Constant::Int(0) { if_false } else { if_true })
+    Ok(if condition.constant == Constant::Int(0) {
+        if_false
+    } else {
+        if_true
+    })
 }
 
 /// Binary operators, loosest first.
@@ -68,7 +78,9 @@ const PRECEDENCE: [&[&str]; 10] = [
 fn binary(cursor: &mut Cursor, loosest: usize) -> Parsed<Value> {
     let mut left = unary(cursor)?;
     while let Kind::Punct(operator) = cursor.peek()
-        && let Some(level) = PRECEDENCE.iter().position(|level| level.contains(&operator))
+        && let Some(level) = PRECEDENCE
+            .iter()
+            .position(|level| level.contains(&operator))
         && level >= loosest
     {
         let error = cursor.error(format!("`{operator}` has no value for these operands"));
@@ -84,12 +96,16 @@ fn apply(operator: &str, left: Value, right: Value) -> Option<Value> {
     let unsigned = left.unsigned || right.unsigned;
     Some(match (left.constant, operator, right.constant) {
         (Int(a), "<<", Int(b)) => Value::int(a.wrapping_shl(b as u32), left.unsigned),
-        (Int(a), ">>", Int(b)) if left.unsigned => Value::int((a as u64).wrapping_shr(b as u32) as i64, true),
+        (Int(a), ">>", Int(b)) if left.unsigned => {
+            Value::int((a as u64).wrapping_shr(b as u32) as i64, true)
+        }
         (Int(a), ">>", Int(b)) => Value::int(a.wrapping_shr(b as u32), false),
         (Int(a), "+", Int(b)) => Value::int(a.wrapping_add(b), unsigned),
         (Int(a), "-", Int(b)) => Value::int(a.wrapping_sub(b), unsigned),
         (Int(a), "*", Int(b)) => Value::int(a.wrapping_mul(b), unsigned),
-        (Int(a), "/", Int(b)) if unsigned => Value::int((a as u64).checked_div(b as u64)? as i64, true),
+        (Int(a), "/", Int(b)) if unsigned => {
+            Value::int((a as u64).checked_div(b as u64)? as i64, true)
+        }
         (Int(a), "/", Int(b)) => Value::int(a.checked_div(b)?, false),
         (Int(a), "%", Int(b)) => Value::int((a as u64).checked_rem(b as u64)? as i64, true),
         (Int(a), "&", Int(b)) => Value::int(a & b, true),
@@ -104,9 +120,28 @@ fn apply(operator: &str, left: Value, right: Value) -> Option<Value> {
         (F64(a), "*", F64(b)) => F64(a * b).into(),
         (F64(a), "/", F64(b)) => F64(a / b).into(),
         (F64(a), _, F64(b)) => compare(operator, a.partial_cmp(&b)?)?,
-        (Address { symbol, offset, generic, mask: None }, "+" | "-", Int(step)) => {
-            let offset = if operator == "+" { offset.wrapping_add(step) } else { offset.wrapping_sub(step) };
-            Address { symbol, offset, generic, mask: None }.into()
+        (
+            Address {
+                symbol,
+                offset,
+                generic,
+                mask: None,
+            },
+            "+" | "-",
+            Int(step),
+        ) => {
+            let offset = if operator == "+" {
+                offset.wrapping_add(step)
+            } else {
+                offset.wrapping_sub(step)
+            };
+            Address {
+                symbol,
+                offset,
+                generic,
+                mask: None,
+            }
+            .into()
         }
         _ => return None,
     })
@@ -179,9 +214,13 @@ fn primary(cursor: &mut Cursor) -> Parsed<Value> {
             number(&format!("0.{digits}")).ok_or_else(|| cursor.expected("a value"))?
         }
         (Kind::Name("WARP_SZ"), _) => Value::int(32, false),
-        (Kind::Name(name), _) => {
-            Constant::Address { symbol: name.to_owned(), offset: 0, generic: false, mask: None }.into()
+        (Kind::Name(name), _) => Constant::Address {
+            symbol: name.to_owned(),
+            offset: 0,
+            generic: false,
+            mask: None,
         }
+        .into(),
         _ => return Err(cursor.expected("a value")),
     };
     cursor.advance();
@@ -190,8 +229,9 @@ fn primary(cursor: &mut Cursor) -> Parsed<Value> {
 
 /// `0xFF00(x)` is the second byte of `x`.
 fn masked(cursor: &mut Cursor, text: &str) -> Parsed<Value> {
-    let bits =
-        integer_literal(text).filter(|&bits| bits != 0).ok_or_else(|| cursor.expected("a byte mask"))?;
+    let bits = integer_literal(text)
+        .filter(|&bits| bits != 0)
+        .ok_or_else(|| cursor.expected("a byte mask"))?;
     cursor.advance();
     let mut value = parenthesized(cursor)?;
     match &mut value.constant {
@@ -204,12 +244,19 @@ fn masked(cursor: &mut Cursor, text: &str) -> Parsed<Value> {
 
 fn number(text: &str) -> Option<Value> {
     let constant = match text.split_at_checked(2) {
-        Some(("0f" | "0F", hex)) if hex.len() == 8 => Constant::F32(u32::from_str_radix(hex, 16).ok()?),
+        Some(("0f" | "0F", hex)) if hex.len() == 8 => {
+            Constant::F32(u32::from_str_radix(hex, 16).ok()?)
+        }
         Some(("0d" | "0D", hex)) if hex.len() == 16 => {
             Constant::F64(f64::from_bits(u64::from_str_radix(hex, 16).ok()?))
         }
         _ => match integer_literal(text) {
-            Some(bits) => return Some(Value::int(bits as i64, text.ends_with('U') || bits >> 63 != 0)),
+            Some(bits) => {
+                return Some(Value::int(
+                    bits as i64,
+                    text.ends_with('U') || bits >> 63 != 0,
+                ));
+            }
             None if text.contains(['.', 'e', 'E']) => Constant::F64(text.parse().ok()?),
             None => return None,
         },

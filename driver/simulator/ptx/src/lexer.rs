@@ -41,7 +41,11 @@ pub fn tokenize(text: &str) -> Result<Vec<Token<'_>>, ParseError> {
     let mut tokens = Vec::new();
     let (mut rest, mut line, mut column) = (text, 1u32, 1u32);
     while !rest.is_empty() {
-        let (kind, length) = next_token(rest).map_err(|message| ParseError { line, column, message })?;
+        let (kind, length) = next_token(rest).map_err(|message| ParseError {
+            line,
+            column,
+            message,
+        })?;
         tokens.extend(kind.map(|kind| Token { kind, line, column }));
         let (taken, after) = rest.split_at(length);
         for character in taken.chars() {
@@ -52,7 +56,11 @@ pub fn tokenize(text: &str) -> Result<Vec<Token<'_>>, ParseError> {
         }
         rest = after;
     }
-    tokens.push(Token { kind: Kind::End, line, column });
+    tokens.push(Token {
+        kind: Kind::End,
+        line,
+        column,
+    });
     Ok(tokens)
 }
 
@@ -65,7 +73,10 @@ fn next_token(text: &str) -> Result<(Option<Kind<'_>>, usize), String> {
         // Compilers end the PTX that they hand over in memory with a NUL.
         [b' ' | b'\t' | b'\r' | b'\n' | 0x0c | 0, ..] => (None, 1),
         [b'/', b'/', ..] => (None, text.find('\n').unwrap_or(text.len())),
-        [b'/', b'*', ..] => (None, text[2..].find("*/").ok_or("this comment is never closed")? + 4),
+        [b'/', b'*', ..] => (
+            None,
+            text[2..].find("*/").ok_or("this comment is never closed")? + 4,
+        ),
         [b'"', ..] => {
             let end = closing_quote(bytes).ok_or("this string is never closed")?;
             (Some(Kind::Text(&text[1..end])), end + 1)
@@ -85,11 +96,21 @@ fn next_token(text: &str) -> Result<(Option<Kind<'_>>, usize), String> {
             let end = word_end(1);
             (Some(Kind::Name(&text[..end])), end)
         }
-        _ if TWO_CHARACTER_OPERATORS.iter().any(|operator| text.starts_with(operator)) => {
+        _ if TWO_CHARACTER_OPERATORS
+            .iter()
+            .any(|operator| text.starts_with(operator)) =>
+        {
             (Some(Kind::Punct(&text[..2])), 2)
         }
-        [first, ..] if b"{}[]()<>,;:@!|&^~+-*/%=?".contains(first) => (Some(Kind::Punct(&text[..1])), 1),
-        _ => return Err(format!("unexpected character {:?}", text.chars().next().unwrap_or_default())),
+        [first, ..] if b"{}[]()<>,;:@!|&^~+-*/%=?".contains(first) => {
+            (Some(Kind::Punct(&text[..1])), 1)
+        }
+        _ => {
+            return Err(format!(
+                "unexpected character {:?}",
+                text.chars().next().unwrap_or_default()
+            ));
+        }
     })
 }
 
@@ -110,13 +131,22 @@ fn closing_quote(bytes: &[u8]) -> Option<usize> {
 }
 
 fn number_end(bytes: &[u8]) -> usize {
-    let decimal = !matches!(bytes, [b'0', b'x' | b'X' | b'f' | b'F' | b'd' | b'D' | b'b' | b'B', ..]);
+    let decimal = !matches!(
+        bytes,
+        [
+            b'0',
+            b'x' | b'X' | b'f' | b'F' | b'd' | b'D' | b'b' | b'B',
+            ..
+        ]
+    );
     let continues = |index: usize| match bytes[index] {
         b'.' => decimal,
         b'+' | b'-' => decimal && matches!(bytes[index - 1], b'e' | b'E'),
         byte => byte.is_ascii_alphanumeric(),
     };
-    (1..bytes.len()).find(|&index| !continues(index)).unwrap_or(bytes.len())
+    (1..bytes.len())
+        .find(|&index| !continues(index))
+        .unwrap_or(bytes.len())
 }
 
 /// Undoes the escapes of a string. Compilers write the bytes of a non-ASCII path in octal.
@@ -125,9 +155,15 @@ pub fn unescape(text: &str) -> String {
     let mut rest = text.as_bytes();
     while let [first, after @ ..] = rest {
         let (byte, after) = match (first, after) {
-            (b'\\', [a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', after @ ..]) => {
-                ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), after)
-            }
+            (
+                b'\\',
+                [
+                    a @ b'0'..=b'3',
+                    b @ b'0'..=b'7',
+                    c @ b'0'..=b'7',
+                    after @ ..,
+                ],
+            ) => ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), after),
             (b'\\', [escaped @ (b'\\' | b'"'), after @ ..]) => (*escaped, after),
             _ => (*first, after),
         };

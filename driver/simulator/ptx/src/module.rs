@@ -7,7 +7,11 @@ use crate::lexer::{Kind, unescape};
 use crate::{Alias, Function, Linkage, Module, body, declaration};
 
 pub fn parse_module(cursor: &mut Cursor) -> Parsed<Module> {
-    let mut module = Module { version: version(cursor)?, address_size: 32, ..Module::default() };
+    let mut module = Module {
+        version: version(cursor)?,
+        address_size: 32,
+        ..Module::default()
+    };
     while cursor.peek() != Kind::End {
         if cursor.eat(";") || directive(cursor, &mut module)? {
             continue;
@@ -18,12 +22,16 @@ pub fn parse_module(cursor: &mut Cursor) -> Parsed<Module> {
                 let function = function(cursor, linkage, &mut module)?;
                 module.functions.push(function);
             }
-            Kind::Dotted(_) => module.variables.extend(declaration::variables(cursor, linkage)?),
+            Kind::Dotted(_) => module
+                .variables
+                .extend(declaration::variables(cursor, linkage)?),
             _ => return Err(cursor.expected("a directive, variable or function")),
         }
     }
     module.functions = merge_declarations(module.functions, |f| (&f.name, f.body.is_some()));
-    module.variables = merge_declarations(module.variables, |v| (&v.name, v.linkage != Linkage::Extern));
+    module.variables = merge_declarations(module.variables, |v| {
+        (&v.name, v.linkage != Linkage::Extern)
+    });
     Ok(module)
 }
 
@@ -74,7 +82,10 @@ pub fn directive(cursor: &mut Cursor, module: &mut Module) -> Parsed<bool> {
         _ => {
             let name = cursor.name()?;
             cursor.expect(",")?;
-            module.aliases.push(Alias { name, target: cursor.name()? });
+            module.aliases.push(Alias {
+                name,
+                target: cursor.name()?,
+            });
             cursor.expect(";")?;
         }
     }
@@ -83,7 +94,9 @@ pub fn directive(cursor: &mut Cursor, module: &mut Module) -> Parsed<bool> {
 
 fn file(cursor: &mut Cursor, module: &mut Module) -> Parsed<()> {
     let number = cursor.count()?;
-    let Kind::Text(name) = cursor.peek() else { return Err(cursor.expected("a file name in quotes")) };
+    let Kind::Text(name) = cursor.peek() else {
+        return Err(cursor.expected("a file name in quotes"));
+    };
     cursor.advance();
     module.files.insert(number, unescape(name));
     // A time stamp and a size may follow.
@@ -122,8 +135,23 @@ fn function(cursor: &mut Cursor, linkage: Linkage, module: &mut Module) -> Parse
             _ => return Err(unknown),
         }
     }
-    let body = if cursor.eat(";") { None } else { Some(body::parse_body(cursor, module)?) };
-    Ok(Function { name, linkage, is_entry, returns, params, reqntid, maxntid, reqnctapercluster, body, line })
+    let body = if cursor.eat(";") {
+        None
+    } else {
+        Some(body::parse_body(cursor, module)?)
+    };
+    Ok(Function {
+        name,
+        linkage,
+        is_entry,
+        returns,
+        params,
+        reqntid,
+        maxntid,
+        reqnctapercluster,
+        body,
+        line,
+    })
 }
 
 fn extents(cursor: &mut Cursor) -> Parsed<[u32; 3]> {
@@ -131,5 +159,7 @@ fn extents(cursor: &mut Cursor) -> Parsed<[u32; 3]> {
     if given.len() > 3 {
         return Err(cursor.error("more than three dimensions"));
     }
-    Ok(std::array::from_fn(|axis| given.get(axis).copied().unwrap_or(1)))
+    Ok(std::array::from_fn(|axis| {
+        given.get(axis).copied().unwrap_or(1)
+    }))
 }

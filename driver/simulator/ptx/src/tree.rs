@@ -26,22 +26,31 @@ pub struct Module {
 impl Module {
     /// The kernels that this module defines.
     pub fn entries(&self) -> impl Iterator<Item = &Function> {
-        self.functions.iter().filter(|function| function.is_entry && function.body.is_some())
+        self.functions
+            .iter()
+            .filter(|function| function.is_entry && function.body.is_some())
     }
 
     /// The `.loc` in force at `instruction`, then each call that it was inlined at, outwards.
     pub fn source_stack(&self, instruction: &Instruction) -> impl Iterator<Item = SourceLine<'_>> {
         let loc = |index: Option<usize>| self.locs.get(index?);
-        std::iter::successors(loc(instruction.loc), move |inner| loc(inner.inlined_at)).filter_map(|loc| {
-            Some(SourceLine { file: self.files.get(&loc.file)?, line: loc.line, column: loc.column })
-        })
+        std::iter::successors(loc(instruction.loc), move |inner| loc(inner.inlined_at)).filter_map(
+            |loc| {
+                Some(SourceLine {
+                    file: self.files.get(&loc.file)?,
+                    line: loc.line,
+                    column: loc.column,
+                })
+            },
+        )
     }
 
     /// The line to show for `instruction`: the innermost one in the function's own file, so that code
     /// inlined from a header is blamed on its call.
     pub fn source_line(&self, instruction: &Instruction) -> Option<SourceLine<'_>> {
         let own_file = self.source_stack(instruction).last()?.file;
-        self.source_stack(instruction).find(|line| line.file == own_file)
+        self.source_stack(instruction)
+            .find(|line| line.file == own_file)
     }
 }
 
@@ -189,7 +198,9 @@ pub struct Instruction {
 impl Instruction {
     /// The opcode with its modifiers, as written.
     pub fn mnemonic(&self) -> String {
-        self.modifiers.iter().fold(self.opcode.clone(), |text, modifier| text + "." + modifier)
+        self.modifiers
+            .iter()
+            .fold(self.opcode.clone(), |text, modifier| text + "." + modifier)
     }
 }
 

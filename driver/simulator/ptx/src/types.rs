@@ -42,13 +42,22 @@ impl Type {
     }
 
     pub fn is_signed(self) -> bool {
-        matches!(self, Self::S8 | Self::S16 | Self::S32 | Self::S64 | Self::S16x2)
+        matches!(
+            self,
+            Self::S8 | Self::S16 | Self::S32 | Self::S64 | Self::S16x2
+        )
     }
 
     pub fn is_float(self) -> bool {
         matches!(
             self,
-            Self::F16 | Self::F16x2 | Self::Bf16 | Self::Bf16x2 | Self::Tf32 | Self::F32 | Self::F64
+            Self::F16
+                | Self::F16x2
+                | Self::Bf16
+                | Self::Bf16x2
+                | Self::Tf32
+                | Self::F32
+                | Self::F64
         )
     }
 }
@@ -73,9 +82,16 @@ pub enum Space {
 impl Space {
     /// The space spelt `name`, without its dot.
     pub fn from_name(name: &str) -> Option<Self> {
-        [Self::Reg, Self::Global, Self::Const, Self::Shared, Self::Local, Self::Param]
-            .into_iter()
-            .find(|space| space.name() == name)
+        [
+            Self::Reg,
+            Self::Global,
+            Self::Const,
+            Self::Shared,
+            Self::Local,
+            Self::Param,
+        ]
+        .into_iter()
+        .find(|space| space.name() == name)
     }
 
     pub fn name(self) -> &'static str {

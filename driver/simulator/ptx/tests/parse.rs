@@ -28,15 +28,39 @@ fn declarations_have_sizes_and_initializers() {
     assert_eq!((module.version, module.address_size), ((8, 5), 64));
     assert_eq!(module.functions.len(), 2);
     assert!(module.functions[0].body.is_some());
-    let [grid, packed] = module.variables.as_slice() else { panic!("two variables") };
+    let [grid, packed] = module.variables.as_slice() else {
+        panic!("two variables")
+    };
     assert_eq!(grid.size, 16);
-    assert_eq!(grid.initializer, [(0, Constant::Int(1)), (2, Constant::Int(3)), (3, Constant::Int(4))]);
-    let address = Constant::Address { symbol: "grid".into(), offset: 4, generic: true, mask: Some(0xFF00) };
+    assert_eq!(
+        grid.initializer,
+        [
+            (0, Constant::Int(1)),
+            (2, Constant::Int(3)),
+            (3, Constant::Int(4))
+        ]
+    );
+    let address = Constant::Address {
+        symbol: "grid".into(),
+        offset: 4,
+        generic: true,
+        mask: Some(0xFF00),
+    };
     assert_eq!(packed.initializer, [(0, address), (1, Constant::Int(0x12))]);
     let kernel = module.entries().next().unwrap();
     assert_eq!(kernel.reqntid, Some([8, 4, 1]));
-    assert_eq!(kernel.params[0].pointer.map(|p| (p.space, p.align)), Some((Some(Space::Global), 16)));
-    assert_eq!(kernel.params.iter().map(|p| (p.size, p.align)).collect::<Vec<_>>(), [(8, 8), (24, 8)]);
+    assert_eq!(
+        kernel.params[0].pointer.map(|p| (p.space, p.align)),
+        Some((Some(Space::Global), 16))
+    );
+    assert_eq!(
+        kernel
+            .params
+            .iter()
+            .map(|p| (p.size, p.align))
+            .collect::<Vec<_>>(),
+        [(8, 8), (24, 8)]
+    );
 }
 
 #[test]
@@ -44,10 +68,25 @@ fn instructions_keep_scope_and_source() {
     let module = parse(&format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n"))).unwrap();
     let kernel = module.entries().next().unwrap();
     let load = &kernel.instructions()[0];
-    assert_eq!((load.mnemonic().as_str(), load.line, load.scope), ("ld.shared::cta.v2.u32", 12, 1));
-    assert_eq!(load.operands[1], Operand::Address { base: Some("%r1".into()), offset: -8 });
-    assert_eq!(kernel.body.as_ref().unwrap().scopes[1].labels["again"], Label::Code(0));
-    let stack: Vec<_> = module.source_stack(load).map(|at| (at.file, at.line)).collect();
+    assert_eq!(
+        (load.mnemonic().as_str(), load.line, load.scope),
+        ("ld.shared::cta.v2.u32", 12, 1)
+    );
+    assert_eq!(
+        load.operands[1],
+        Operand::Address {
+            base: Some("%r1".into()),
+            offset: -8
+        }
+    );
+    assert_eq!(
+        kernel.body.as_ref().unwrap().scopes[1].labels["again"],
+        Label::Code(0)
+    );
+    let stack: Vec<_> = module
+        .source_stack(load)
+        .map(|at| (at.file, at.line))
+        .collect();
     assert_eq!(stack, [("header.h", 7), ("café.cu", 10)]);
     assert_eq!(module.source_line(load).unwrap().line, 10);
 }
@@ -63,18 +102,30 @@ fn constant_expressions_follow_the_isa() {
         ("1.5 > 1e-3 ? 7 / -2 : 9", -3),
     ] {
         let module = parse(&format!(".version 8.0 .global .s64 x = {text};")).unwrap();
-        assert_eq!(module.variables[0].initializer, [(0, Constant::Int(value))], "{text}");
+        assert_eq!(
+            module.variables[0].initializer,
+            [(0, Constant::Int(value))],
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn errors_are_located() {
     let error = parse(".version 8.0\n.entry k() {\n  mov.b32 %r1 %r2;\n}").unwrap_err();
-    assert_eq!(error.to_string(), "line 3, column 15: expected `;`, found `%r2`");
+    assert_eq!(
+        error.to_string(),
+        "line 3, column 15: expected `;`, found `%r2`"
+    );
     for opener in ["{", "mov.b32 a, {", "mov.b32 a, ("] {
-        let text =
-            format!(".version 8.0 .entry k() {{ {opener}{}", opener[opener.len() - 1..].repeat(100_000));
-        assert!(parse(&text).unwrap_err().message.contains("nested"), "{opener}");
+        let text = format!(
+            ".version 8.0 .entry k() {{ {opener}{}",
+            opener[opener.len() - 1..].repeat(100_000)
+        );
+        assert!(
+            parse(&text).unwrap_err().message.contains("nested"),
+            "{opener}"
+        );
     }
 }
 

@@ -48,7 +48,13 @@ pub struct Site {
 
 impl Fault {
     pub(crate) fn new(code: &'static str, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), help: None, site: None, other_site: None }
+        Self {
+            code,
+            message: message.into(),
+            help: None,
+            site: None,
+            other_site: None,
+        }
     }
 }
 
@@ -66,7 +72,12 @@ pub type Trapped<T = ()> = Result<T, Box<Trap>>;
 impl Trap {
     #[cold]
     pub fn new(code: &'static str, lane: usize, message: impl Into<String>) -> Box<Self> {
-        Box::new(Self { code, lane, message: message.into(), help: None })
+        Box::new(Self {
+            code,
+            lane,
+            message: message.into(),
+            help: None,
+        })
     }
 
     pub fn help(mut self: Box<Self>, help: impl Into<String>) -> Box<Self> {

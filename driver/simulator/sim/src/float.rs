@@ -37,7 +37,11 @@ impl Rounding {
             Self::Down => negative,
             Self::Up => !negative,
         };
-        if outward { i64::from(outward_excess < 0.0) } else { -i64::from(outward_excess > 0.0) }
+        if outward {
+            i64::from(outward_excess < 0.0)
+        } else {
+            -i64::from(outward_excess > 0.0)
+        }
     }
 }
 
@@ -109,15 +113,18 @@ impl Format {
             Self::F16 => f16::from_f32_const(single_to_odd(value)).to_bits().into(),
             Self::Bf16 => bf16::from_f32_const(single_to_odd(value)).to_bits().into(),
         };
-        nearest
-            .wrapping_add_signed(rounding.correction(value.is_sign_negative(), self.widen(nearest) - value))
+        nearest.wrapping_add_signed(
+            rounding.correction(value.is_sign_negative(), self.widen(nearest) - value),
+        )
     }
 
     pub fn round_integer(self, value: i128, rounding: Rounding) -> u64 {
         let nearest = value as f64;
         let excess = (nearest as i128 - value) as f64;
         match self {
-            Self::F64 => nearest.to_bits().wrapping_add_signed(rounding.correction(value < 0, excess)),
+            Self::F64 => nearest
+                .to_bits()
+                .wrapping_add_signed(rounding.correction(value < 0, excess)),
             _ => self.round(to_odd(nearest, excess), rounding),
         }
     }
@@ -125,7 +132,11 @@ impl Format {
     /// Makes a subnormal number a zero of its sign.
     #[inline(always)]
     pub fn flush(self, bits: u64) -> u64 {
-        if bits & self.infinity() == 0 { bits & self.sign_bit() } else { bits }
+        if bits & self.infinity() == 0 {
+            bits & self.sign_bit()
+        } else {
+            bits
+        }
     }
 }
 
@@ -139,8 +150,9 @@ fn single_to_odd(value: f64) -> f32 {
 
 #[inline(always)]
 fn to_odd(nearest: f64, excess: f64) -> f64 {
-    let truncated =
-        nearest.to_bits().wrapping_add_signed(Rounding::TowardZero.correction(nearest < 0.0, excess));
+    let truncated = nearest
+        .to_bits()
+        .wrapping_add_signed(Rounding::TowardZero.correction(nearest < 0.0, excess));
     f64::from_bits(truncated | u64::from(excess.abs() > 0.0))
 }
 
@@ -211,7 +223,10 @@ pub mod double {
         // Scaled so that the residual of a tiny value doesn't underflow.
         let (root, scale) = (value.sqrt(), if value < 1.0 { 2f64.powi(200) } else { 1.0 });
         let excess = (root * scale).mul_add(root * scale, -(value * scale * scale));
-        f64::from_bits(root.to_bits().wrapping_add_signed(rounding.correction(false, excess)))
+        f64::from_bits(
+            root.to_bits()
+                .wrapping_add_signed(rounding.correction(false, excess)),
+        )
     }
 }
 
@@ -235,11 +250,25 @@ mod tests {
         let operands = operands.map(|bits| bits % (format.sign_bit() << 1));
         let [a, b, c] = operands.map(|bits| format.widen(bits));
         let [x, y, z] = operands.map(|bits| F::from_bits(bits.into()));
-        let bits = |value: F| if value.is_nan() { format.canonical_nan() } else { value.to_bits() as u64 };
+        let bits = |value: F| {
+            if value.is_nan() {
+                format.canonical_nan()
+            } else {
+                value.to_bits() as u64
+            }
+        };
         for (ours, theirs) in MODES {
             let fused = format.round(sum_to_odd(a * b, c, ours), ours);
-            assert_eq!(fused, bits(x.mul_add_r(y, z, theirs).value), "{a} * {b} + {c}, {ours:?}");
-            assert_eq!(format.round(a / b, ours), bits(x.div_r(y, theirs).value), "{a} / {b}, {ours:?}");
+            assert_eq!(
+                fused,
+                bits(x.mul_add_r(y, z, theirs).value),
+                "{a} * {b} + {c}, {ours:?}"
+            );
+            assert_eq!(
+                format.round(a / b, ours),
+                bits(x.div_r(y, theirs).value),
+                "{a} / {b}, {ours:?}"
+            );
             assert_eq!(
                 format.round_integer(integer.into(), ours),
                 bits(F::from_i128_r(integer.into(), theirs).value)

@@ -4,7 +4,10 @@
 //! schedules those over lanes, warps and blocks. `memory` lays out the address spaces and checks every
 //! access against the one buffer or variable that it falls in. `check` looks for races.
 
-#![expect(clippy::result_large_err, reason = "a fault ends a load or a launch, so it is moved once")]
+#![expect(
+    clippy::result_large_err,
+    reason = "a fault ends a load or a launch, so it is moved once"
+)]
 
 mod check;
 mod decode;
@@ -34,7 +37,10 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { step_limit: 100_000_000, check_races: false }
+        Self {
+            step_limit: 100_000_000,
+            check_races: false,
+        }
     }
 }
 
@@ -66,7 +72,11 @@ pub struct Simulator {
 
 impl Simulator {
     pub fn new(options: Options) -> Self {
-        Self { options, globals: Globals::default(), programs: Vec::new() }
+        Self {
+            options,
+            globals: Globals::default(),
+            programs: Vec::new(),
+        }
     }
 
     /// Loads a module for good. What it has that can't be simulated is refused only by the launches
@@ -104,7 +114,8 @@ impl Simulator {
     /// The address and size of a `.global` or `.const` variable, for [`Self::read`] and [`Self::write`].
     pub fn variable(&self, module: ModuleId, symbol: &str) -> Option<(u64, u64)> {
         let placed = self.programs.get(module.0)?.variables.get(symbol)?;
-        matches!(placed.space, Space::Global | Space::Const).then_some((placed.generic, placed.size))
+        matches!(placed.space, Space::Global | Space::Const)
+            .then_some((placed.generic, placed.size))
     }
 
     /// Runs the kernel `entry`, with its blocks spread over the current rayon pool. `params` holds the
@@ -130,7 +141,12 @@ impl Simulator {
     ) -> Outcome {
         let program = self.programs.get(module.0);
         let launch = program
-            .ok_or_else(|| Fault::new(code::INVALID_LAUNCH, "this module was loaded by another simulator"))
+            .ok_or_else(|| {
+                Fault::new(
+                    code::INVALID_LAUNCH,
+                    "this module was loaded by another simulator",
+                )
+            })
             .and_then(|program| run::Launch::new(program, &self.globals, entry, *shape, params));
         match launch {
             Ok(launch) if self.options.check_races && observer.is_none() => {
@@ -140,20 +156,26 @@ impl Simulator {
                 outcome
             }
             Ok(launch) => run::run_grid(&launch, self.options.step_limit, observer),
-            Err(fault) => Outcome { stdout: String::new(), faults: vec![fault] },
+            Err(fault) => Outcome {
+                stdout: String::new(),
+                faults: vec![fault],
+            },
         }
     }
 
     fn host_view(&self, address: u64, length: usize) -> Result<View<'_>, Fault> {
-        let view = match address::const_module(address).and_then(|module| self.programs.get(module)) {
+        let view = match address::const_module(address).and_then(|module| self.programs.get(module))
+        {
             Some(program) => program.constants.nearest(address, &program.constant_words),
             None => self.globals.nearest(address),
         };
         match view {
             Some(view) if view.holds(address, length as u64) => Ok(view),
             _ => {
-                let place =
-                    view.map_or_else(|| format!("address {address:#x}"), |view| view.describe(address));
+                let place = view.map_or_else(
+                    || format!("address {address:#x}"),
+                    |view| view.describe(address),
+                );
                 Err(Fault::new(
                     code::OUT_OF_BOUNDS,
                     format!("out-of-bounds copy of {length} bytes at {place}"),

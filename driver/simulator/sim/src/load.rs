@@ -12,19 +12,31 @@ use crate::registers::fixed;
 use crate::run::Builtin;
 
 pub fn load(ptx: &str, id: usize, globals: &mut Globals) -> Result<Program, Fault> {
-    let syntax =
-        kpipe_ptx::parse(ptx).map_err(|error| Fault::new(code::INVALID_PTX, format!("PTX {error}")))?;
+    let syntax = kpipe_ptx::parse(ptx)
+        .map_err(|error| Fault::new(code::INVALID_PTX, format!("PTX {error}")))?;
     if syntax.address_size != 64 {
-        return Err(Fault::new(code::UNSUPPORTED, "the simulator runs only PTX that has `.address_size 64`"));
+        return Err(Fault::new(
+            code::UNSUPPORTED,
+            "the simulator runs only PTX that has `.address_size 64`",
+        ));
     }
     if id >= address::MAX_MODULES {
-        return Err(Fault::new(code::OUT_OF_MEMORY, format!("the simulator holds at most {id} modules")));
+        return Err(Fault::new(
+            code::OUT_OF_MEMORY,
+            format!("the simulator holds at most {id} modules"),
+        ));
     }
 
     let mut placer = Placer::new(id, globals);
-    let mut symbols = Symbols { module: id, functions: function_indices(&syntax), ..Symbols::default() };
+    let mut symbols = Symbols {
+        module: id,
+        functions: function_indices(&syntax),
+        ..Symbols::default()
+    };
     for (owner, variable) in static_variables(&syntax) {
-        let Some(placed) = placer.place(variable)? else { continue };
+        let Some(placed) = placer.place(variable)? else {
+            continue;
+        };
         match owner {
             None => symbols.variables.insert(variable.name.clone(), placed),
             Some(owner) => symbols.scoped_variables.insert(owner, placed),
@@ -49,17 +61,38 @@ pub fn load(ptx: &str, id: usize, globals: &mut Globals) -> Result<Program, Faul
     }
 
     let (functions, Code { ops, origins }) = decode_functions(&syntax, &symbols);
-    address_taken.extend(functions.iter().flat_map(|function| &function.uses.function_addresses));
-    if functions.iter().any(|function| matches!(function.builtin, Some(Builtin::Malloc))) {
+    address_taken.extend(
+        functions
+            .iter()
+            .flat_map(|function| &function.uses.function_addresses),
+    );
+    if functions
+        .iter()
+        .any(|function| matches!(function.builtin, Some(Builtin::Malloc)))
+    {
         globals.create_heap()?;
     }
     let variables = symbols.variables;
-    Ok(Program { id, syntax, variables, constants, constant_words, functions, address_taken, ops, origins })
+    Ok(Program {
+        id,
+        syntax,
+        variables,
+        constants,
+        constant_words,
+        functions,
+        address_taken,
+        ops,
+        origins,
+    })
 }
 
 fn function_indices(syntax: &Module) -> HashMap<String, usize> {
-    let mut indices: HashMap<_, _> =
-        syntax.functions.iter().enumerate().map(|(index, function)| (function.name.clone(), index)).collect();
+    let mut indices: HashMap<_, _> = syntax
+        .functions
+        .iter()
+        .enumerate()
+        .map(|(index, function)| (function.name.clone(), index))
+        .collect();
     for alias in &syntax.aliases {
         if let Some(&target) = indices.get(&alias.target) {
             indices.insert(alias.name.clone(), target);
@@ -70,13 +103,23 @@ fn function_indices(syntax: &Module) -> HashMap<String, usize> {
 
 /// The variables that outlive a call. Those declared in a function come with its index and their own.
 fn static_variables(syntax: &Module) -> impl Iterator<Item = (Option<(usize, usize)>, &Variable)> {
-    let scoped = syntax.functions.iter().enumerate().flat_map(|(owner, function)| {
-        decode::declarations(function)
-            .enumerate()
-            .map(move |(index, (_, variable))| (Some((owner, index)), variable))
-    });
-    let all = syntax.variables.iter().map(|variable| (None, variable)).chain(scoped);
-    all.filter(|(_, variable)| matches!(variable.space, Space::Global | Space::Const | Space::Shared))
+    let scoped = syntax
+        .functions
+        .iter()
+        .enumerate()
+        .flat_map(|(owner, function)| {
+            decode::declarations(function)
+                .enumerate()
+                .map(move |(index, (_, variable))| (Some((owner, index)), variable))
+        });
+    let all = syntax
+        .variables
+        .iter()
+        .map(|variable| (None, variable))
+        .chain(scoped);
+    all.filter(|(_, variable)| {
+        matches!(variable.space, Space::Global | Space::Const | Space::Shared)
+    })
 }
 
 struct Placer<'g> {
@@ -88,7 +131,8 @@ struct Placer<'g> {
 
 impl<'g> Placer<'g> {
     fn new(module: usize, globals: &'g mut Globals) -> Self {
-        let next_shared = address::after(address::reserved_shared() + address::RESERVED_SHARED_BYTES);
+        let next_shared =
+            address::after(address::reserved_shared() + address::RESERVED_SHARED_BYTES);
         Self {
             globals,
             constants: Segment::default(),
@@ -102,12 +146,18 @@ impl<'g> Placer<'g> {
         let Variable { space, size, .. } = *variable;
         let name = format!("{space} variable `{}`", variable.name);
         let generic = match (space, variable.linkage) {
-            _ if matches!(variable.ty, Type::TexRef | Type::SamplerRef | Type::SurfRef) => return Ok(None),
+            _ if matches!(variable.ty, Type::TexRef | Type::SamplerRef | Type::SurfRef) => {
+                return Ok(None);
+            }
             (Space::Shared, Linkage::Extern) => address::dynamic_shared(),
             (_, Linkage::Extern) => return Ok(None),
             (Space::Global, _) => self.globals.allocate(name, size)?,
             _ => {
-                let next = if space == Space::Const { &mut self.next_const } else { &mut self.next_shared };
+                let next = if space == Space::Const {
+                    &mut self.next_const
+                } else {
+                    &mut self.next_shared
+                };
                 let start = std::mem::replace(next, address::after(*next + size));
                 if size >> 28 != 0 || address::space_of(*next) != Some(space) {
                     return Err(Fault::new(
@@ -121,7 +171,11 @@ impl<'g> Placer<'g> {
                 start
             }
         };
-        Ok(Some(Placed { space, generic, size }))
+        Ok(Some(Placed {
+            space,
+            generic,
+            size,
+        }))
     }
 }
 
@@ -133,19 +187,35 @@ fn initialize(
 ) -> Result<(), Fault> {
     let width = variable.ty.bytes() as usize;
     let invalid = |problem: String| {
-        Fault::new(code::INVALID_PTX, format!("PTX line {}: `{}` {problem}", variable.line, variable.name))
+        Fault::new(
+            code::INVALID_PTX,
+            format!("PTX line {}: `{}` {problem}", variable.line, variable.name),
+        )
     };
     for (index, constant) in &variable.initializer {
         let bits = match constant {
-            Constant::Address { symbol, offset, generic, mask } => {
+            Constant::Address {
+                symbol,
+                offset,
+                generic,
+                mask,
+            } => {
                 let address = if let Some(&function) = symbols.functions.get(symbol) {
                     address_taken.insert(function);
                     address::of_function(symbols.module, function)
                 } else {
-                    let undefined =
-                        || invalid(format!("holds the address of `{symbol}`, which is not defined"));
+                    let undefined = || {
+                        invalid(format!(
+                            "holds the address of `{symbol}`, which is not defined"
+                        ))
+                    };
                     let placed = symbols.variables.get(symbol).ok_or_else(undefined)?;
-                    placed.generic - if *generic { 0 } else { address::window(placed.space, symbols.module) }
+                    placed.generic
+                        - if *generic {
+                            0
+                        } else {
+                            address::window(placed.space, symbols.module)
+                        }
                 };
                 let mask = mask.unwrap_or(u64::MAX);
                 (address.wrapping_add_signed(*offset) & mask) >> mask.trailing_zeros()
@@ -163,10 +233,19 @@ fn initialize(
 
 /// Device functions get registers of their own. No kernel calls another, so theirs overlap, above those.
 fn decode_functions(syntax: &Module, symbols: &Symbols) -> (Vec<Function>, Code) {
-    let mut functions: Vec<_> = syntax.functions.iter().map(|_| Function::default()).collect();
+    let mut functions: Vec<_> = syntax
+        .functions
+        .iter()
+        .map(|_| Function::default())
+        .collect();
     let (mut code, mut first_free) = (Code::default(), fixed::END);
     for entries in [false, true] {
-        for (index, function) in syntax.functions.iter().enumerate().filter(|(_, f)| f.is_entry == entries) {
+        for (index, function) in syntax
+            .functions
+            .iter()
+            .enumerate()
+            .filter(|(_, f)| f.is_entry == entries)
+        {
             functions[index] = decode::function(syntax, symbols, index, first_free, &mut code);
             if !function.is_entry {
                 first_free = functions[index].slots.end;

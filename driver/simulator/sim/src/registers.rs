@@ -205,7 +205,9 @@ impl Registers {
     /// Whether all the lanes of `mask` have one 32-bit value.
     #[inline]
     pub fn is_uniform(&self, source: Source, mask: u32) -> bool {
-        let Source::Slot(slot) = source else { return true };
+        let Source::Slot(slot) = source else {
+            return true;
+        };
         let values = &self.narrow[slot as usize].0;
         lanes_where(|lane| values[lane] != values[first_lane(mask)]) & mask == 0
     }
@@ -235,11 +237,19 @@ impl Registers {
     #[inline(always)]
     pub fn write<T: Lane>(&mut self, slot: Slot, mask: u32, values: &[T; LANES]) {
         match T::BANK {
-            Bank::Predicate => self.set_predicate(slot, mask, lanes_where(|lane| values[lane].bits() != 0)),
-            Bank::Narrow => {
-                blend(&mut self.narrow[slot as usize].0, mask, row(|lane| values[lane].bits() as u32))
+            Bank::Predicate => {
+                self.set_predicate(slot, mask, lanes_where(|lane| values[lane].bits() != 0))
             }
-            Bank::Wide => blend(&mut self.wide[slot as usize].0, mask, row(|lane| values[lane].bits())),
+            Bank::Narrow => blend(
+                &mut self.narrow[slot as usize].0,
+                mask,
+                row(|lane| values[lane].bits() as u32),
+            ),
+            Bank::Wide => blend(
+                &mut self.wide[slot as usize].0,
+                mask,
+                row(|lane| values[lane].bits()),
+            ),
         }
     }
 
@@ -287,7 +297,9 @@ fn blend<T: Lane>(old: &mut [T; LANES], mask: u32, new: [T; LANES]) {
     } else {
         let spread = spread(mask);
         *old = row(|lane| {
-            T::of_bits(new[lane].bits() & spread[lane] as u64 | old[lane].bits() & !spread[lane] as u64)
+            T::of_bits(
+                new[lane].bits() & spread[lane] as u64 | old[lane].bits() & !spread[lane] as u64,
+            )
         });
     }
 }

@@ -54,7 +54,11 @@ fn loaded() -> (Simulator, ModuleId) {
 }
 
 fn shape(grid: [u32; 3], block: [u32; 3]) -> LaunchShape {
-    LaunchShape { grid, block, dynamic_shared: 0 }
+    LaunchShape {
+        grid,
+        block,
+        dynamic_shared: 0,
+    }
 }
 
 #[test]
@@ -62,8 +66,18 @@ fn each_module_keeps_its_own_variables() {
     let (mut simulator, first) = loaded();
     let second = simulator.load(MODULE).unwrap();
     for (module, step) in [(first, 1u32), (second, 10), (first, 2)] {
-        simulator.write(simulator.variable(module, "step").unwrap().0, &step.to_le_bytes()).unwrap();
-        assert_eq!(simulator.launch(module, "count", &shape([2, 1, 3], [5, 2, 2]), &[]).faults, []);
+        simulator
+            .write(
+                simulator.variable(module, "step").unwrap().0,
+                &step.to_le_bytes(),
+            )
+            .unwrap();
+        assert_eq!(
+            simulator
+                .launch(module, "count", &shape([2, 1, 3], [5, 2, 2]), &[])
+                .faults,
+            []
+        );
     }
     for (module, expected) in [(first, 100 + 3 * 120), (second, 100 + 10 * 120)] {
         let ((address, size), mut bytes) = (simulator.variable(module, "total").unwrap(), [0; 4]);
@@ -82,21 +96,48 @@ fn host_copies_are_exact_and_checked() {
     simulator.read(address, &mut bytes).unwrap();
     assert_eq!(bytes, [1, 2, 3, 40, 50, 6, 7]);
     let fault = simulator.read(address + 1, &mut bytes).unwrap_err();
-    assert_eq!(fault.message, "out-of-bounds copy of 7 bytes at offset 1 of buffer `x`, which has 7 bytes");
+    assert_eq!(
+        fault.message,
+        "out-of-bounds copy of 7 bytes at offset 1 of buffer `x`, which has 7 bytes"
+    );
 }
 
 #[test]
 fn bad_launches_are_refused() {
     let (mut simulator, module) = loaded();
     for (entry, block, params, code, phrase) in [
-        ("refused", 1, vec![], code::UNSUPPORTED, "`txq.width.b32` in `textured`"),
-        ("textured", 1, vec![], code::INVALID_LAUNCH, "is not in this module"),
+        (
+            "refused",
+            1,
+            vec![],
+            code::UNSUPPORTED,
+            "`txq.width.b32` in `textured`",
+        ),
+        (
+            "textured",
+            1,
+            vec![],
+            code::INVALID_LAUNCH,
+            "is not in this module",
+        ),
         ("count", 65, vec![], code::INVALID_LAUNCH, "at most 64"),
         ("count", 0, vec![], code::INVALID_LAUNCH, "from 1 up"),
-        ("print_then_trap", 1, vec![vec![0; 8]], code::INVALID_LAUNCH, "takes 4 bytes for `first_bad`"),
+        (
+            "print_then_trap",
+            1,
+            vec![vec![0; 8]],
+            code::INVALID_LAUNCH,
+            "takes 4 bytes for `first_bad`",
+        ),
     ] {
-        let fault = simulator.launch(module, entry, &shape([1; 3], [block, 1, 1]), &params).faults.remove(0);
-        assert!(fault.code == code && fault.message.contains(phrase), "{fault:?}");
+        let fault = simulator
+            .launch(module, entry, &shape([1; 3], [block, 1, 1]), &params)
+            .faults
+            .remove(0);
+        assert!(
+            fault.code == code && fault.message.contains(phrase),
+            "{fault:?}"
+        );
     }
 }
 
@@ -104,14 +145,27 @@ fn bad_launches_are_refused() {
 fn output_and_fault_do_not_depend_on_the_thread_count() {
     for threads in [1, 2, 8] {
         let (mut simulator, module) = loaded();
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap();
         let (shape, params) = (shape([999, 1, 1], [1; 3]), [500u32.to_le_bytes().to_vec()]);
         let outcome = pool.install(|| simulator.launch(module, "print_then_trap", &shape, &params));
-        assert_eq!(outcome.stdout, (0..=500).map(|block| format!("{block} ")).collect::<String>());
-        let [fault] = outcome.faults.as_slice() else { panic!("{:?}", outcome.faults) };
+        assert_eq!(
+            outcome.stdout,
+            (0..=500)
+                .map(|block| format!("{block} "))
+                .collect::<String>()
+        );
+        let [fault] = outcome.faults.as_slice() else {
+            panic!("{:?}", outcome.faults)
+        };
         assert!(fault.message.contains("block (500, 0, 0)"), "{fault:?}");
         let site = fault.site.clone().unwrap();
-        assert_eq!((site.instruction, site.source), (9, Some(("print.cu".to_owned(), 7, 3))));
+        assert_eq!(
+            (site.instruction, site.source),
+            (9, Some(("print.cu".to_owned(), 7, 3)))
+        );
     }
 }
 
@@ -130,7 +184,10 @@ impl BlockObserver for &Log {
             Event::Instruction { enabled, .. } => format!("run by {enabled}"),
             other => format!("{other:?}"),
         };
-        self.0.lock().unwrap().push(format!("{}: {what}", at.instruction));
+        self.0
+            .lock()
+            .unwrap()
+            .push(format!("{}: {what}", at.instruction));
     }
 }
 

@@ -12,17 +12,25 @@ const OUT_WORDS: usize = 1024;
 
 /// The rest of each line that starts `// key`.
 fn lines<'t>(text: &'t str, key: &'t str) -> impl Iterator<Item = &'t str> {
-    text.lines().filter_map(move |line| Some(line.trim().strip_prefix("// ")?.strip_prefix(key)?.trim()))
+    text.lines()
+        .filter_map(move |line| Some(line.trim().strip_prefix("// ")?.strip_prefix(key)?.trim()))
 }
 
 fn word(text: &str) -> u32 {
-    let value = text.strip_prefix("0x").map_or_else(|| text.parse(), |hex| i64::from_str_radix(hex, 16));
+    let value = text
+        .strip_prefix("0x")
+        .map_or_else(|| text.parse(), |hex| i64::from_str_radix(hex, 16));
     value.unwrap_or_else(|_| panic!("`{text}` is not a number")) as u32
 }
 
 fn shape(text: &str) -> LaunchShape {
     let launch = lines(text, "launch:").next().expect("a `launch:` line");
-    let setting = |key: &str| launch.split_whitespace().find_map(|pair| pair.strip_prefix(key)).map(word);
+    let setting = |key: &str| {
+        launch
+            .split_whitespace()
+            .find_map(|pair| pair.strip_prefix(key))
+            .map(word)
+    };
     let extents = |key| [setting(key).unwrap_or(1), 1, 1];
     LaunchShape {
         grid: extents("grid="),
@@ -32,20 +40,31 @@ fn shape(text: &str) -> LaunchShape {
 }
 
 fn check(text: &str, check_races: bool) -> Result<(), String> {
-    let mut simulator = Simulator::new(Options { step_limit: 5_000_000, check_races });
+    let mut simulator = Simulator::new(Options {
+        step_limit: 5_000_000,
+        check_races,
+    });
     let module = simulator.load(text).map_err(|fault| fault.message)?;
     let out = simulator.alloc("out", &[0; OUT_WORDS * 4]).unwrap();
     let outcome = simulator.launch(module, "k", &shape(text), &[out.to_le_bytes().into()]);
 
     if let Some(expected) = lines(text, "expect: fault").next() {
-        let (code, phrase) = expected.split_once(" mentioning ").expect("`CODE mentioning \"x\"`");
-        let line =
-            text.lines().position(|line| line.ends_with("// here")).expect("a line marked `// here`") + 1;
+        let (code, phrase) = expected
+            .split_once(" mentioning ")
+            .expect("`CODE mentioning \"x\"`");
+        let line = text
+            .lines()
+            .position(|line| line.ends_with("// here"))
+            .expect("a line marked `// here`")
+            + 1;
         return match outcome.faults.as_slice() {
             [fault]
                 if fault.code == code
                     && fault.message.contains(phrase.trim_matches('"'))
-                    && fault.site.as_ref().is_some_and(|site| site.ptx_line as usize == line) =>
+                    && fault
+                        .site
+                        .as_ref()
+                        .is_some_and(|site| site.ptx_line as usize == line) =>
             {
                 Ok(())
             }
@@ -55,36 +74,62 @@ fn check(text: &str, check_races: bool) -> Result<(), String> {
     if !outcome.faults.is_empty() {
         return Err(format!("{:?}", outcome.faults));
     }
-    let stdout: String =
-        lines(text, "expect: stdout =").map(|line| format!("{}\n", line.trim_matches('"'))).collect();
+    let stdout: String = lines(text, "expect: stdout =")
+        .map(|line| format!("{}\n", line.trim_matches('"')))
+        .collect();
     if outcome.stdout != stdout {
         return Err(format!("printed {:?}, wanted {stdout:?}", outcome.stdout));
     }
-    let lists = lines(text, "expect: out =").flat_map(|list| list.trim_matches(['[', ']']).split(','));
+    let lists =
+        lines(text, "expect: out =").flat_map(|list| list.trim_matches(['[', ']']).split(','));
     let wanted: Vec<u32> = lists.map(|text| word(text.trim())).collect();
     assert!(!wanted.is_empty(), "a kernel must expect something");
     let mut bytes = [0; OUT_WORDS * 4];
     simulator.read(out, &mut bytes).unwrap();
-    let got = bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word));
-    let wrong = got.zip(wanted).enumerate().filter(|(_, (got, wanted))| got != wanted);
-    let wrong: Vec<_> =
-        wrong.map(|(at, (got, wanted))| format!("out[{at}] is {got:#x}, wanted {wanted:#x}")).collect();
-    if wrong.is_empty() { Ok(()) } else { Err(wrong.join("; ")) }
+    let got = bytes
+        .as_chunks()
+        .0
+        .iter()
+        .map(|word| u32::from_le_bytes(*word));
+    let wrong = got
+        .zip(wanted)
+        .enumerate()
+        .filter(|(_, (got, wanted))| got != wanted);
+    let wrong: Vec<_> = wrong
+        .map(|(at, (got, wanted))| format!("out[{at}] is {got:#x}, wanted {wanted:#x}"))
+        .collect();
+    if wrong.is_empty() {
+        Ok(())
+    } else {
+        Err(wrong.join("; "))
+    }
 }
 
 /// The path and text of each kernel in a folder of `testdata`.
 fn kernels(folder: &str) -> Vec<(PathBuf, String)> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../testdata").join(folder);
-    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../../../testdata")
+        .join(folder);
+    let mut paths: Vec<_> = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "ptx"));
     paths.sort();
     assert!(!paths.is_empty());
-    paths.into_iter().map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+    paths
+        .into_iter()
+        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+        .collect()
 }
 
 fn check_folder(folder: &str, check_races: bool) {
     let failure = |(path, text): (PathBuf, String)| {
-        Some(format!("{}: {}", path.display(), check(&text, check_races).err()?))
+        Some(format!(
+            "{}: {}",
+            path.display(),
+            check(&text, check_races).err()?
+        ))
     };
     let failures: Vec<_> = kernels(folder).into_iter().filter_map(failure).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
@@ -107,8 +152,11 @@ fn planted_faults_are_found_and_located() {
 
 /// The words of a kernel's code, each with where it starts.
 fn words(text: &str) -> Vec<(usize, &str)> {
-    let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
-    let words = code.flat_map(|line| line.split([' ', '.', ',', ';', '[', ']', '{', '}', '(', ')']));
+    let code = text
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("//"));
+    let words =
+        code.flat_map(|line| line.split([' ', '.', ',', ';', '[', ']', '{', '}', '(', ')']));
     words
         .filter(|word| !word.is_empty())
         .map(|word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
@@ -118,7 +166,11 @@ fn words(text: &str) -> Vec<(usize, &str)> {
 #[test]
 fn a_kernel_with_a_wrong_word_runs_or_gets_a_located_fault() {
     let kernels = kernels("sim");
-    let config = ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() };
+    let config = ProptestConfig {
+        cases: 1500,
+        rng_seed: RngSeed::Fixed(1),
+        ..ProptestConfig::default()
+    };
     proptest!(config, |(kernel: Index, victim: Index, replacement: Index, check_races: bool)| {
         let (_, original) = kernel.get(&kernels);
         let (words, mut text) = (words(original), original.clone());

@@ -22,9 +22,14 @@ pub fn run(module: Module<'_>) -> bool {
 }
 
 fn relocate(alloca: Instruction<'_>) -> bool {
-    let (Some(space), Some(ty)) = (alloca.ty().space(), alloca.element_type()) else { return false };
+    let (Some(space), Some(ty)) = (alloca.ty().space(), alloca.element_type()) else {
+        return false;
+    };
     let (module, builder) = (alloca.module(), Builder::before(alloca));
-    let described = format!("the alloca `%{}` is in the {space} address space", alloca.name());
+    let described = format!(
+        "the alloca `%{}` is in the {space} address space",
+        alloca.name()
+    );
     let help = "leave out its address space, or declare a variable in that space";
     let slot = || {
         let slot = builder.alloca_array(ty, alloca.operand(0));
@@ -32,8 +37,10 @@ fn relocate(alloca: Instruction<'_>) -> bool {
         slot.value()
     };
     let retypable = can_retype(alloca.value());
-    let count =
-        alloca.operand(0).as_int().filter(|_| space == Space::Shared && (!retypable || has_barrier(module)));
+    let count = alloca
+        .operand(0)
+        .as_int()
+        .filter(|_| space == Space::Shared && (!retypable || has_barrier(module)));
     if space != Space::Local && !retypable && count.is_none() {
         Finding::refusal(
             alloca,
@@ -65,15 +72,22 @@ fn relocate(alloca: Instruction<'_>) -> bool {
         variable.set_alignment(alloca.alignment());
         alloca.replace(variable.value());
     } else {
-        Finding::repair(alloca, Code::AddressSpace, format!("{described}; it went on each thread's stack"))
-            .report(help);
+        Finding::repair(
+            alloca,
+            Code::AddressSpace,
+            format!("{described}; it went on each thread's stack"),
+        )
+        .report(help);
         retype(alloca, slot());
     }
     true
 }
 
 fn has_barrier(module: Module<'_>) -> bool {
-    module.functions().iter().any(|function| function.is_used() && function.name().contains("barrier"))
+    module
+        .functions()
+        .iter()
+        .any(|function| function.is_used() && function.name().contains("barrier"))
 }
 
 fn is_lifetime_marker(callee: Value<'_>) -> bool {
@@ -82,15 +96,25 @@ fn is_lifetime_marker(callee: Value<'_>) -> bool {
 
 /// Whether every use of `pointer` works as well on a generic one.
 fn can_retype(pointer: Value<'_>) -> bool {
-    pointer.users().into_iter().filter_map(Value::as_instruction).all(|user| match user.op() {
-        Opcode::GetElementPtr => can_retype(user.value()),
-        Opcode::AddrSpaceCast => user.ty().space() == Some(Space::Generic),
-        Opcode::Call => user.as_call().is_some_and(|call| is_lifetime_marker(call.callee())),
-        _ => {
-            user.address() == Some(pointer)
-                && user.operands().filter(|&operand| operand == pointer).count() == 1
-        }
-    })
+    pointer
+        .users()
+        .into_iter()
+        .filter_map(Value::as_instruction)
+        .all(|user| match user.op() {
+            Opcode::GetElementPtr => can_retype(user.value()),
+            Opcode::AddrSpaceCast => user.ty().space() == Some(Space::Generic),
+            Opcode::Call => user
+                .as_call()
+                .is_some_and(|call| is_lifetime_marker(call.callee())),
+            _ => {
+                user.address() == Some(pointer)
+                    && user
+                        .operands()
+                        .filter(|&operand| operand == pointer)
+                        .count()
+                        == 1
+            }
+        })
 }
 
 fn retype<'m>(old: Instruction<'m>, new: Value<'m>) {

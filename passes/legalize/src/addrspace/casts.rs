@@ -16,8 +16,10 @@ use crate::support::origin::{compatible, derived, memory_of, variable_of};
 pub fn run(module: Module<'_>) -> bool {
     let mut changed = false;
     for (variable, cast) in constant_crossings(module) {
-        changed |=
-            derived(cast).iter().flat_map(|value| value.users()).any(|user| user.as_instruction().is_some());
+        changed |= derived(cast)
+            .iter()
+            .flat_map(|value| value.users())
+            .any(|user| user.as_instruction().is_some());
         variable.expand_users();
     }
     for (variable, cast) in constant_crossings(module) {
@@ -26,10 +28,16 @@ pub fn run(module: Module<'_>) -> bool {
                 "an initializer casts a pointer to `{}` in {from} memory to the {to} address space",
                 named(variable.global())
             );
-            Finding::refusal(variable.global(), Code::AddressSpace, body).report("use a generic pointer");
+            Finding::refusal(variable.global(), Code::AddressSpace, body)
+                .report("use a generic pointer");
         }
     }
-    let casts = || module.instructions().filter(|at| at.op() == Opcode::AddrSpaceCast).collect::<Vec<_>>();
+    let casts = || {
+        module
+            .instructions()
+            .filter(|at| at.op() == Opcode::AddrSpaceCast)
+            .collect::<Vec<_>>()
+    };
     for cast in casts() {
         changed |= skip_detour(cast);
     }
@@ -42,7 +50,11 @@ pub fn run(module: Module<'_>) -> bool {
 /// The memory that a cast's operand is in and the space that it is cast to, if the two differ.
 pub fn crossing(cast: Value<'_>) -> Option<(Space, Space)> {
     let is_memory = |space: &Space| !matches!(space, Space::Generic | Space::Other(_));
-    let to = cast.ty().space().filter(is_memory).filter(|_| cast.opcode() == Some(Opcode::AddrSpaceCast))?;
+    let to = cast
+        .ty()
+        .space()
+        .filter(is_memory)
+        .filter(|_| cast.opcode() == Some(Opcode::AddrSpaceCast))?;
     let from = memory_of(cast.operand(0)).filter(is_memory)?;
     (from != to).then_some((from, to))
 }
@@ -54,12 +66,16 @@ pub fn constant_crossings(module: Module<'_>) -> Vec<(Variable<'_>, Value<'_>)> 
             .users()
             .into_iter()
             .filter(|user| user.as_constant().is_some() && user.opcode().is_some());
-        users.flat_map(|user| [user].into_iter().chain(expressions(user))).collect()
+        users
+            .flat_map(|user| [user].into_iter().chain(expressions(user)))
+            .collect()
     }
     let mut found = Vec::new();
     for variable in module.variables() {
         variable.drop_dead_users();
-        let cast = expressions(variable.value()).into_iter().find(|&cast| crossing(cast).is_some());
+        let cast = expressions(variable.value())
+            .into_iter()
+            .find(|&cast| crossing(cast).is_some());
         found.extend(cast.map(|cast| (variable, cast)));
     }
     found
@@ -67,28 +83,43 @@ pub fn constant_crossings(module: Module<'_>) -> Vec<(Variable<'_>, Value<'_>)> 
 
 /// Casts the original pointer where `cast` takes one that an earlier cast put into a wrong space.
 fn skip_detour(cast: Instruction<'_>) -> bool {
-    let (Some(_), Some(space)) = (crossing(cast.operand(0)), cast.ty().space()) else { return false };
+    let (Some(_), Some(space)) = (crossing(cast.operand(0)), cast.ty().space()) else {
+        return false;
+    };
     cast.replace(Builder::before(cast).to_space(cast.operand(0).operand(0), space));
     true
 }
 
 fn judge(cast: Instruction<'_>) -> bool {
-    let Some((from, to)) = crossing(cast.value()) else { return false };
+    let Some((from, to)) = crossing(cast.value()) else {
+        return false;
+    };
     if !cast.is_used() {
         cast.erase();
         return true;
     }
     let pointer = match variable_of(cast.value()) {
-        Some(variable) => format!("a pointer to `{}` in {from} memory", named(variable.global())),
+        Some(variable) => format!(
+            "a pointer to `{}` in {from} memory",
+            named(variable.global())
+        ),
         None => format!("a pointer into {from} memory"),
     };
     let body = format!("{pointer} is cast to the {to} address space");
     if compatible(from, to) {
-        Finding::repair(cast, Code::AddressSpace, format!("{body}; it is read as a generic pointer"))
-            .report("cast it to a generic pointer, or copy the data");
+        Finding::repair(
+            cast,
+            Code::AddressSpace,
+            format!("{body}; it is read as a generic pointer"),
+        )
+        .report("cast it to a generic pointer, or copy the data");
     } else if !is_guarded(cast) {
-        Finding::refusal(cast, Code::AddressSpace, format!("{body}, where it points to nothing"))
-            .report("use a generic pointer, or copy the data into that memory");
+        Finding::refusal(
+            cast,
+            Code::AddressSpace,
+            format!("{body}, where it points to nothing"),
+        )
+        .report("use a generic pointer, or copy the data into that memory");
     }
     false
 }
@@ -96,9 +127,12 @@ fn judge(cast: Instruction<'_>) -> bool {
 /// Code may test a generic pointer's space first, or take the cast's result only as a number.
 fn is_guarded(cast: Instruction<'_>) -> bool {
     let tests_spaces = |at: &Instruction<'_>| {
-        at.as_call().is_some_and(|call| call.callee().name().starts_with("llvm.nvvm.isspacep"))
+        at.as_call()
+            .is_some_and(|call| call.callee().name().starts_with("llvm.nvvm.isspacep"))
     };
-    let only_numbers =
-        cast.users().iter().all(|user| matches!(user.opcode(), Some(Opcode::PtrToInt | Opcode::ICmp)));
+    let only_numbers = cast
+        .users()
+        .iter()
+        .all(|user| matches!(user.opcode(), Some(Opcode::PtrToInt | Opcode::ICmp)));
     only_numbers || cast.function().instructions().iter().any(tests_spaces)
 }

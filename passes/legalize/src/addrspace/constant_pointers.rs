@@ -21,13 +21,20 @@ const WHOLE_BANK_BYTES: u64 = 64 * 1024;
 
 pub fn run(module: Module<'_>) -> bool {
     let mut evicted = overflow(module);
-    let mut needed = !evicted.is_empty() || module.kernels().into_iter().any(takes_constant_pointer);
+    let mut needed =
+        !evicted.is_empty() || module.kernels().into_iter().any(takes_constant_pointer);
     let in_initializers = constant_crossings(module).into_iter().map(|(_, cast)| cast);
-    for cast in module.instructions().map(|at| at.value()).chain(in_initializers) {
+    for cast in module
+        .instructions()
+        .map(|at| at.value())
+        .chain(in_initializers)
+    {
         match crossing(cast) {
             Some((Space::Global, Space::Constant)) => needed = true,
             Some((Space::Constant, Space::Global)) => {
-                evicted.extend(variable_of(cast).map_or_else(|| in_bank(module), |variable| vec![variable]));
+                evicted.extend(
+                    variable_of(cast).map_or_else(|| in_bank(module), |variable| vec![variable]),
+                );
                 needed = true;
             }
             _ => {}
@@ -54,13 +61,24 @@ pub fn evict<'m>(module: Module<'m>, variables: &[Variable<'m>]) {
 /// are void afterwards.
 pub fn relocate<'m>(module: Module<'m>, from: Space, variables: &[Variable<'m>], to: Space) {
     let variables: HashSet<_> = variables.iter().copied().collect();
-    module.map_spaces(&|space| if space == from { Space::Generic } else { space }, &|variable| {
-        if variables.contains(&variable) { to } else { variable.space() }
-    });
+    module.map_spaces(
+        &|space| if space == from { Space::Generic } else { space },
+        &|variable| {
+            if variables.contains(&variable) {
+                to
+            } else {
+                variable.space()
+            }
+        },
+    );
 }
 
 fn in_bank(module: Module<'_>) -> Vec<Variable<'_>> {
-    module.variables().into_iter().filter(|variable| variable.space() == Space::Constant).collect()
+    module
+        .variables()
+        .into_iter()
+        .filter(|variable| variable.space() == Space::Constant)
+        .collect()
 }
 
 /// The largest variables, as many as have to go for the rest to fit.
@@ -70,12 +88,17 @@ fn overflow(module: Module<'_>) -> Vec<Variable<'_>> {
     let mut total = 0_u64;
     let ends: Vec<_> = (variables.iter())
         .map(|variable| {
-            total = total.next_multiple_of(variable.alignment().into()).saturating_add(variable.size());
+            total = total
+                .next_multiple_of(variable.alignment().into())
+                .saturating_add(variable.size());
             total
         })
         .collect();
-    let fitting =
-        if total <= WHOLE_BANK_BYTES { ends.len() } else { ends.partition_point(|&end| end <= BANK_BYTES) };
+    let fitting = if total <= WHOLE_BANK_BYTES {
+        ends.len()
+    } else {
+        ends.partition_point(|&end| end <= BANK_BYTES)
+    };
     variables.split_off(fitting)
 }
 
@@ -93,7 +116,10 @@ fn takes_constant_pointer(kernel: Function<'_>) -> bool {
 fn keep_read_only(kernel: Function<'_>) {
     for (index, param) in kernel.params().into_iter().enumerate() {
         if param.ty() == kernel.module().pointer(Space::Constant) {
-            kernel.add_attribute(Slot::Param(index), Attribute::flag(kernel.module(), "noalias"));
+            kernel.add_attribute(
+                Slot::Param(index),
+                Attribute::flag(kernel.module(), "noalias"),
+            );
         }
     }
 }

@@ -16,15 +16,29 @@ use crate::support::initializer;
 
 pub fn run(module: Module<'_>) -> bool {
     let mut changed = false;
-    for variable in module.variables().into_iter().filter(|variable| !variable.name().starts_with("llvm.")) {
+    for variable in module
+        .variables()
+        .into_iter()
+        .filter(|variable| !variable.name().starts_with("llvm."))
+    {
         if let Some(old) = variable.initializer() {
-            let new = map_leaves(module, old, 0, &mut |leaf, _| fold_offset(leaf).unwrap_or(leaf));
+            let new = map_leaves(module, old, 0, &mut |leaf, _| {
+                fold_offset(leaf).unwrap_or(leaf)
+            });
             variable.set_initializer(new);
             changed |= new != old;
         }
     }
-    let mut search = Search { module, open: HashSet::new(), done: HashSet::new(), stores: Vec::new() };
-    module.variables().into_iter().for_each(|variable| search.visit(variable));
+    let mut search = Search {
+        module,
+        open: HashSet::new(),
+        done: HashSet::new(),
+        stores: Vec::new(),
+    };
+    module
+        .variables()
+        .into_iter()
+        .for_each(|variable| search.visit(variable));
     if search.stores.is_empty() {
         return changed;
     }
@@ -32,7 +46,10 @@ pub fn run(module: Module<'_>) -> bool {
     for &(variable, offset, value) in &search.stores {
         variable.set_constant(false);
         builder
-            .store(value.value(), builder.offset(variable.value(), builder.i64(offset as i64)))
+            .store(
+                value.value(),
+                builder.offset(variable.value(), builder.i64(offset as i64)),
+            )
             .set_alignment(1);
     }
     let in_bank: Vec<_> = search
@@ -58,7 +75,9 @@ struct Search<'m> {
 impl<'m> Search<'m> {
     fn visit(&mut self, variable: Variable<'m>) {
         let is_new = !variable.name().starts_with("llvm.") && self.done.insert(variable);
-        let Some(first) = variable.initializer().filter(|_| is_new) else { return };
+        let Some(first) = variable.initializer().filter(|_| is_new) else {
+            return;
+        };
         self.open.insert(variable);
         variable.set_initializer(map_leaves(self.module, first, 0, &mut |leaf, offset| {
             let targets = variables_in(leaf.value());
@@ -82,17 +101,29 @@ fn map_leaves<'m>(
     offset: u64,
     map: &mut dyn FnMut(Constant<'m>, u64) -> Constant<'m>,
 ) -> Constant<'m> {
-    let is_list =
-        whole.opcode().is_none() && whole.as_global().is_none() && whole.operands().next().is_some();
+    let is_list = whole.opcode().is_none()
+        && whole.as_global().is_none()
+        && whole.operands().next().is_some();
     if !is_list || is_packed(whole.value()) || whole.element(0).is_none() {
         return map(whole, offset);
     }
     let old = whole.elements();
     let new: Vec<_> = (0..)
         .zip(&old)
-        .map(|(index, &part)| map_leaves(module, part, offset + module.offset_of(whole.ty(), index), map))
+        .map(|(index, &part)| {
+            map_leaves(
+                module,
+                part,
+                offset + module.offset_of(whole.ty(), index),
+                map,
+            )
+        })
         .collect();
-    if new == old { whole } else { Constant::aggregate(whole.ty(), &new) }
+    if new == old {
+        whole
+    } else {
+        Constant::aggregate(whole.ty(), &new)
+    }
 }
 
 fn is_packed(value: Value<'_>) -> bool {
@@ -111,7 +142,13 @@ fn fold_offset(leaf: Constant<'_>) -> Option<Constant<'_>> {
     (leaf.opcode() == Some(Opcode::Add) && leaf.ty().int_bits() == Some(64)).then_some(())?;
     let (address, bytes) = (leaf.operand(0), leaf.operand(1));
     (address.opcode() == Some(Opcode::PtrToInt) && bytes.as_int().is_some()).then_some(())?;
-    Some(address.operand(0).as_constant()?.offset(bytes.as_constant()?).pointer_cast(leaf.ty()))
+    Some(
+        address
+            .operand(0)
+            .as_constant()?
+            .offset(bytes.as_constant()?)
+            .pointer_cast(leaf.ty()),
+    )
 }
 
 fn is_expressible<'m>(module: Module<'m>, value: Value<'m>) -> bool {
@@ -119,7 +156,11 @@ fn is_expressible<'m>(module: Module<'m>, value: Value<'m>) -> bool {
     match value.opcode() {
         None => !is_packed(value) || value.is_zero() || value.is_undef(),
         Some(Opcode::GetElementPtr) => {
-            inner() && value.operands().skip(1).all(|index| index.as_int().is_some_and(|index| index >= 0))
+            inner()
+                && value
+                    .operands()
+                    .skip(1)
+                    .all(|index| index.as_int().is_some_and(|index| index >= 0))
         }
         Some(Opcode::AddrSpaceCast) => inner() && value.ty().space() == Some(Space::Generic),
         Some(Opcode::PtrToInt) => inner() && module.bits_of(value.ty()) == 64,

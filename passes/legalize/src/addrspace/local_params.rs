@@ -20,14 +20,20 @@ pub fn run(module: Module<'_>) -> bool {
     let mut changed = false;
     for kernel in module.kernels() {
         let plan = |index, ty| {
-            let stated = kernel.attribute(Slot::Param(index), "align").and_then(|align| align.as_number());
-            let align =
-                stated.map_or(BASE_ALIGN, |align| align.clamp(LEAST_ALIGN.into(), BASE_ALIGN.into()) as u32);
+            let stated = kernel
+                .attribute(Slot::Param(index), "align")
+                .and_then(|align| align.as_number());
+            let align = stated.map_or(BASE_ALIGN, |align| {
+                align.clamp(LEAST_ALIGN.into(), BASE_ALIGN.into()) as u32
+            });
             (ty == module.pointer(Space::Shared))
                 .then_some((module.int(32), ParamChange::LocalOffset { align }))
         };
         changed |= change_params(kernel, plan, |builder, offset, _, _| {
-            builder.offset(base(module).value(), builder.resize_int(offset, module.int(64), false))
+            builder.offset(
+                base(module).value(),
+                builder.resize_int(offset, module.int(64), false),
+            )
         });
     }
     changed

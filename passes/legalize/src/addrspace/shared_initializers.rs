@@ -24,9 +24,17 @@ const MOST_STORED_BYTES: u64 = 256;
 
 pub fn run(module: Module<'_>) -> bool {
     let is_set = |variable: &Variable<'_>| {
-        variable.space() == Space::Shared && variable.initializer().is_some_and(|first| !first.is_undef())
+        variable.space() == Space::Shared
+            && variable
+                .initializer()
+                .is_some_and(|first| !first.is_undef())
     };
-    for variable in module.variables().into_iter().filter(is_set).filter(|variable| variable.is_used()) {
+    for variable in module
+        .variables()
+        .into_iter()
+        .filter(is_set)
+        .filter(|variable| variable.is_used())
+    {
         let body = format!(
             "the shared variable `{}` has an initializer; each block now starts from it",
             named(variable.global())
@@ -34,12 +42,18 @@ pub fn run(module: Module<'_>) -> bool {
         Finding::repair(variable.global(), Code::Initializer, body)
             .report("leave it undefined, and set it in the kernel");
     }
-    while let Some(table) =
-        module.variables().into_iter().find(|&variable| is_table(variable) && is_never_written(variable))
+    while let Some(table) = module
+        .variables()
+        .into_iter()
+        .find(|&variable| is_table(variable) && is_never_written(variable))
     {
         move_to_shared(table);
     }
-    for variable in module.variables().into_iter().filter(|&variable| is_table(variable)) {
+    for variable in module
+        .variables()
+        .into_iter()
+        .filter(|&variable| is_table(variable))
+    {
         let body = format!(
             "the initializer of `{}` holds an address in shared memory, which each block has to itself",
             named(variable.global())
@@ -55,14 +69,21 @@ pub fn run(module: Module<'_>) -> bool {
     let references = References::default();
     for kernel in module.kernels() {
         let reached = references.closure(&[kernel.global()]);
-        let used: Vec<_> = variables.iter().filter(|variable| reached.contains(&variable.global())).collect();
+        let used: Vec<_> = variables
+            .iter()
+            .filter(|variable| reached.contains(&variable.global()))
+            .collect();
         if used.is_empty() {
             continue;
         }
-        ["memory", "nosync"].into_iter().for_each(|promise| kernel.remove_attribute(Slot::Function, promise));
+        ["memory", "nosync"]
+            .into_iter()
+            .for_each(|promise| kernel.remove_attribute(Slot::Function, promise));
         let builder = Builder::at_start(kernel);
         let is_first = builder.compare(IntPredicate::EQ, linear_index(&builder), builder.i32(0));
-        let Some(wait) = barrier(&builder, builder.i32(0)).as_instruction() else { continue };
+        let Some(wait) = barrier(&builder, builder.i32(0)).as_instruction() else {
+            continue;
+        };
         let first_thread = Builder::before(wait.split_if_else(is_first).0);
         used.into_iter()
             .filter_map(|variable| Some((*variable, variable.initializer()?)))
@@ -76,7 +97,9 @@ pub fn run(module: Module<'_>) -> bool {
 }
 
 fn holds_shared_address(value: Constant<'_>) -> bool {
-    variables_in(value.value()).iter().any(|target| target.space() == Space::Shared)
+    variables_in(value.value())
+        .iter()
+        .any(|target| target.space() == Space::Shared)
 }
 
 fn is_table(variable: Variable<'_>) -> bool {
@@ -87,11 +110,14 @@ fn is_table(variable: Variable<'_>) -> bool {
 
 fn is_never_written(variable: Variable<'_>) -> bool {
     fn is_only_read(pointer: kpipe_llvm::ir::Value<'_>) -> bool {
-        derived(pointer).into_iter().flat_map(|pointer| pointer.users()).all(|user| match user.opcode() {
-            Some(Opcode::Load | Opcode::GetElementPtr | Opcode::Select | Opcode::Phi) => true,
-            Some(Opcode::AddrSpaceCast) => is_only_read(user),
-            _ => false,
-        })
+        derived(pointer)
+            .into_iter()
+            .flat_map(|pointer| pointer.users())
+            .all(|user| match user.opcode() {
+                Some(Opcode::Load | Opcode::GetElementPtr | Opcode::Select | Opcode::Phi) => true,
+                Some(Opcode::AddrSpaceCast) => is_only_read(user),
+                _ => false,
+            })
     }
     variable.is_constant() || is_only_read(variable.value())
 }
@@ -105,9 +131,13 @@ fn move_to_shared(table: Variable<'_>) {
 
 fn set<'m>(builder: &Builder<'m>, variable: Variable<'m>, value: Constant<'m>) {
     if variable.size() <= MOST_STORED_BYTES || holds_shared_address(value) {
-        return builder.store(value.value(), variable.value()).set_alignment(variable.alignment());
+        return builder
+            .store(value.value(), variable.value())
+            .set_alignment(variable.alignment());
     }
-    let source = builder.module.add_variable("first_value", value.ty(), Space::Global);
+    let source = builder
+        .module
+        .add_variable("first_value", value.ty(), Space::Global);
     source.set_linkage(Linkage::Private);
     source.set_constant(true);
     source.set_initializer(value);

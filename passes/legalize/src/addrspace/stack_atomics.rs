@@ -8,8 +8,8 @@
 //! ```
 
 use kpipe_llvm::ir::{
-    AtomicRMWBinOp as Update, Attributed, Builder, Instruction, IntPredicate, Module, Opcode, Slot, Space,
-    Value,
+    AtomicRMWBinOp as Update, Attributed, Builder, Instruction, IntPredicate, Module, Opcode, Slot,
+    Space, Value,
 };
 
 use crate::support::branch::{is_behind, specialize};
@@ -18,11 +18,15 @@ use crate::support::origin::{derived, memory_of, memory_of_root, roots};
 const IS_LOCAL: &str = "llvm.nvvm.isspacep.local";
 
 pub fn run(module: Module<'_>) -> bool {
-    let atomics: Vec<_> = module.instructions().filter_map(|at| Some((at, atomic_address(at)?))).collect();
+    let atomics: Vec<_> = module
+        .instructions()
+        .filter_map(|at| Some((at, atomic_address(at)?)))
+        .collect();
     let stack_escapes = !atomics.is_empty() && stack_objects(module).into_iter().any(escapes);
     let mut changed = false;
     for (atomic, address) in atomics {
-        let may_be_stack = |root| memory_of_root(root).map_or(stack_escapes, |memory| memory == Space::Local);
+        let may_be_stack =
+            |root| memory_of_root(root).map_or(stack_escapes, |memory| memory == Space::Local);
         if address.ty().space() == Some(Space::Local) || memory_of(address) == Some(Space::Local) {
             make_plain(atomic);
         } else if address.ty().space() == Some(Space::Generic)
@@ -40,12 +44,22 @@ pub fn run(module: Module<'_>) -> bool {
 }
 
 fn atomic_address(at: Instruction<'_>) -> Option<Value<'_>> {
-    if at.as_atomic().is_some() { at.address() } else { scoped_operation(at).map(|_| at.operand(0)) }
+    if at.as_atomic().is_some() {
+        at.address()
+    } else {
+        scoped_operation(at).map(|_| at.operand(0))
+    }
 }
 
 /// The `add` of `llvm.nvvm.atomic.add.gen.i.cta`, which CUDA's `atomicAdd_block` calls.
 fn scoped_operation(at: Instruction<'_>) -> Option<String> {
-    Some(at.callee_name().strip_prefix("llvm.nvvm.atomic.")?.split_once(".gen.")?.0.to_owned())
+    Some(
+        at.callee_name()
+            .strip_prefix("llvm.nvvm.atomic.")?
+            .split_once(".gen.")?
+            .0
+            .to_owned(),
+    )
 }
 
 fn stack_objects(module: Module<'_>) -> Vec<Value<'_>> {
@@ -55,17 +69,30 @@ fn stack_objects(module: Module<'_>) -> Vec<Value<'_>> {
             .filter(move |(index, _)| function.has_attribute(Slot::Param(*index), "byval"))
             .map(|(_, param)| param)
     });
-    module.instructions().filter(|at| at.op() == Opcode::Alloca).map(|at| at.value()).chain(copies).collect()
+    module
+        .instructions()
+        .filter(|at| at.op() == Opcode::Alloca)
+        .map(|at| at.value())
+        .chain(copies)
+        .collect()
 }
 
 /// Whether its address may come back from somewhere that [`roots`] can't see through.
 fn escapes(object: Value<'_>) -> bool {
     derived(object).into_iter().any(|pointer| {
-        pointer.users().into_iter().filter_map(Value::as_instruction).any(|user| match user.op() {
-            Opcode::GetElementPtr | Opcode::Select | Opcode::Phi | Opcode::Load | Opcode::ICmp => false,
-            Opcode::Store => user.operand(0) == pointer,
-            _ => !user.callee_name().starts_with("llvm.") && user.callee_name() != "vprintf",
-        })
+        pointer
+            .users()
+            .into_iter()
+            .filter_map(Value::as_instruction)
+            .any(|user| match user.op() {
+                Opcode::GetElementPtr
+                | Opcode::Select
+                | Opcode::Phi
+                | Opcode::Load
+                | Opcode::ICmp => false,
+                Opcode::Store => user.operand(0) == pointer,
+                _ => !user.callee_name().starts_with("llvm.") && user.callee_name() != "vprintf",
+            })
     })
 }
 
@@ -75,12 +102,17 @@ fn is_tested<'m>(atomic: Instruction<'m>, address: Value<'m>) -> bool {
         .into_iter()
         .filter_map(Value::as_instruction)
         .filter(|user| user.callee_name() == IS_LOCAL);
-    tests.into_iter().any(|test| is_behind(atomic, test.value()))
+    tests
+        .into_iter()
+        .any(|test| is_behind(atomic, test.value()))
 }
 
 fn make_plain(at: Instruction<'_>) {
     let Some(operation) = scoped_operation(at) else {
-        return at.as_atomic().into_iter().for_each(|atomic| atomic.make_plain());
+        return at
+            .as_atomic()
+            .into_iter()
+            .for_each(|atomic| atomic.make_plain());
     };
     let (builder, address, value) = (Builder::before(at), at.operand(0), at.operand(1));
     let update = match operation.as_str() {
@@ -97,7 +129,11 @@ fn make_plain(at: Instruction<'_>) {
         _ => {
             let old = builder.load(value.ty(), address).value();
             builder.store(
-                builder.select(builder.compare(IntPredicate::EQ, old, value), at.operand(2), old),
+                builder.select(
+                    builder.compare(IntPredicate::EQ, old, value),
+                    at.operand(2),
+                    old,
+                ),
                 address,
             );
             return at.replace(old);

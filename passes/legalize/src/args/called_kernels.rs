@@ -14,10 +14,11 @@ pub fn run(module: Module<'_>) -> bool {
     let mut changed = false;
     // Otherwise a kernel's address can only be meant for the host, or for a launch.
     let mut calls = module.instructions().filter_map(|at| at.as_call());
-    let calls_pointers =
-        calls.any(|call| call.called_function().is_none() && call.callee().as_inline_asm().is_none());
-    let is_called =
-        |kernel: &Function<'_>| !kernel.calls().is_empty() || (calls_pointers && kernel.has_address_taken());
+    let calls_pointers = calls
+        .any(|call| call.called_function().is_none() && call.callee().as_inline_asm().is_none());
+    let is_called = |kernel: &Function<'_>| {
+        !kernel.calls().is_empty() || (calls_pointers && kernel.has_address_taken())
+    };
     for kernel in module.kernels().into_iter().filter(is_called) {
         // OpenCL allows it, and marks its kernels with this metadata.
         if kernel.metadata_ints("kernel_arg_addr_space").is_none() {

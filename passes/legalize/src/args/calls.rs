@@ -14,7 +14,11 @@ use crate::support::branch::specialize;
 use crate::support::finding::{Code, Finding, named};
 
 pub fn run(module: Module<'_>) -> bool {
-    let calls = || module.instructions().filter_map(|instruction| instruction.as_call());
+    let calls = || {
+        module
+            .instructions()
+            .filter_map(|instruction| instruction.as_call())
+    };
     let mut changed = unify_conventions(module, calls());
     for call in calls() {
         changed |= match targets::direct(call) {
@@ -55,7 +59,10 @@ fn unify_conventions<'m>(module: Module<'m>, calls: impl Iterator<Item = Call<'m
                 changed = true;
             }
         }
-        for call in calls.into_iter().filter(|call| call.convention() != Convention::C) {
+        for call in calls
+            .into_iter()
+            .filter(|call| call.convention() != Convention::C)
+        {
             call.set_convention(Convention::C);
             changed = true;
         }
@@ -77,9 +84,11 @@ fn mend<'m>(call: Call<'m>, callee: Function<'m>, warn: bool) -> bool {
         return false;
     }
     if warn && !adapt::only_lacks_prototype(call, callee) {
-        let body =
-            format!("`{name}` is called as `{given}` but is `{wanted}`; the call was converted to fit");
-        Finding::repair(at, Code::CallMismatch, body).report("make the call and the function agree");
+        let body = format!(
+            "`{name}` is called as `{given}` but is `{wanted}`; the call was converted to fit"
+        );
+        Finding::repair(at, Code::CallMismatch, body)
+            .report("make the call and the function agree");
     }
     adapt::rewrite(call, callee);
     true
@@ -99,10 +108,15 @@ fn mend_indirect(call: Call<'_>) -> bool {
             changed |= certain && mend(call, callee, true);
             continue;
         }
-        let matches =
-            Builder::before(call.instruction()).compare(IntPredicate::EQ, call.callee(), callee.value());
+        let matches = Builder::before(call.instruction()).compare(
+            IntPredicate::EQ,
+            call.callee(),
+            callee.value(),
+        );
         let direct = specialize(call.instruction(), matches);
-        changed |= direct.as_call().is_some_and(|direct| mend(direct, callee, certain));
+        changed |= direct
+            .as_call()
+            .is_some_and(|direct| mend(direct, callee, certain));
     }
     changed
 }

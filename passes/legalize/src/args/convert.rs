@@ -39,7 +39,9 @@ impl<'m> Conversion<'m> {
                 return Ok(Self::Address(to));
             }
             (Shape::Int(_), Shape::Float(_)) | (Shape::Float(_), Shape::Int(_)) => {
-                return Err(format!("`{from}` could become `{to}` by its value or by its bits"));
+                return Err(format!(
+                    "`{from}` could become `{to}` by its value or by its bits"
+                ));
             }
             _ if is_scalar(from) && is_scalar(to) => {
                 return Err(format!("`{from}` does not convert to `{to}`"));
@@ -47,12 +49,24 @@ impl<'m> Conversion<'m> {
             _ => {}
         }
         let (given, wanted) = (leaves(from), leaves(to));
-        let by_parts = (given.len() == wanted.len() && (given != [from] || wanted != [to])).then(|| {
-            given.iter().zip(&wanted).try_for_each(|(&from, &to)| Self::find(module, from, to).map(drop))
-        });
+        let by_parts =
+            (given.len() == wanted.len() && (given != [from] || wanted != [to])).then(|| {
+                given
+                    .iter()
+                    .zip(&wanted)
+                    .try_for_each(|(&from, &to)| Self::find(module, from, to).map(drop))
+            });
         let (from_size, to_size) = (module.size_of(from), module.size_of(to));
-        let padded = |size: u64| if size <= 8 { size.next_power_of_two() } else { size.next_multiple_of(8) };
-        let coerced = [from, to].iter().any(|ty| leaves(*ty).iter().all(|leaf| leaf.int_bits().is_some()));
+        let padded = |size: u64| {
+            if size <= 8 {
+                size.next_power_of_two()
+            } else {
+                size.next_multiple_of(8)
+            }
+        };
+        let coerced = [from, to]
+            .iter()
+            .any(|ty| leaves(*ty).iter().all(|leaf| leaf.int_bits().is_some()));
         match by_parts {
             Some(Ok(())) => Ok(Self::Parts(to)),
             Some(Err(reason)) => Err(reason),
@@ -72,21 +86,28 @@ impl<'m> Conversion<'m> {
             Self::None => value,
             Self::Int(to) => builder.resize_int(value, to, !unsigned && from.int_bits() != Some(1)),
             // `half` and `bfloat` are as wide as each other.
-            Self::Float(to) if module.bits_of(from) == module.bits_of(to) => {
-                builder.resize_float(builder.resize_float(value, module.float(FloatKind::Double)), to)
-            }
+            Self::Float(to) if module.bits_of(from) == module.bits_of(to) => builder.resize_float(
+                builder.resize_float(value, module.float(FloatKind::Double)),
+                to,
+            ),
             Self::Float(to) => builder.resize_float(value, to),
             Self::Pointer(space) => builder.to_space(value, space),
             Self::Address(to) => builder.cast(
-                if to.space().is_some() { Opcode::IntToPtr } else { Opcode::PtrToInt },
+                if to.space().is_some() {
+                    Opcode::IntToPtr
+                } else {
+                    Opcode::PtrToInt
+                },
                 value,
                 to,
             ),
             Self::Parts(to) => join(builder, to, &mut split(builder, value).into_iter()),
             Self::Reinterpret(to) => {
                 let size = module.size_of(from).max(module.size_of(to));
-                let slot =
-                    builder.slot(module.int(8).array(size), module.align_of(from).max(module.align_of(to)));
+                let slot = builder.slot(
+                    module.int(8).array(size),
+                    module.align_of(from).max(module.align_of(to)),
+                );
                 builder.store(to.zero().value(), slot);
                 builder.store(value, slot);
                 builder.load(to, slot).value()
@@ -96,7 +117,12 @@ impl<'m> Conversion<'m> {
 }
 
 /// For types that [`Conversion::find`] accepts.
-pub fn convert<'m>(builder: &Builder<'m>, value: Value<'m>, to: Type<'m>, unsigned: bool) -> Value<'m> {
+pub fn convert<'m>(
+    builder: &Builder<'m>,
+    value: Value<'m>,
+    to: Type<'m>,
+    unsigned: bool,
+) -> Value<'m> {
     match Conversion::find(builder.module, value.ty(), to) {
         Ok(conversion) => conversion.apply(builder, value, unsigned),
         Err(_) => to.poison().value(),
@@ -114,17 +140,24 @@ fn parts(ty: Type<'_>) -> Option<Vec<Type<'_>>> {
 
 /// The scalars that `ty` is made of, in order.
 pub fn leaves(ty: Type<'_>) -> Vec<Type<'_>> {
-    parts(ty).map_or_else(|| vec![ty], |parts| parts.into_iter().flat_map(leaves).collect())
+    parts(ty).map_or_else(
+        || vec![ty],
+        |parts| parts.into_iter().flat_map(leaves).collect(),
+    )
 }
 
 /// The values of [`leaves`].
 pub fn split<'m>(builder: &Builder<'m>, value: Value<'m>) -> Vec<Value<'m>> {
-    let Some(parts) = parts(value.ty()) else { return vec![value] };
+    let Some(parts) = parts(value.ty()) else {
+        return vec![value];
+    };
     let part = |index| match value.ty().is_aggregate() {
         true => builder.extract_value(value, index),
         false => builder.extract_element(value, builder.i32(index.into())),
     };
-    (0..parts.len() as u32).flat_map(|index| split(builder, part(index))).collect()
+    (0..parts.len() as u32)
+        .flat_map(|index| split(builder, part(index)))
+        .collect()
 }
 
 /// Builds a `ty` from as many of `leaves` as it takes, converting each.
@@ -134,10 +167,16 @@ pub fn join<'m>(
     leaves: &mut dyn Iterator<Item = Value<'m>>,
 ) -> Value<'m> {
     let Some(parts) = parts(ty) else {
-        return leaves.next().map_or(ty.poison().value(), |leaf| convert(builder, leaf, ty, false));
+        return leaves.next().map_or(ty.poison().value(), |leaf| {
+            convert(builder, leaf, ty, false)
+        });
     };
-    (0..).zip(parts).fold(ty.poison().value(), |whole, (index, part)| match join(builder, part, leaves) {
-        part if ty.is_aggregate() => builder.insert_value(whole, part, index),
-        part => builder.insert_element(whole, part, builder.i32(index.into())),
-    })
+    (0..)
+        .zip(parts)
+        .fold(ty.poison().value(), |whole, (index, part)| {
+            match join(builder, part, leaves) {
+                part if ty.is_aggregate() => builder.insert_value(whole, part, index),
+                part => builder.insert_element(whole, part, builder.i32(index.into())),
+            }
+        })
 }

@@ -12,22 +12,39 @@ use crate::support::signature::{ParamChange, change_params};
 
 pub fn run(module: Module<'_>) -> bool {
     let mut changed = false;
-    for call in module.instructions().filter_map(|instruction| instruction.as_call()) {
+    for call in module
+        .instructions()
+        .filter_map(|instruction| instruction.as_call())
+    {
         changed |= fill_arguments(call);
     }
-    for function in module.functions().into_iter().filter(|function| !function.is_intrinsic()) {
+    for function in module
+        .functions()
+        .into_iter()
+        .filter(|function| !function.is_intrinsic())
+    {
         let is_kernel = function.is_kernel();
         let plan = |index, ty| {
             if is_empty(module, function, index, ty) {
                 return Some((module.int(8), ParamChange::Filler));
             }
             let bits = ty.scalar().int_bits().filter(|_| is_kernel)?;
-            let width = if bits > 128 { bits.next_multiple_of(64) } else { bits.next_power_of_two().max(8) };
-            (width != bits).then(|| (ty.with_scalar(module.int(width)), ParamChange::Widened { bits }))
+            let width = if bits > 128 {
+                bits.next_multiple_of(64)
+            } else {
+                bits.next_power_of_two().max(8)
+            };
+            (width != bits).then(|| {
+                (
+                    ty.with_scalar(module.int(width)),
+                    ParamChange::Widened { bits },
+                )
+            })
         };
         changed |= change_params(function, plan, restore);
     }
-    let returns_empty = |function: &Function<'_>| is_empty_type(module, function.function_type().result());
+    let returns_empty =
+        |function: &Function<'_>| is_empty_type(module, function.function_type().result());
     for function in module.functions().into_iter().filter(returns_empty) {
         return_nothing(function);
         changed = true;
@@ -38,8 +55,15 @@ pub fn run(module: Module<'_>) -> bool {
 fn return_nothing(old: Function<'_>) {
     let ty = old.function_type();
     let new = old.move_to_type(old.module().void().function(&ty.params(), ty.is_variadic()));
-    old.params().into_iter().zip(new.params()).for_each(|(old, new)| old.replace_uses(new));
-    for exit in new.instructions().into_iter().filter(|at| at.op() == Opcode::Return) {
+    old.params()
+        .into_iter()
+        .zip(new.params())
+        .for_each(|(old, new)| old.replace_uses(new));
+    for exit in new
+        .instructions()
+        .into_iter()
+        .filter(|at| at.op() == Opcode::Return)
+    {
         Builder::before(exit).ret(None);
         exit.erase();
     }
@@ -52,10 +76,19 @@ fn is_empty_type<'m>(module: Module<'m>, ty: Type<'m>) -> bool {
 }
 
 fn is_empty<'m>(module: Module<'m>, side: impl Attributed<'m>, index: usize, ty: Type<'m>) -> bool {
-    is_empty_type(module, side.attribute_type(Slot::Param(index), "byval").unwrap_or(ty))
+    is_empty_type(
+        module,
+        side.attribute_type(Slot::Param(index), "byval")
+            .unwrap_or(ty),
+    )
 }
 
-fn restore<'m>(builder: &Builder<'m>, param: Value<'m>, old: Type<'m>, change: ParamChange) -> Value<'m> {
+fn restore<'m>(
+    builder: &Builder<'m>,
+    param: Value<'m>,
+    old: Type<'m>,
+    change: ParamChange,
+) -> Value<'m> {
     match (change, old.space()) {
         (ParamChange::Filler, Some(space)) => builder.to_space(builder.slot(param.ty(), 1), space),
         (ParamChange::Filler, None) => old.zero().value(),
@@ -67,9 +100,14 @@ fn restore<'m>(builder: &Builder<'m>, param: Value<'m>, old: Type<'m>, change: P
 fn fill_arguments(call: Call<'_>) -> bool {
     let (module, ty, mut args) = (call.module(), call.function_type(), call.args());
     let mut params = ty.params();
-    let empty: Vec<_> =
-        (0..params.len()).filter(|&index| is_empty(module, call, index, params[index])).collect();
-    let result = if is_empty_type(module, ty.result()) { module.void() } else { ty.result() };
+    let empty: Vec<_> = (0..params.len())
+        .filter(|&index| is_empty(module, call, index, params[index]))
+        .collect();
+    let result = if is_empty_type(module, ty.result()) {
+        module.void()
+    } else {
+        ty.result()
+    };
     if (empty.is_empty() && result == ty.result())
         || call.callee().as_inline_asm().is_some()
         || call.called_function().is_some_and(|f| f.is_intrinsic())
@@ -92,8 +130,14 @@ fn fill_arguments(call: Call<'_>) -> bool {
         .chain((!result.is_void()).then_some(Slot::Result))
         .chain([Slot::Function])
     {
-        call.attributes(slot).into_iter().for_each(|attribute| new.add_attribute(slot, attribute));
+        call.attributes(slot)
+            .into_iter()
+            .for_each(|attribute| new.add_attribute(slot, attribute));
     }
-    call.replace(if result == ty.result() { new.value() } else { ty.result().zero().value() });
+    call.replace(if result == ty.result() {
+        new.value()
+    } else {
+        ty.result().zero().value()
+    });
     true
 }

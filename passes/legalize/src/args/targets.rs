@@ -9,8 +9,9 @@ use crate::support::origin::{derived, roots};
 
 /// The callee, seen through casts and aliases.
 pub fn direct(call: Call<'_>) -> Option<Function<'_>> {
-    let inner =
-        |value: &Value<'_>| value.as_alias().is_some() || value.opcode() == Some(Opcode::AddrSpaceCast);
+    let inner = |value: &Value<'_>| {
+        value.as_alias().is_some() || value.opcode() == Some(Opcode::AddrSpaceCast)
+    };
     let mut callee = call.callee();
     while inner(&callee) {
         callee = callee.operand(0);
@@ -27,10 +28,22 @@ pub fn possible(call: Call<'_>) -> Vec<Function<'_>> {
             if let Some(function) = root.as_function() {
                 found.extend((!function.is_kernel()).then_some(function));
             } else if let Some(owner) = root.param_of() {
-                let index = owner.params().iter().position(|&param| param == root).unwrap_or_default();
-                pending.extend(owner.calls().into_iter().filter_map(|call| call.args().get(index).copied()));
+                let index = owner
+                    .params()
+                    .iter()
+                    .position(|&param| param == root)
+                    .unwrap_or_default();
+                pending.extend(
+                    owner
+                        .calls()
+                        .into_iter()
+                        .filter_map(|call| call.args().get(index).copied()),
+                );
             } else if let Some(callee) = root.as_call().and_then(direct) {
-                let returns = callee.instructions().into_iter().filter(|at| at.op() == Opcode::Return);
+                let returns = callee
+                    .instructions()
+                    .into_iter()
+                    .filter(|at| at.op() == Opcode::Return);
                 pending.extend(returns.flat_map(|at| at.operands()));
             } else if root.opcode() == Some(Opcode::Load) {
                 pending.extend(roots(root.operand(0)).into_iter().flat_map(contents));
@@ -48,16 +61,30 @@ fn contents(memory: Value<'_>) -> Vec<Value<'_>> {
         return Vec::new();
     }
     let stores = derived(memory).into_iter().flat_map(|address| {
-        let stores = address.users().into_iter().filter(|user| user.opcode() == Some(Opcode::Store));
-        stores.filter(move |store| store.operand(1) == address).map(|store| store.operand(0))
+        let stores = address
+            .users()
+            .into_iter()
+            .filter(|user| user.opcode() == Some(Opcode::Store));
+        stores
+            .filter(move |store| store.operand(1) == address)
+            .map(|store| store.operand(0))
     });
     stores
-        .chain(memory.as_variable().and_then(|variable| variable.initializer()).map(|first| first.value()))
+        .chain(
+            memory
+                .as_variable()
+                .and_then(|variable| variable.initializer())
+                .map(|first| first.value()),
+        )
         .collect()
 }
 
 /// Whether the call's function already compares the pointer with `callee`, to call that one directly.
 pub fn is_ruled_out<'m>(call: Call<'m>, callee: Function<'m>) -> bool {
-    let mut tests = call.callee().users().into_iter().filter(|user| user.opcode() == Some(Opcode::ICmp));
+    let mut tests = call
+        .callee()
+        .users()
+        .into_iter()
+        .filter(|user| user.opcode() == Some(Opcode::ICmp));
     tests.any(|test| test.operand(1) == callee.value() && is_behind(call.instruction(), test))
 }

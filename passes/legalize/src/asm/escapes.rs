@@ -24,9 +24,8 @@ pub fn run(module: Module<'_>) -> bool {
                 }
                 changed |= statement.set_template(&template);
             }
-            Err(body) => {
-                Finding::refusal(at, Code::AsmOperand, body).report("operands count from 0, outputs first")
-            }
+            Err(body) => Finding::refusal(at, Code::AsmOperand, body)
+                .report("operands count from 0, outputs first"),
         }
     }
     changed
@@ -41,7 +40,10 @@ fn respell(template: &str, operand_count: usize) -> Result<(String, Option<Strin
         mended.push_str(&rest[..start]);
         rest = &rest[start..];
         let (len, new) = if rest.starts_with('%') {
-            (rest.len() - rest.trim_start_matches('%').len(), "%".to_owned())
+            (
+                rest.len() - rest.trim_start_matches('%').len(),
+                "%".to_owned(),
+            )
         } else if let Some(kept) = KEPT.iter().find(|kept| rest.starts_with(**kept)) {
             (kept.len(), (*kept).to_owned())
         } else if let Some((old, new)) = OLD.iter().find(|(old, _)| rest.starts_with(old)) {
@@ -65,7 +67,10 @@ fn respell(template: &str, operand_count: usize) -> Result<(String, Option<Strin
                 },
             )
         } else {
-            let name: String = rest[1..].chars().take_while(|c| c.is_alphanumeric() || *c == '_').collect();
+            let name: String = rest[1..]
+                .chars()
+                .take_while(|c| c.is_alphanumeric() || *c == '_')
+                .collect();
             guess.get_or_insert_with(|| {
                 format!("`${name}` in inline asm is no operand; it is read as a name")
             });

@@ -19,12 +19,20 @@ pub struct Statement<'m> {
 
 impl<'m> Statement<'m> {
     pub fn among(instructions: impl IntoIterator<Item = Instruction<'m>>) -> Vec<Self> {
-        let calls = instructions.into_iter().filter_map(|instruction| instruction.as_call());
-        calls.filter(|call| call.callee().as_inline_asm().is_some()).map(|call| Self { call }).collect()
+        let calls = instructions
+            .into_iter()
+            .filter_map(|instruction| instruction.as_call());
+        calls
+            .filter(|call| call.callee().as_inline_asm().is_some())
+            .map(|call| Self { call })
+            .collect()
     }
 
     fn asm(self) -> InlineAsm<'m> {
-        self.call.callee().as_inline_asm().expect("only a call to inline asm is made a statement")
+        self.call
+            .callee()
+            .as_inline_asm()
+            .expect("only a call to inline asm is made a statement")
     }
 
     pub fn template(self) -> String {
@@ -42,9 +50,14 @@ impl<'m> Statement<'m> {
 
     /// Each input's number, constraint and value.
     pub fn inputs(self) -> impl Iterator<Item = (usize, String, Value<'m>)> {
-        let inputs =
-            self.constraints().into_iter().enumerate().filter(|(_, constraint)| !constraint.starts_with('='));
-        inputs.zip(self.call.args()).map(|((index, constraint), arg)| (index, constraint, arg))
+        let inputs = self
+            .constraints()
+            .into_iter()
+            .enumerate()
+            .filter(|(_, constraint)| !constraint.starts_with('='));
+        inputs
+            .zip(self.call.args())
+            .map(|((index, constraint), arg)| (index, constraint, arg))
     }
 
     /// Returns whether that is a change.
@@ -62,7 +75,13 @@ impl<'m> Statement<'m> {
         let changed = template != old.template() || volatile != old.has_side_effects();
         if changed {
             self.call.set_callee(
-                InlineAsm::new(self.call.function_type(), template, &old.constraints(), volatile).value(),
+                InlineAsm::new(
+                    self.call.function_type(),
+                    template,
+                    &old.constraints(),
+                    volatile,
+                )
+                .value(),
             );
         }
         changed

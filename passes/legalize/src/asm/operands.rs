@@ -15,10 +15,18 @@ use super::Statement;
 use super::template::{self, Kind, Line};
 use crate::support::finding::{Code, Finding};
 
-const HELP: &str =
-    "the constraints are h (16 bits), r (32), l (64), q (128), f (float), d (double) and n (a constant)";
-const REGISTERS: [(&str, u64); 9] =
-    [("b", 1), ("h", 16), ("r", 32), ("l", 64), ("q", 128), ("c", 16), ("f", 32), ("d", 64), ("N", 64)];
+const HELP: &str = "the constraints are h (16 bits), r (32), l (64), q (128), f (float), d (double) and n (a constant)";
+const REGISTERS: [(&str, u64); 9] = [
+    ("b", 1),
+    ("h", 16),
+    ("r", 32),
+    ("l", 64),
+    ("q", 128),
+    ("c", 16),
+    ("f", 32),
+    ("d", 64),
+    ("N", 64),
+];
 
 /// What the template does with an operand.
 #[derive(Default)]
@@ -44,25 +52,47 @@ pub fn run(module: Module<'_>) -> bool {
 }
 
 fn mend(statement: Statement<'_>) -> bool {
-    let (call, module, text) = (statement.call, statement.call.module(), statement.template());
+    let (call, module, text) = (
+        statement.call,
+        statement.call.module(),
+        statement.template(),
+    );
     let (constraints, (lines, _)) = (statement.constraints(), template::lines(&text));
     let results = match (
-        constraints.iter().filter(|constraint| constraint.starts_with('=')).count(),
+        constraints
+            .iter()
+            .filter(|constraint| constraint.starts_with('='))
+            .count(),
         call.ty().shape(),
     ) {
         (0, _) => Vec::new(),
         (2.., Shape::Struct(fields)) => fields,
         _ => vec![call.ty()],
     };
-    let types: Vec<_> = results.iter().copied().chain(call.args().into_iter().map(Value::ty)).collect();
+    let types: Vec<_> = results
+        .iter()
+        .copied()
+        .chain(call.args().into_iter().map(Value::ty))
+        .collect();
     let (mut fits, mut changed): (Vec<Fit<'_>>, _) = (Vec::new(), false);
     for (index, constraint) in constraints.iter().enumerate() {
         let letter = constraint.trim_start_matches(['=', '&']);
-        let (ty, usage) = (types.get(index).copied().unwrap_or(module.void()), usage(&lines, index));
-        let fitted = match letter.parse::<usize>().ok().and_then(|output| fits.get(output)) {
+        let (ty, usage) = (
+            types.get(index).copied().unwrap_or(module.void()),
+            usage(&lines, index),
+        );
+        let fitted = match letter
+            .parse::<usize>()
+            .ok()
+            .and_then(|output| fits.get(output))
+        {
             Some(output) => Some((
                 letter.to_owned(),
-                if module.bits_of(output.ty) == module.bits_of(ty) { ty } else { output.ty },
+                if module.bits_of(output.ty) == module.bits_of(ty) {
+                    ty
+                } else {
+                    output.ty
+                },
             )),
             None => fit(module, letter, ty, &usage),
         };
@@ -100,7 +130,11 @@ fn mend(statement: Statement<'_>) -> bool {
             .report(HELP);
         }
         changed |= new_letter != letter || new_ty != ty;
-        fits.push(Fit { letter: new_letter, ty: new_ty, usage });
+        fits.push(Fit {
+            letter: new_letter,
+            ty: new_ty,
+            usage,
+        });
     }
     if changed {
         rebuild(statement, &fits, &results);
@@ -111,21 +145,46 @@ fn mend(statement: Statement<'_>) -> bool {
 fn usage(lines: &[Line<'_>], index: usize) -> Usage {
     let mut usage = Usage::default();
     for line in lines {
-        let Some(position) = line.tokens.iter().position(|token| token.kind == Kind::Operand(index)) else {
+        let Some(position) = line
+            .tokens
+            .iter()
+            .position(|token| token.kind == Kind::Operand(index))
+        else {
             continue;
         };
         let (before, mnemonic) = (&line.tokens[..position], line.mnemonic());
-        let has = |part: &str| mnemonic.iter().any(|token| token.text.split("::").next() == Some(part));
+        let has = |part: &str| {
+            mnemonic
+                .iter()
+                .any(|token| token.text.split("::").next() == Some(part))
+        };
         let is_inside = |open: &str, close: &str| {
-            before.iter().rev().find(|t| t.text == open || t.text == close).is_some_and(|t| t.text == open)
+            before
+                .iter()
+                .rev()
+                .find(|t| t.text == open || t.text == close)
+                .is_some_and(|t| t.text == open)
         };
         if is_inside("[", "]") {
-            usage.address = Some(if has(".shared") { Space::Shared } else { Space::Generic });
+            usage.address = Some(if has(".shared") {
+                Space::Shared
+            } else {
+                Space::Generic
+            });
             continue;
         }
-        let types: Vec<_> = mnemonic.iter().filter_map(|token| ptx_type(token.text)).collect();
+        let types: Vec<_> = mnemonic
+            .iter()
+            .filter_map(|token| ptx_type(token.text))
+            .collect();
         let place = before.iter().filter(|token| token.text == ",").count();
-        let Some(&(signed, bits)) = (if place == 0 { types.first() } else { types.last() }) else { continue };
+        let Some(&(signed, bits)) = (if place == 0 {
+            types.first()
+        } else {
+            types.last()
+        }) else {
+            continue;
+        };
         let bits = match place {
             _ if has("mov") && is_inside("{", "}") => continue,
             0 | 3 if has(".wide") => bits * 2,
@@ -145,29 +204,44 @@ fn ptx_type(modifier: &str) -> Option<(bool, u64)> {
     let bits = [".bf", ".s", ".u", ".b", ".f"]
         .iter()
         .find_map(|prefix| bits.strip_prefix(prefix)?.parse::<u64>().ok())?;
-    Some((modifier.starts_with(".s"), bits.saturating_mul(lanes.parse().ok()?)))
+    Some((
+        modifier.starts_with(".s"),
+        bits.saturating_mul(lanes.parse().ok()?),
+    ))
 }
 
-fn fit<'m>(module: Module<'m>, letter: &str, ty: Type<'m>, usage: &Usage) -> Option<(String, Type<'m>)> {
+fn fit<'m>(
+    module: Module<'m>,
+    letter: &str,
+    ty: Type<'m>,
+    usage: &Usage,
+) -> Option<(String, Type<'m>)> {
     let bits = module.bits_of(ty);
     let Some(&(_, register)) = REGISTERS.iter().find(|(known, _)| *known == letter) else {
         // A choice of constraints, such as "rn", is left to LLVM.
-        let is_known = |c: char| "niFEsX".contains(c) || REGISTERS.iter().any(|(known, _)| known.contains(c));
-        return (letter.chars().all(is_known) && !ty.is_aggregate()).then(|| (letter.to_owned(), ty));
+        let is_known =
+            |c: char| "niFEsX".contains(c) || REGISTERS.iter().any(|(known, _)| known.contains(c));
+        return (letter.chars().all(is_known) && !ty.is_aggregate())
+            .then(|| (letter.to_owned(), ty));
     };
-    let as_wide =
-        REGISTERS.iter().find(|(_, width)| *width == bits).map(|(letter, _)| ((*letter).to_owned(), ty));
+    let as_wide = REGISTERS
+        .iter()
+        .find(|(_, width)| *width == bits)
+        .map(|(letter, _)| ((*letter).to_owned(), ty));
     let kept = |ty| Some((letter.to_owned(), ty));
     match ty.shape() {
         Shape::Struct(_) | Shape::Array(..) | Shape::Void | Shape::Other => None,
         Shape::Vector(..) if bits == register => kept(module.int(bits as u32)),
         _ if bits == register => kept(ty),
-        Shape::Pointer(_) if usage.address == Some(Space::Shared) && register == 32 => kept(module.int(32)),
+        Shape::Pointer(_) if usage.address == Some(Space::Shared) && register == 32 => {
+            kept(module.int(32))
+        }
         Shape::Pointer(Space::Shared) if usage.bits != Some(64) && usage.address.is_none() => {
             kept(module.int(register as u32))
         }
         _ if as_wide.is_some()
-            && (usage.bits == Some(bits) || (bits == 64 && usage.address == Some(Space::Generic))) =>
+            && (usage.bits == Some(bits)
+                || (bits == 64 && usage.address == Some(Space::Generic))) =>
         {
             as_wide
         }
@@ -181,11 +255,21 @@ fn fit<'m>(module: Module<'m>, letter: &str, ty: Type<'m>, usage: &Usage) -> Opt
 fn convert<'m>(builder: &Builder<'m>, value: Value<'m>, to: Type<'m>, usage: &Usage) -> Value<'m> {
     match (value.ty().shape(), to.shape()) {
         _ if value.ty() == to => value,
-        (Shape::Int(bits), Shape::Int(_)) => builder.resize_int(value, to, usage.signed && bits > 1),
+        (Shape::Int(bits), Shape::Int(_)) => {
+            builder.resize_int(value, to, usage.signed && bits > 1)
+        }
         (Shape::Float(_), Shape::Float(_)) => builder.resize_float(value, to),
-        (Shape::Pointer(_), _) => builder.cast(Opcode::PtrToInt, builder.to_space(value, Space::Shared), to),
-        (_, Shape::Pointer(space)) => builder
-            .to_space(builder.cast(Opcode::IntToPtr, value, builder.module.pointer(Space::Shared)), space),
+        (Shape::Pointer(_), _) => {
+            builder.cast(Opcode::PtrToInt, builder.to_space(value, Space::Shared), to)
+        }
+        (_, Shape::Pointer(space)) => builder.to_space(
+            builder.cast(
+                Opcode::IntToPtr,
+                value,
+                builder.module.pointer(Space::Shared),
+            ),
+            space,
+        ),
         _ => builder.cast(Opcode::BitCast, value, to),
     }
 }
@@ -214,7 +298,13 @@ fn rebuild<'m>(statement: Statement<'m>, fits: &[Fit<'m>], results: &[Type<'m>])
     let ty = result.function(&args.iter().map(|arg| arg.ty()).collect::<Vec<_>>(), false);
     let new = builder.call_as(
         ty,
-        InlineAsm::new(ty, &old.template(), &constraints.join(","), old.has_side_effects()).value(),
+        InlineAsm::new(
+            ty,
+            &old.template(),
+            &constraints.join(","),
+            old.has_side_effects(),
+        )
+        .value(),
         &args,
     );
     call.attributes(Slot::Function)
@@ -228,7 +318,12 @@ fn rebuild<'m>(statement: Statement<'m>, fits: &[Fit<'m>], results: &[Type<'m>])
             |whole, (index, (fit, &ty))| {
                 builder.insert_value(
                     whole,
-                    convert(&builder, builder.extract_value(new.value(), index), ty, &fit.usage),
+                    convert(
+                        &builder,
+                        builder.extract_value(new.value(), index),
+                        ty,
+                        &fit.usage,
+                    ),
                     index,
                 )
             },

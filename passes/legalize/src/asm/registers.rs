@@ -14,12 +14,22 @@ use super::template::{self, Line};
 use crate::support::finding::{Code, Finding};
 
 /// The back end's register names, with the constraints whose operands get them.
-const CLASSES: [(&str, &str); 7] =
-    [("%p", "b"), ("%rs", "ch"), ("%r", "rf"), ("%rd", "ldN"), ("%rq", "q"), ("%SP", ""), ("%SPL", "")];
+const CLASSES: [(&str, &str); 7] = [
+    ("%p", "b"),
+    ("%rs", "ch"),
+    ("%r", "rf"),
+    ("%rd", "ldN"),
+    ("%rq", "q"),
+    ("%SP", ""),
+    ("%SPL", ""),
+];
 
 fn constraints_of(name: &str) -> Option<&'static str> {
     let class = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    CLASSES.iter().find(|(prefix, _)| *prefix == class).map(|(_, constraints)| *constraints)
+    CLASSES
+        .iter()
+        .find(|(prefix, _)| *prefix == class)
+        .map(|(_, constraints)| *constraints)
 }
 
 pub fn run(module: Module<'_>) -> bool {
@@ -27,14 +37,26 @@ pub fn run(module: Module<'_>) -> bool {
     let mut declared = std::collections::HashSet::new();
     for statement in &statements {
         let text = statement.template();
-        let names = template::lines(&text).0.iter().flat_map(Line::declared).collect::<Vec<_>>();
-        declared.extend(names.into_iter().filter(|name| constraints_of(name).is_some()).map(str::to_owned));
+        let names = template::lines(&text)
+            .0
+            .iter()
+            .flat_map(Line::declared)
+            .collect::<Vec<_>>();
+        declared.extend(
+            names
+                .into_iter()
+                .filter(|name| constraints_of(name).is_some())
+                .map(str::to_owned),
+        );
     }
     let mut changed = false;
     for statement in statements {
         let (text, at) = (statement.template(), statement.call.instruction());
         let is_stray = |name: &String| {
-            constraints_of(name).is_some() && !declared.iter().any(|own| template::is_covered_by(name, own))
+            constraints_of(name).is_some()
+                && !declared
+                    .iter()
+                    .any(|own| template::is_covered_by(name, own))
         };
         if let Some(name) = template::names(&text).into_iter().find(is_stray) {
             let body = format!(
@@ -50,7 +72,8 @@ pub fn run(module: Module<'_>) -> bool {
             .collect();
         let operands = statement.constraints().concat();
         let may_hide = |name: &str| {
-            constraints_of(name).is_some_and(|letters| letters.chars().any(|c| operands.contains(c)))
+            constraints_of(name)
+                .is_some_and(|letters| letters.chars().any(|c| operands.contains(c)))
         };
         if let Some(token) = clashes.iter().find(|token| may_hide(token.text)) {
             let body = format!(
@@ -59,7 +82,9 @@ pub fn run(module: Module<'_>) -> bool {
             );
             Finding::repair(at, Code::AsmRegister, body).report("give it a name without `%`");
         }
-        let renamed = clashes.into_iter().map(|token| (token.span, format!("%asm_{}", &token.text[1..])));
+        let renamed = clashes
+            .into_iter()
+            .map(|token| (token.span, format!("%asm_{}", &token.text[1..])));
         changed |= statement.set_template(&template::edit(&text, renamed));
     }
     changed

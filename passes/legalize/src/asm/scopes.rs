@@ -31,11 +31,23 @@ impl<'m> Sharing<'m> {
         for text in statements.iter().map(|statement| statement.template()) {
             let (lines, _) = template::lines(&text);
             declared.extend(
-                lines.iter().filter(|line| line.depth <= 0).flat_map(Line::declared).map(str::to_owned),
+                lines
+                    .iter()
+                    .filter(|line| line.depth <= 0)
+                    .flat_map(Line::declared)
+                    .map(str::to_owned),
             );
-            borrowed.extend(template::names(&text).iter().flat_map(|name| spellings(name)));
+            borrowed.extend(
+                template::names(&text)
+                    .iter()
+                    .flat_map(|name| spellings(name)),
+            );
         }
-        Self { statements, declared, borrowed }
+        Self {
+            statements,
+            declared,
+            borrowed,
+        }
     }
 }
 
@@ -52,15 +64,19 @@ pub fn run(module: Module<'_>) -> bool {
         .flat_map(|function| &function.declared)
         .for_each(|name| *owners.entry(name).or_default() += 1);
     // These work only once the function that declares them is inlined beside the one that uses them.
-    let travelling: HashSet<_> =
-        functions.iter().flat_map(|function| function.borrowed.difference(&function.declared)).collect();
+    let travelling: HashSet<_> = functions
+        .iter()
+        .flat_map(|function| function.borrowed.difference(&function.declared))
+        .collect();
 
     let mut changed = false;
     for (number, function) in functions.iter().enumerate() {
         let is_shared = |name: &String| {
-            owners.contains_key(name) && (function.borrowed.contains(name) || travelling.contains(name))
+            owners.contains_key(name)
+                && (function.borrowed.contains(name) || travelling.contains(name))
         };
-        let is_namesake = |name: &&String| is_shared(name) && owners[name] > 1 && !travelling.contains(name);
+        let is_namesake =
+            |name: &&String| is_shared(name) && owners[name] > 1 && !travelling.contains(name);
         let namesakes: Vec<_> = function.declared.iter().filter(is_namesake).collect();
         for &statement in &function.statements {
             // The optimizer can't see what passes from statement to statement.
@@ -76,8 +92,12 @@ pub fn run(module: Module<'_>) -> bool {
             let tokens = template::tokens(&text)
                 .into_iter()
                 .filter(|token| namesakes.iter().any(|name| is_covered_by(token.text, name)));
-            let renamed = tokens
-                .map(|token| (token.span, format!("%in{number}_{}", token.text.trim_start_matches('%'))));
+            let renamed = tokens.map(|token| {
+                (
+                    token.span,
+                    format!("%in{number}_{}", token.text.trim_start_matches('%')),
+                )
+            });
             changed |= statement.set_template(&template::edit(&text, renamed));
         }
     }
@@ -87,7 +107,9 @@ pub fn run(module: Module<'_>) -> bool {
 fn enclose(statement: Statement<'_>, is_shared: &dyn Fn(&str) -> bool) -> bool {
     let text = statement.template();
     let (lines, depth) = template::lines(&text);
-    let outermost = lines.iter().filter(|line| line.depth <= 0 && !line.declared().is_empty());
+    let outermost = lines
+        .iter()
+        .filter(|line| line.depth <= 0 && !line.declared().is_empty());
     let (lent, own): (Vec<_>, Vec<_>) =
         outermost.partition(|line| line.declared().into_iter().any(is_shared));
     let pinned = !lent.is_empty() && statement.make_volatile();
@@ -100,7 +122,10 @@ fn enclose(statement: Statement<'_>, is_shared: &dyn Fn(&str) -> bool) -> bool {
     {
         return pinned;
     }
-    let outside: String = lent.iter().flat_map(|line| [&text[line.span()], " "]).collect();
+    let outside: String = lent
+        .iter()
+        .flat_map(|line| [&text[line.span()], " "])
+        .collect();
     let inside = template::edit(&text, lent.iter().map(|line| (line.span(), String::new())));
     let gap = if inside.contains("//") { '\n' } else { ' ' };
     statement.set_template(&format!("{outside}{{ {inside}{gap}}}"))

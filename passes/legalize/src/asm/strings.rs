@@ -28,10 +28,20 @@ pub fn run(module: Module<'_>) -> bool {
                     .report("pass a `constexpr` array of `char`");
                 continue;
             };
-            let (text, pasted) = (statement.template(), String::from_utf8_lossy(&string).replace('$', "$$"));
-            let uses = template::tokens(&text).into_iter().filter(|token| token.kind == Kind::Operand(index));
-            statement.set_template(&template::edit(&text, uses.map(|token| (token.span, pasted.clone()))));
-            statement.call.set_operand(position, arg.ty().zero().value());
+            let (text, pasted) = (
+                statement.template(),
+                String::from_utf8_lossy(&string).replace('$', "$$"),
+            );
+            let uses = template::tokens(&text)
+                .into_iter()
+                .filter(|token| token.kind == Kind::Operand(index));
+            statement.set_template(&template::edit(
+                &text,
+                uses.map(|token| (token.span, pasted.clone())),
+            ));
+            statement
+                .call
+                .set_operand(position, arg.ty().zero().value());
             changed = true;
         }
     }

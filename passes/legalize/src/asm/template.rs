@@ -22,9 +22,14 @@ pub struct Token<'t> {
 
 /// The length of the comment or string literal that `text` starts with.
 fn skipped_len(text: &str) -> Option<usize> {
-    let (open, close) =
-        [("//", "\n"), ("/*", "*/"), ("\"", "\"")].into_iter().find(|(open, _)| text.starts_with(open))?;
-    Some(text[open.len()..].find(close).map_or(text.len(), |end| open.len() + end + close.len()))
+    let (open, close) = [("//", "\n"), ("/*", "*/"), ("\"", "\"")]
+        .into_iter()
+        .find(|(open, _)| text.starts_with(open))?;
+    Some(
+        text[open.len()..]
+            .find(close)
+            .map_or(text.len(), |end| open.len() + end + close.len()),
+    )
 }
 
 fn word_len(text: &str, in_modifier: bool) -> usize {
@@ -42,9 +47,13 @@ fn word_len(text: &str, in_modifier: bool) -> usize {
 /// The operand that `text` starts with, and its length.
 pub fn operand(text: &str) -> Option<(usize, usize)> {
     let rest = text.strip_prefix('$')?;
-    let digits = |text: &str| text.len() - text.trim_start_matches(|c: char| c.is_ascii_digit()).len();
+    let digits =
+        |text: &str| text.len() - text.trim_start_matches(|c: char| c.is_ascii_digit()).len();
     match rest.strip_prefix('{') {
-        Some(braced) => Some((braced[..digits(braced)].parse().ok()?, braced.find('}')? + 3)),
+        Some(braced) => Some((
+            braced[..digits(braced)].parse().ok()?,
+            braced.find('}')? + 3,
+        )),
         None => Some((rest[..digits(rest)].parse().ok()?, digits(rest) + 1)),
     }
 }
@@ -65,7 +74,11 @@ pub fn tokens(template: &str) -> Vec<Token<'_>> {
                 (None, len) => (Some(Kind::Word), len),
             },
         };
-        tokens.extend(kind.map(|kind| Token { kind, text: &rest[..len], span: at..at + len }));
+        tokens.extend(kind.map(|kind| Token {
+            kind,
+            text: &rest[..len],
+            span: at..at + len,
+        }));
         at += len;
     }
     tokens
@@ -88,21 +101,28 @@ pub fn lines(template: &str) -> (Vec<Line<'_>>, i32) {
         match text {
             "{" if current.is_empty() => depth += 1,
             "}" if !in_vector => {
-                lines.extend(
-                    (!current.is_empty()).then(|| Line { depth, tokens: std::mem::take(&mut current) }),
-                );
+                lines.extend((!current.is_empty()).then(|| Line {
+                    depth,
+                    tokens: std::mem::take(&mut current),
+                }));
                 depth -= 1;
             }
             _ => {
                 in_vector = text == "{" || (in_vector && text != "}");
                 current.push(token);
                 if text == ";" || (text == ":" && current.len() == 2) {
-                    lines.push(Line { depth, tokens: std::mem::take(&mut current) });
+                    lines.push(Line {
+                        depth,
+                        tokens: std::mem::take(&mut current),
+                    });
                 }
             }
         }
     }
-    lines.extend((!current.is_empty()).then_some(Line { depth, tokens: current }));
+    lines.extend((!current.is_empty()).then_some(Line {
+        depth,
+        tokens: current,
+    }));
     (lines, depth)
 }
 
@@ -117,7 +137,9 @@ impl<'t> Line<'t> {
     }
 
     pub fn is_variable(&self) -> bool {
-        self.tokens.first().is_some_and(|first| [".reg", ".local", ".shared", ".param"].contains(&first.text))
+        self.tokens
+            .first()
+            .is_some_and(|first| [".reg", ".local", ".shared", ".param"].contains(&first.text))
     }
 
     /// The labels, registers and variables that it declares. For `%r<4>`, that is `%r`.
@@ -145,14 +167,26 @@ impl<'t> Line<'t> {
         if self.is_label() || rest.first().is_none_or(|opcode| opcode.kind != Kind::Word) {
             return &[];
         }
-        &rest[..1 + rest[1..].iter().take_while(|token| token.kind == Kind::Dotted).count()]
+        &rest[..1 + rest[1..]
+            .iter()
+            .take_while(|token| token.kind == Kind::Dotted)
+            .count()]
     }
 
     /// The names in its guard and operands.
     pub fn used(&self) -> Vec<&'t str> {
         let (guard, rest) = self.tokens.split_at(self.guard_len());
-        let operands = if self.mnemonic().is_empty() { &[] } else { &rest[self.mnemonic().len()..] };
-        guard.iter().chain(operands).filter(|token| is_name(token)).map(|token| token.text).collect()
+        let operands = if self.mnemonic().is_empty() {
+            &[]
+        } else {
+            &rest[self.mnemonic().len()..]
+        };
+        guard
+            .iter()
+            .chain(operands)
+            .filter(|token| is_name(token))
+            .map(|token| token.text)
+            .collect()
     }
 }
 
@@ -162,7 +196,8 @@ fn is_name(token: &Token<'_>) -> bool {
 
 /// Whether `name` is `declared`, or one of the numbered registers that `declared<N>` stands for.
 pub fn is_covered_by(name: &str, declared: &str) -> bool {
-    name.strip_prefix(declared).is_some_and(|number| number.bytes().all(|byte| byte.is_ascii_digit()))
+    name.strip_prefix(declared)
+        .is_some_and(|number| number.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 /// The names that a template uses and doesn't declare.
@@ -170,9 +205,13 @@ pub fn names(template: &str) -> Vec<String> {
     let (lines, _) = lines(template);
     let declared: Vec<_> = lines.iter().flat_map(Line::declared).collect();
     let used = lines.iter().flat_map(Line::used);
-    used.filter(|name| !declared.iter().any(|declared| is_covered_by(name, declared)))
-        .map(str::to_owned)
-        .collect()
+    used.filter(|name| {
+        !declared
+            .iter()
+            .any(|declared| is_covered_by(name, declared))
+    })
+    .map(str::to_owned)
+    .collect()
 }
 
 /// `template` with each span replaced. The spans are in order and don't overlap.

@@ -28,10 +28,17 @@ pub fn run(module: Module<'_>) -> bool {
             old.iter().map(|line| (line.span(), with_sync(&text, line))),
         ));
         statement.make_volatile();
-        statement.call.add_attribute(Slot::Function, Attribute::flag(module, "convergent"));
+        statement
+            .call
+            .add_attribute(Slot::Function, Attribute::flag(module, "convergent"));
         changed = true;
     }
-    module.functions().into_iter().fold(changed, |changed, function| sync_intrinsic(function) | changed)
+    module
+        .functions()
+        .into_iter()
+        .fold(changed, |changed, function| {
+            sync_intrinsic(function) | changed
+        })
 }
 
 fn warn(at: Instruction<'_>, opcode: &str) {
@@ -47,7 +54,9 @@ fn warn(at: Instruction<'_>, opcode: &str) {
 
 fn lacks_sync(line: &Line<'_>) -> bool {
     let mnemonic = line.mnemonic();
-    mnemonic.first().is_some_and(|opcode| matches!(opcode.text, "vote" | "shfl"))
+    mnemonic
+        .first()
+        .is_some_and(|opcode| matches!(opcode.text, "vote" | "shfl"))
         && mnemonic.iter().all(|part| part.text != ".sync")
 }
 
@@ -56,16 +65,27 @@ fn with_sync(text: &str, line: &Line<'_>) -> String {
     let guard = &text[span.start..opcode.span.start];
     // A lane whose guard is false skips the instruction, so it must not be in the mask.
     let narrowed = match guard.strip_prefix('@') {
-        Some(predicate) => format!("vote.sync.ballot.b32 {MASK}, {}, {MASK}; ", predicate.trim()),
+        Some(predicate) => format!(
+            "vote.sync.ballot.b32 {MASK}, {}, {MASK}; ",
+            predicate.trim()
+        ),
         None => String::new(),
     };
-    let (opcode, rest) = (opcode.text, text[opcode.span.end..span.end].trim_end_matches(';'));
-    format!("{{ .reg .b32 {MASK}; activemask.b32 {MASK}; {narrowed}{guard}{opcode}.sync{rest}, {MASK}; }}")
+    let (opcode, rest) = (
+        opcode.text,
+        text[opcode.span.end..span.end].trim_end_matches(';'),
+    );
+    format!(
+        "{{ .reg .b32 {MASK}; activemask.b32 {MASK}; {narrowed}{guard}{opcode}.sync{rest}, {MASK}; }}"
+    )
 }
 
 fn sync_intrinsic(old: Function<'_>) -> bool {
     let name = old.name();
-    let Some((opcode, rest)) = name.strip_prefix("llvm.nvvm.").and_then(|name| name.split_once('.')) else {
+    let Some((opcode, rest)) = name
+        .strip_prefix("llvm.nvvm.")
+        .and_then(|name| name.split_once('.'))
+    else {
         return false;
     };
     let synced = match opcode {

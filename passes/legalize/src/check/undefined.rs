@@ -9,7 +9,13 @@ use kpipe_llvm::ir::{Function, Global, Module, Space};
 use crate::support::finding::{Code, Finding, named};
 
 /// What the driver provides.
-const SYSTEM_CALLS: [&str; 5] = ["vprintf", "malloc", "free", "__assertfail", "__nvvm_reflect"];
+const SYSTEM_CALLS: [&str; 5] = [
+    "vprintf",
+    "malloc",
+    "free",
+    "__assertfail",
+    "__nvvm_reflect",
+];
 /// What a name contains, and the feature that it belongs to.
 const FEATURES: [(&str, &str); 12] = [
     ("cudaLaunchDevice", "dynamic parallelism"),
@@ -27,12 +33,17 @@ const FEATURES: [(&str, &str); 12] = [
 ];
 
 pub fn run(module: Module<'_>) -> bool {
-    for global in module.globals().into_iter().filter(|global| global.is_declaration()) {
+    for global in module
+        .globals()
+        .into_iter()
+        .filter(|global| global.is_declaration())
+    {
         global.drop_dead_users();
         match (global.as_function(), global.as_variable()) {
             _ if !global.is_used() => {}
             (Some(function), _)
-                if !function.is_intrinsic() && !SYSTEM_CALLS.contains(&function.name().as_str()) =>
+                if !function.is_intrinsic()
+                    && !SYSTEM_CALLS.contains(&function.name().as_str()) =>
             {
                 refuse_function(function)
             }
@@ -63,9 +74,11 @@ fn refuse_function(function: Function<'_>) {
     let (global, symbol) = (function.global(), function.name());
     let called = format!("{} calls `{}`", user(global), named(global));
     let (code, body, help) = match FEATURES.iter().find(|(sign, _)| symbol.contains(sign)) {
-        Some((_, feature)) => {
-            (Code::Unsupported, format!("{called}, but kpipe does not support {feature}"), "do without it")
-        }
+        Some((_, feature)) => (
+            Code::Unsupported,
+            format!("{called}, but kpipe does not support {feature}"),
+            "do without it",
+        ),
         None if symbol.starts_with("llvm.") => (
             Code::UndefinedFunction,
             format!("{called}, which is no intrinsic of LLVM 22 with that type"),
@@ -87,11 +100,20 @@ fn refuse_function(function: Function<'_>) {
 
 /// Refuses the calls of an intrinsic that the back end has no instruction for on `arch`.
 pub fn refuse_intrinsic(module: Module<'_>, name: &str, arch: &str) {
-    let overloads = module.functions().into_iter().filter(|function| function.name().starts_with(name));
+    let overloads = module
+        .functions()
+        .into_iter()
+        .filter(|function| function.name().starts_with(name));
     for call in overloads.flat_map(Function::calls) {
-        let body =
-            format!("{} calls `{name}`, which has no instruction on {arch}", user(call.function().global()));
-        let code = if name.starts_with("llvm.nvvm.") { Code::NeedsNewerGpu } else { Code::Unsupported };
+        let body = format!(
+            "{} calls `{name}`, which has no instruction on {arch}",
+            user(call.function().global())
+        );
+        let code = if name.starts_with("llvm.nvvm.") {
+            Code::NeedsNewerGpu
+        } else {
+            Code::Unsupported
+        };
         Finding::refusal(call.instruction(), code, body)
             .report("build for an architecture that has it, or do without it");
     }

@@ -12,7 +12,9 @@ use crate::support::gpu;
 
 /// Tensor memory, a cluster's shared memory, and parameters.
 const OTHER_SPACES: [u32; 3] = [6, 7, 101];
-const OTHER_TARGETS: [&str; 9] = ["x86", "aarch64", "arm", "amdgcn", "r600", "ppc", "riscv", "wasm", "spv"];
+const OTHER_TARGETS: [&str; 9] = [
+    "x86", "aarch64", "arm", "amdgcn", "r600", "ppc", "riscv", "wasm", "spv",
+];
 
 pub fn run(module: Module<'_>) -> bool {
     for at in module.instructions() {
@@ -25,8 +27,10 @@ pub fn run(module: Module<'_>) -> bool {
             .report(help);
         }
     }
-    for variable in
-        module.variables().into_iter().filter(|variable| matches!(variable.space(), Space::Other(_)))
+    for variable in module
+        .variables()
+        .into_iter()
+        .filter(|variable| matches!(variable.space(), Space::Other(_)))
     {
         let body = format!(
             "the variable `{}` is in {}, an address space that PTX lacks",
@@ -36,9 +40,14 @@ pub fn run(module: Module<'_>) -> bool {
         Finding::refusal(variable.global(), Code::AddressSpace, body)
             .report("the spaces are 1 (global), 3 (shared) and 4 (constant)");
     }
-    Statement::among(module.instructions()).into_iter().for_each(check_immediates);
+    Statement::among(module.instructions())
+        .into_iter()
+        .for_each(check_immediates);
     for kernel in module.kernels() {
-        if let Some(at) = kernel.first_instruction().filter(|first| first.op() == Opcode::Unreachable) {
+        if let Some(at) = kernel
+            .first_instruction()
+            .filter(|first| first.op() == Opcode::Unreachable)
+        {
             let body = format!(
                 "kernel `{}` has undefined behaviour on every path, so the optimizer left nothing of it",
                 named(kernel.global())
@@ -52,16 +61,26 @@ pub fn run(module: Module<'_>) -> bool {
 
 fn problem(at: Instruction<'_>) -> Option<(String, &'static str)> {
     let (module, callee) = (at.module(), at.callee_name());
-    let intrinsic = callee.strip_prefix("llvm.").and_then(|rest| rest.split('.').next());
+    let intrinsic = callee
+        .strip_prefix("llvm.")
+        .and_then(|rest| rest.split('.').next());
     let types = || at.operands().map(|operand| operand.ty()).chain([at.ty()]);
     let is_wide = |ty: &Type<'_>| ty.scalar().shape() == Shape::Float(FloatKind::Wide);
-    let computes =
-        intrinsic.is_some_and(|name| !["fabs", "copysign"].contains(&name)) || at.op() == Opcode::FRem;
-    if let Some(ty) =
-        types().filter(is_wide).find(|ty| computes || ty.scalar() != module.float(FloatKind::Wide))
+    let computes = intrinsic.is_some_and(|name| !["fabs", "copysign"].contains(&name))
+        || at.op() == Opcode::FRem;
+    if let Some(ty) = types()
+        .filter(is_wide)
+        .find(|ty| computes || ty.scalar() != module.float(FloatKind::Wide))
     {
-        let operation = if callee.is_empty() { String::new() } else { format!("`{callee}` on ") };
-        return Some((format!("{operation}`{ty}`, which GPUs have no arithmetic for"), "use `double`"));
+        let operation = if callee.is_empty() {
+            String::new()
+        } else {
+            format!("`{callee}` on ")
+        };
+        return Some((
+            format!("{operation}`{ty}`, which GPUs have no arithmetic for"),
+            "use `double`",
+        ));
     }
     if intrinsic.is_some_and(|name| OTHER_TARGETS.contains(&name))
         || callee.starts_with("llvm.experimental.constrained.")
@@ -71,7 +90,8 @@ fn problem(at: Instruction<'_>) -> Option<(String, &'static str)> {
             "make the IR for `nvptx64-nvidia-cuda`",
         ));
     }
-    if let Some(space @ Space::Other(number)) = at.address().and_then(|address| address.ty().space())
+    if let Some(space @ Space::Other(number)) =
+        at.address().and_then(|address| address.ty().space())
         && !OTHER_SPACES.contains(&number)
     {
         return Some((
@@ -80,7 +100,10 @@ fn problem(at: Instruction<'_>) -> Option<(String, &'static str)> {
         ));
     }
     if let Some(atomic) = at.as_atomic().filter(|atomic| atomic.op() != Opcode::Fence) {
-        let (bytes, has_wide) = (gpu::atomic_bytes(atomic), gpu::is_at_least(at.function(), 90));
+        let (bytes, has_wide) = (
+            gpu::atomic_bytes(atomic),
+            gpu::is_at_least(at.function(), 90),
+        );
         if bytes > if has_wide { 16 } else { 8 } {
             return Some((
                 format!("an atomic operation on {} bits", bytes * 8),
@@ -89,18 +112,23 @@ fn problem(at: Instruction<'_>) -> Option<(String, &'static str)> {
         }
         if u64::from(at.alignment()) < bytes {
             return Some((
-                format!("an atomic operation on {bytes} bytes that are aligned to {}", at.alignment()),
+                format!(
+                    "an atomic operation on {bytes} bytes that are aligned to {}",
+                    at.alignment()
+                ),
                 "align the value to its size",
             ));
         }
     }
     match at.op() {
-        Opcode::IndirectBr | Opcode::CallBr => {
-            Some(("a computed goto, which PTX lacks".to_owned(), "use a `switch`"))
-        }
-        Opcode::Invoke | Opcode::Resume => {
-            Some(("exceptions, which PTX lacks".to_owned(), "make the IR with `-fno-exceptions`"))
-        }
+        Opcode::IndirectBr | Opcode::CallBr => Some((
+            "a computed goto, which PTX lacks".to_owned(),
+            "use a `switch`",
+        )),
+        Opcode::Invoke | Opcode::Resume => Some((
+            "exceptions, which PTX lacks".to_owned(),
+            "make the IR with `-fno-exceptions`",
+        )),
         _ => None,
     }
 }

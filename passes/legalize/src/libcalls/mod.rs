@@ -15,7 +15,9 @@ fn per_lane<'m>(
     operands: &[Value<'m>],
     scalar: impl Fn(&[Value<'m>]) -> Value<'m>,
 ) -> Value<'m> {
-    let Shape::Vector(_, lanes) = result.shape() else { return scalar(operands) };
+    let Shape::Vector(_, lanes) = result.shape() else {
+        return scalar(operands);
+    };
     (0..lanes).fold(result.poison().value(), |vector, lane| {
         let lane = builder.i32(lane.into());
         let pick = |&operand: &Value<'m>| {
@@ -25,6 +27,10 @@ fn per_lane<'m>(
                 builder.extract_element(operand, lane)
             }
         };
-        builder.insert_element(vector, scalar(&operands.iter().map(pick).collect::<Vec<_>>()), lane)
+        builder.insert_element(
+            vector,
+            scalar(&operands.iter().map(pick).collect::<Vec<_>>()),
+            lane,
+        )
     })
 }

@@ -6,7 +6,9 @@
 //! printf("%v2hld", <2 x i32> %v)   =>   vprintf("%d,%d", { %v[0], %v[1] })
 //! ```
 
-use kpipe_llvm::ir::{Builder, Call, FloatKind, IntPredicate, Linkage, Module, Opcode, Shape, Space, Value};
+use kpipe_llvm::ir::{
+    Builder, Call, FloatKind, IntPredicate, Linkage, Module, Opcode, Shape, Space, Value,
+};
 
 use super::printf_format::{Conversion, Piece, parse};
 use crate::support::finding::{Code, Finding};
@@ -18,7 +20,10 @@ const MOST_ARGUMENTS: usize = 32;
 type Part<'m> = (Vec<u8>, Vec<Value<'m>>);
 
 pub fn run(module: Module<'_>) -> bool {
-    let Some(printf) = module.function("printf").filter(|printf| printf.is_declaration()) else {
+    let Some(printf) = module
+        .function("printf")
+        .filter(|printf| printf.is_declaration())
+    else {
         return false;
     };
     let is_opencl = !module.named_metadata(c"opencl.ocl.version").is_empty();
@@ -53,28 +58,43 @@ pub fn run(module: Module<'_>) -> bool {
 fn print<'m>(builder: &Builder<'m>, call: Call<'m>) -> Result<Value<'m>, String> {
     let args = call.args();
     let Some(format) = constant_string(args[0]) else {
-        let promoted = args[1..].iter().map(|&arg| promote(builder, arg)).collect::<Option<Vec<_>>>();
-        let promoted =
-            promoted.ok_or("`printf` prints a vector or a struct, but its format is no string literal")?;
-        return Ok(vprintf(builder, builder.to_space(args[0], Space::Generic), &promoted));
+        let promoted = args[1..]
+            .iter()
+            .map(|&arg| promote(builder, arg))
+            .collect::<Option<Vec<_>>>();
+        let promoted = promoted
+            .ok_or("`printf` prints a vector or a struct, but its format is no string literal")?;
+        return Ok(vprintf(
+            builder,
+            builder.to_space(args[0], Space::Generic),
+            &promoted,
+        ));
     };
     let pieces = parse(&format)
         .map_err(|written| format!("`{}` is no conversion of `printf`", written.escape_ascii()))?;
-    let (mut calls, mut rest): (Vec<Part<'m>>, _) = (vec![Part::default()], args[1..].iter().copied());
+    let (mut calls, mut rest): (Vec<Part<'m>>, _) =
+        (vec![Part::default()], args[1..].iter().copied());
     for piece in pieces {
         let parts = match piece {
             Piece::Text(text) => vec![(text.to_vec(), Vec::new())],
             Piece::Conversion(conversion) => convert(builder, &conversion, &mut rest)?,
         };
         for (text, values) in parts {
-            match calls.last_mut().filter(|last| last.1.len() + values.len() <= MOST_ARGUMENTS) {
+            match calls
+                .last_mut()
+                .filter(|last| last.1.len() + values.len() <= MOST_ARGUMENTS)
+            {
                 Some(last) => (last.0.extend(text), last.1.extend(values)).0,
                 None => calls.push((text, values)),
             }
         }
     }
-    let counts = calls.iter().map(|(text, values)| vprintf(builder, literal(builder, text), values));
-    Ok(counts.reduce(|total, count| builder.binary(Opcode::Add, total, count)).unwrap_or(builder.i32(0)))
+    let counts = calls
+        .iter()
+        .map(|(text, values)| vprintf(builder, literal(builder, text), values));
+    Ok(counts
+        .reduce(|total, count| builder.binary(Opcode::Add, total, count))
+        .unwrap_or(builder.i32(0)))
 }
 
 fn convert<'m>(
@@ -83,7 +103,10 @@ fn convert<'m>(
     args: &mut impl Iterator<Item = Value<'m>>,
 ) -> Result<Vec<Part<'m>>, String> {
     let (module, written) = (builder.module, conversion.written.escape_ascii());
-    let mut next = || args.next().ok_or_else(|| format!("`printf` has no argument for `{written}`"));
+    let mut next = || {
+        args.next()
+            .ok_or_else(|| format!("`printf` has no argument for `{written}`"))
+    };
     let stars = conversion
         .layout
         .iter()
@@ -94,16 +117,20 @@ fn convert<'m>(
     let misfit = || format!("`printf` is given a `{}` for `{written}`", arg.ty());
     let lanes = match (conversion.lanes, arg.ty().shape()) {
         (None, _) => vec![arg],
-        (Some(wanted), Shape::Vector(_, given)) if wanted == given => {
-            (0..given).map(|lane| builder.extract_element(arg, builder.i32(lane.into()))).collect()
-        }
+        (Some(wanted), Shape::Vector(_, given)) if wanted == given => (0..given)
+            .map(|lane| builder.extract_element(arg, builder.i32(lane.into())))
+            .collect(),
         _ => return Err(misfit()),
     };
     let part = |(index, lane): (usize, Value<'m>)| {
         let (signed, letter) = (b"di".contains(&conversion.letter), conversion.letter);
         let (length, value) = match (letter, lane.ty().shape()) {
             (b'd' | b'i' | b'o' | b'u' | b'x' | b'X' | b'c', Shape::Int(bits)) => {
-                let named = if conversion.lanes.is_some() { bits.min(64) } else { conversion.bits };
+                let named = if conversion.lanes.is_some() {
+                    bits.min(64)
+                } else {
+                    conversion.bits
+                };
                 let value = builder.resize_int(
                     builder.resize_int(lane, module.int(named), signed),
                     module.int(if named > 32 { 64 } else { 32 }),
@@ -120,9 +147,13 @@ fn convert<'m>(
             _ => return Err(misfit()),
         };
         let letter = if letter == b'F' { b'f' } else { letter };
-        let text =
-            [if index == 0 { &b"%"[..] } else { b",%" }, conversion.layout, length.as_bytes(), &[letter]]
-                .concat();
+        let text = [
+            if index == 0 { &b"%"[..] } else { b",%" },
+            conversion.layout,
+            length.as_bytes(),
+            &[letter],
+        ]
+        .concat();
         Ok((text, stars.iter().copied().chain([value]).collect()))
     };
     lanes.into_iter().enumerate().map(part).collect()
@@ -131,10 +162,14 @@ fn convert<'m>(
 /// As C passes it to a variadic function.
 fn promote<'m>(builder: &Builder<'m>, value: Value<'m>) -> Option<Value<'m>> {
     match value.ty().shape() {
-        Shape::Int(bits) => {
-            Some(builder.resize_int(value, builder.module.int(if bits > 32 { 64 } else { 32 }), bits > 1))
+        Shape::Int(bits) => Some(builder.resize_int(
+            value,
+            builder.module.int(if bits > 32 { 64 } else { 32 }),
+            bits > 1,
+        )),
+        Shape::Float(_) => {
+            Some(builder.resize_float(value, builder.module.float(FloatKind::Double)))
         }
-        Shape::Float(_) => Some(builder.resize_float(value, builder.module.float(FloatKind::Double))),
         Shape::Pointer(_) => Some(builder.to_space(value, Space::Generic)),
         _ => None,
     }
@@ -142,7 +177,9 @@ fn promote<'m>(builder: &Builder<'m>, value: Value<'m>) -> Option<Value<'m>> {
 
 fn literal<'m>(builder: &Builder<'m>, text: &[u8]) -> Value<'m> {
     let bytes = builder.module.string(text);
-    let variable = builder.module.add_variable("format", bytes.ty(), Space::Global);
+    let variable = builder
+        .module
+        .add_variable("format", bytes.ty(), Space::Global);
     variable.set_linkage(Linkage::Private);
     variable.set_constant(true);
     variable.set_initializer(bytes);
@@ -150,10 +187,19 @@ fn literal<'m>(builder: &Builder<'m>, text: &[u8]) -> Value<'m> {
 }
 
 fn vprintf<'m>(builder: &Builder<'m>, format: Value<'m>, values: &[Value<'m>]) -> Value<'m> {
-    let layout = builder.module.structure(&values.iter().map(|value| value.ty()).collect::<Vec<_>>());
-    let buffer = if values.is_empty() { format.ty().zero().value() } else { builder.slot(layout, 8) };
+    let layout = builder
+        .module
+        .structure(&values.iter().map(|value| value.ty()).collect::<Vec<_>>());
+    let buffer = if values.is_empty() {
+        format.ty().zero().value()
+    } else {
+        builder.slot(layout, 8)
+    };
     for (index, &value) in (0..).zip(values) {
-        builder.store(value, builder.element_address(layout, buffer, &[builder.i32(0), builder.i32(index)]));
+        builder.store(
+            value,
+            builder.element_address(layout, buffer, &[builder.i32(0), builder.i32(index)]),
+        );
     }
     builder.call_named("vprintf", builder.module.int(32), &[format, buffer])
 }

@@ -21,7 +21,11 @@ pub struct Conversion<'f> {
 
 /// The error is the conversion that is not one.
 pub fn parse(mut format: &[u8]) -> Result<Vec<Piece<'_>>, &[u8]> {
-    let span = |text: &[u8], allowed: &[u8]| text.iter().take_while(|byte| allowed.contains(byte)).count();
+    let span = |text: &[u8], allowed: &[u8]| {
+        text.iter()
+            .take_while(|byte| allowed.contains(byte))
+            .count()
+    };
     let mut pieces = Vec::new();
     while !format.is_empty() {
         let text = if format.starts_with(b"%%") {
@@ -35,12 +39,18 @@ pub fn parse(mut format: &[u8]) -> Result<Vec<Piece<'_>>, &[u8]> {
             continue;
         }
         let (layout, rest) = format[1..].split_at(span(&format[1..], b"-+ #0123456789.*"));
-        let (vector, rest) =
-            rest.split_at(if rest.starts_with(b"v") { 1 + span(&rest[1..], b"0123456789") } else { 0 });
+        let (vector, rest) = rest.split_at(if rest.starts_with(b"v") {
+            1 + span(&rest[1..], b"0123456789")
+        } else {
+            0
+        });
         let (length, rest) = rest.split_at(span(rest, b"hlzjt"));
         let (written, after) = format.split_at(format.len() - rest.len().saturating_sub(1));
-        let letter =
-            rest.first().copied().filter(|letter| b"diouxXfFeEgGaAcsp".contains(letter)).ok_or(written)?;
+        let letter = rest
+            .first()
+            .copied()
+            .filter(|letter| b"diouxXfFeEgGaAcsp".contains(letter))
+            .ok_or(written)?;
         let lanes = vector
             .get(1..)
             .map(|digits| String::from_utf8_lossy(digits).parse().map_err(|_| written))
@@ -51,7 +61,13 @@ pub fn parse(mut format: &[u8]) -> Result<Vec<Piece<'_>>, &[u8]> {
             b"" | b"hl" => 32,
             _ => 64,
         };
-        pieces.push(Piece::Conversion(Conversion { written, layout, lanes, bits, letter }));
+        pieces.push(Piece::Conversion(Conversion {
+            written,
+            layout,
+            lanes,
+            bits,
+            letter,
+        }));
         format = after;
     }
     Ok(pieces)

@@ -12,21 +12,39 @@ pub fn run<'m>(module: Module<'m>) -> bool {
     let quad = module.float(FloatKind::Wide);
     let mut changed = false;
     for at in module.instructions() {
-        let Some(first) =
-            at.operands().next().filter(|first| [first.ty(), at.ty()].iter().any(|ty| ty.scalar() == quad))
+        let Some(first) = at
+            .operands()
+            .next()
+            .filter(|first| [first.ty(), at.ty()].iter().any(|ty| ty.scalar() == quad))
         else {
             continue;
         };
-        let Some(operation) = Operation::of(at, first.ty().scalar()) else { continue };
-        let (builder, operands) =
-            (Builder::before(at), at.as_call().map_or_else(|| at.operands().collect(), |call| call.args()));
+        let Some(operation) = Operation::of(at, first.ty().scalar()) else {
+            continue;
+        };
+        let (builder, operands) = (
+            Builder::before(at),
+            at.as_call()
+                .map_or_else(|| at.operands().collect(), |call| call.args()),
+        );
         at.replace(per_lane(&builder, at.ty(), &operands, |lane| {
             let bits = |&value: &Value<'m>| {
-                if value.ty() == quad { builder.cast(Opcode::BitCast, value, module.int(128)) } else { value }
+                if value.ty() == quad {
+                    builder.cast(Opcode::BitCast, value, module.int(128))
+                } else {
+                    value
+                }
             };
-            let result =
-                operation.emit(&builder, &lane.iter().map(bits).collect::<Vec<_>>(), at.ty().scalar());
-            if at.ty().scalar() == quad { builder.cast(Opcode::BitCast, result, quad) } else { result }
+            let result = operation.emit(
+                &builder,
+                &lane.iter().map(bits).collect::<Vec<_>>(),
+                at.ty().scalar(),
+            );
+            if at.ty().scalar() == quad {
+                builder.cast(Opcode::BitCast, result, quad)
+            } else {
+                result
+            }
         }));
         changed = true;
     }
@@ -49,7 +67,9 @@ enum Operation {
 
 impl Operation {
     fn of(at: Instruction<'_>, from: Type<'_>) -> Option<Self> {
-        let int_fits = [from, at.ty().scalar()].iter().all(|ty| ty.int_bits().is_none_or(|bits| bits <= 128));
+        let int_fits = [from, at.ty().scalar()]
+            .iter()
+            .all(|ty| ty.int_bits().is_none_or(|bits| bits <= 128));
         Some(match at.op() {
             Opcode::FAdd => Self::Arithmetic("add"),
             Opcode::FSub => Self::Arithmetic("subtract"),
@@ -59,9 +79,9 @@ impl Operation {
             Opcode::FCmp => Self::Compare(at.float_predicate()?),
             Opcode::FPExt if at.module().size_of(from) <= 8 => Self::FromFloat,
             Opcode::FPTrunc if at.module().size_of(at.ty().scalar()) <= 8 => Self::ToFloat,
-            Opcode::SIToFP | Opcode::UIToFP if int_fits => {
-                Self::FromInt { signed: at.op() == Opcode::SIToFP }
-            }
+            Opcode::SIToFP | Opcode::UIToFP if int_fits => Self::FromInt {
+                signed: at.op() == Opcode::SIToFP,
+            },
             Opcode::FPToSI | Opcode::FPToUI if int_fits => Self::ToInt,
             _ => return None,
         })
@@ -84,14 +104,27 @@ impl Operation {
                 );
                 builder.compare(IntPredicate::NE, wanted, builder.i32(0))
             }
-            Self::FromFloat => call("from_double", bits, &[builder.resize_float(args[0], double)]),
+            Self::FromFloat => call(
+                "from_double",
+                bits,
+                &[builder.resize_float(args[0], double)],
+            ),
             // Rounding to odd first keeps the second rounding right.
-            Self::ToFloat => builder
-                .resize_float(call("to_double", double, &[args[0], builder.i32((to != double).into())]), to),
+            Self::ToFloat => builder.resize_float(
+                call(
+                    "to_double",
+                    double,
+                    &[args[0], builder.i32((to != double).into())],
+                ),
+                to,
+            ),
             Self::FromInt { signed } => call(
                 "from_int",
                 bits,
-                &[builder.resize_int(args[0], bits, signed), builder.i32(signed.into())],
+                &[
+                    builder.resize_int(args[0], bits, signed),
+                    builder.i32(signed.into()),
+                ],
             ),
             Self::ToInt => builder.resize_int(call("to_int", bits, args), to, false),
         }

@@ -13,10 +13,18 @@ use super::per_lane;
 pub fn run(module: Module<'_>) -> bool {
     let mut changed = false;
     for at in module.instructions() {
-        let Some((signed, saturates)) = kind_of(at) else { continue };
+        let Some((signed, saturates)) = kind_of(at) else {
+            continue;
+        };
         let (from, to) = (at.operand(0).ty().scalar(), at.ty().scalar());
-        let (int, float) = if from.int_bits().is_some() { (from, to) } else { (to, from) };
-        if int.int_bits().is_none_or(|bits| bits <= 64) || float.shape() == Shape::Float(FloatKind::Wide) {
+        let (int, float) = if from.int_bits().is_some() {
+            (from, to)
+        } else {
+            (to, from)
+        };
+        if int.int_bits().is_none_or(|bits| bits <= 64)
+            || float.shape() == Shape::Float(FloatKind::Wide)
+        {
             continue;
         }
         let builder = Builder::before(at);
@@ -45,14 +53,29 @@ fn kind_of(at: Instruction<'_>) -> Option<(bool, bool)> {
 
 fn to_float<'m>(builder: &Builder<'m>, value: Value<'m>, to: Type<'m>, signed: bool) -> Value<'m> {
     let (module, ty) = (builder.module, value.ty());
-    let (bits, number) = (ty.int_bits().unwrap_or_default(), |number: i64| ty.int(number).value());
-    let negative =
-        if signed { builder.compare(Is::SLT, value, number(0)) } else { module.int(1).int(0).value() };
-    let magnitude = builder.select(negative, builder.binary(Opcode::Sub, number(0), value), value);
-    let zeros =
-        builder.call_named(&format!("llvm.ctlz.i{bits}"), ty, &[magnitude, module.int(1).int(0).value()]);
-    let cut =
-        builder.call_named(&format!("llvm.usub.sat.i{bits}"), ty, &[number(i64::from(bits) - 64), zeros]);
+    let (bits, number) = (ty.int_bits().unwrap_or_default(), |number: i64| {
+        ty.int(number).value()
+    });
+    let negative = if signed {
+        builder.compare(Is::SLT, value, number(0))
+    } else {
+        module.int(1).int(0).value()
+    };
+    let magnitude = builder.select(
+        negative,
+        builder.binary(Opcode::Sub, number(0), value),
+        value,
+    );
+    let zeros = builder.call_named(
+        &format!("llvm.ctlz.i{bits}"),
+        ty,
+        &[magnitude, module.int(1).int(0).value()],
+    );
+    let cut = builder.call_named(
+        &format!("llvm.usub.sat.i{bits}"),
+        ty,
+        &[number(i64::from(bits) - 64), zeros],
+    );
     let top = builder.binary(Opcode::LShr, magnitude, cut);
     // The lowest bit stands for all that was cut off, so that the one rounding is right.
     let inexact = builder.compare(Is::NE, builder.binary(Opcode::Shl, top, cut), magnitude);
@@ -62,7 +85,10 @@ fn to_float<'m>(builder: &Builder<'m>, value: Value<'m>, to: Type<'m>, signed: b
     let scaled = builder.call_named(
         "llvm.ldexp.f64.i32",
         double,
-        &[builder.resize_float(rounded, double), builder.resize_int(cut, module.int(32), false)],
+        &[
+            builder.resize_float(rounded, double),
+            builder.resize_int(cut, module.int(32), false),
+        ],
     );
     let result = builder.resize_float(scaled, to);
     builder.select(negative, builder.negate_float(result), result)
@@ -82,30 +108,55 @@ fn to_int<'m>(
         builder.resize_float(value, module.float(FloatKind::Double)),
         module.int(64),
     );
-    let (negative, unsigned) =
-        (builder.compare(Is::SLT, raw, builder.i64(0)), with(Opcode::And, raw, i64::MAX));
+    let (negative, unsigned) = (
+        builder.compare(Is::SLT, raw, builder.i64(0)),
+        with(Opcode::And, raw, i64::MAX),
+    );
     let exponent = with(Opcode::Sub, with(Opcode::LShr, unsigned, 52), 1023);
     let below = |bound: i64| builder.compare(Is::SLT, exponent, builder.i64(bound));
-    let digits =
-        builder.resize_int(with(Opcode::Or, with(Opcode::And, raw, (1 << 52) - 1), 1 << 52), to, false);
+    let digits = builder.resize_int(
+        with(Opcode::Or, with(Opcode::And, raw, (1 << 52) - 1), 1 << 52),
+        to,
+        false,
+    );
     let left = builder.resize_int(with(Opcode::Sub, exponent, 52), to, true);
-    let shifted_right = builder.binary(Opcode::LShr, digits, builder.binary(Opcode::Sub, number(0), left));
+    let shifted_right = builder.binary(
+        Opcode::LShr,
+        digits,
+        builder.binary(Opcode::Sub, number(0), left),
+    );
     let magnitude = builder.select(
         below(0),
         number(0),
-        builder.select(below(52), shifted_right, builder.binary(Opcode::Shl, digits, left)),
+        builder.select(
+            below(52),
+            shifted_right,
+            builder.binary(Opcode::Shl, digits, left),
+        ),
     );
     let result = builder.select(
         negative,
-        if signed { builder.binary(Opcode::Sub, number(0), magnitude) } else { number(0) },
+        if signed {
+            builder.binary(Opcode::Sub, number(0), magnitude)
+        } else {
+            number(0)
+        },
         magnitude,
     );
     if !saturates {
         return result;
     }
     let most = builder.binary(Opcode::LShr, number(-1), number(signed.into()));
-    let limit = builder.select(negative, builder.binary(Opcode::Xor, most, number(-1)), most);
+    let limit = builder.select(
+        negative,
+        builder.binary(Opcode::Xor, most, number(-1)),
+        most,
+    );
     let room = (i64::from(to.int_bits().unwrap_or_default()) - i64::from(signed)).min(1024);
     let is_nan = builder.compare(Is::UGT, unsigned, builder.i64(0x7ff << 52));
-    builder.select(is_nan, number(0), builder.select(below(room), result, limit))
+    builder.select(
+        is_nan,
+        number(0),
+        builder.select(below(room), result, limit),
+    )
 }

@@ -25,15 +25,25 @@ pub fn run(module: Module<'_>) -> bool {
             .filter(|function| function.is_kernel() && !function.is_declaration());
         alias.erase();
         if let Some(kernel) = kernel.filter(|_| is_public) {
-            let named = if kernel.is_local() { kernel } else { kernel.duplicate() };
+            let named = if kernel.is_local() {
+                kernel
+            } else {
+                kernel.duplicate()
+            };
             named.set_name(&name);
             named.set_linkage(Linkage::External);
         }
     }
-    let absent: Vec<_> =
-        module.globals().into_iter().filter(|global| global.linkage() == Linkage::ExternalWeak).collect();
+    let absent: Vec<_> = module
+        .globals()
+        .into_iter()
+        .filter(|global| global.linkage() == Linkage::ExternalWeak)
+        .collect();
     for global in &absent {
-        match global.as_variable().filter(|variable| CUDA_INDICES.contains(&variable.name().as_str())) {
+        match global
+            .as_variable()
+            .filter(|variable| CUDA_INDICES.contains(&variable.name().as_str()))
+        {
             Some(index) => {
                 index.set_linkage(Linkage::Internal);
                 index.set_constant(true);

@@ -12,8 +12,13 @@ use kpipe_llvm::ir::{Atomic, AtomicOrdering as Order, Builder, Module, Opcode};
 use crate::support::gpu;
 
 pub fn run(module: Module<'_>) -> bool {
-    let atomics: Vec<_> = module.instructions().filter_map(|instruction| instruction.as_atomic()).collect();
-    atomics.into_iter().fold(false, |changed, atomic| mend(atomic) | changed)
+    let atomics: Vec<_> = module
+        .instructions()
+        .filter_map(|instruction| instruction.as_atomic())
+        .collect();
+    atomics
+        .into_iter()
+        .fold(false, |changed, atomic| mend(atomic) | changed)
 }
 
 fn mend(atomic: Atomic<'_>) -> bool {
@@ -38,12 +43,16 @@ fn mend(atomic: Atomic<'_>) -> bool {
         return scope != written;
     }
     if order != Order::Acquire {
-        let before = if order == Order::SequentiallyConsistent { order } else { Order::Release };
+        let before = if order == Order::SequentiallyConsistent {
+            order
+        } else {
+            Order::Release
+        };
         Builder::before(atomic.instruction()).fence(before, scope);
     }
     // An exchange that fails may ask for more than one that succeeds.
-    let acquires =
-        (order != Order::Release || atomic.op() == Opcode::AtomicCmpXchg) && atomic.op() != Opcode::Store;
+    let acquires = (order != Order::Release || atomic.op() == Opcode::AtomicCmpXchg)
+        && atomic.op() != Opcode::Store;
     if let Some(next) = atomic.next().filter(|_| acquires) {
         Builder::before(next).fence(Order::Acquire, scope);
     }

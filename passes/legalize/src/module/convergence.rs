@@ -17,8 +17,12 @@ pub fn run(module: Module<'_>) -> bool {
     let convergent = Attribute::flag(module, "convergent");
     let is_marked = |function: &Function<'_>| function.has_attribute(Slot::Function, "convergent");
     let mut changed = false;
-    let mut pending: Vec<_> =
-        module.functions().into_iter().filter(is_marked).flat_map(Function::calls).collect();
+    let mut pending: Vec<_> = module
+        .functions()
+        .into_iter()
+        .filter(is_marked)
+        .flat_map(Function::calls)
+        .collect();
     for statement in Statement::among(module.instructions()) {
         let text = statement.template();
         if template::tokens(&text)
@@ -31,9 +35,15 @@ pub fn run(module: Module<'_>) -> bool {
         }
     }
     // A mangled name may be an OpenCL builtin such as `barrier`, whose body comes later.
-    let mut unmarked: Vec<_> =
-        module.functions().into_iter().filter(|f| f.is_declaration() && f.name().starts_with("_Z")).collect();
-    while let Some(function) = unmarked.pop().or_else(|| pending.pop().map(|call| call.function())) {
+    let mut unmarked: Vec<_> = module
+        .functions()
+        .into_iter()
+        .filter(|f| f.is_declaration() && f.name().starts_with("_Z"))
+        .collect();
+    while let Some(function) = unmarked
+        .pop()
+        .or_else(|| pending.pop().map(|call| call.function()))
+    {
         if !is_marked(&function) && !function.is_kernel() {
             function.add_attribute(Slot::Function, convergent);
             pending.extend(function.calls());

@@ -14,10 +14,14 @@ use crate::support::finding::{Code, Finding, named};
 pub fn run(module: Module<'_>) -> bool {
     let mut changed = false;
     // SPIR 1.2 lists its kernels here. LLVM itself upgrades `nvvm.annotations`.
-    let listed =
-        module.named_metadata(c"opencl.kernels").into_iter().filter_map(|node| node.first()?.as_function());
-    let marked =
-        module.functions().into_iter().filter(|function| function.convention() == Convention::SpirKernel);
+    let listed = module
+        .named_metadata(c"opencl.kernels")
+        .into_iter()
+        .filter_map(|node| node.first()?.as_function());
+    let marked = module
+        .functions()
+        .into_iter()
+        .filter(|function| function.convention() == Convention::SpirKernel);
     for kernel in listed.chain(marked).filter(|kernel| !kernel.is_kernel()) {
         kernel.set_convention(Convention::PtxKernel);
         changed = true;
@@ -31,7 +35,8 @@ pub fn run(module: Module<'_>) -> bool {
                 named(kernel.global()),
                 *ty
             );
-            Finding::refusal(kernel.global(), Code::Unsupported, body).report("write results to a buffer");
+            Finding::refusal(kernel.global(), Code::Unsupported, body)
+                .report("write results to a buffer");
         }
     }
     changed
@@ -42,7 +47,14 @@ fn require_block(kernel: Function<'_>) -> bool {
         .metadata_ints("reqd_work_group_size")
         .filter(|_| !kernel.has_attribute(Slot::Function, "nvvm.reqntid"));
     let Some(sizes) = sizes else { return false };
-    let sizes = sizes.iter().map(i64::to_string).collect::<Vec<_>>().join(",");
-    kernel.add_attribute(Slot::Function, Attribute::text(kernel.module(), "nvvm.reqntid", &sizes));
+    let sizes = sizes
+        .iter()
+        .map(i64::to_string)
+        .collect::<Vec<_>>()
+        .join(",");
+    kernel.add_attribute(
+        Slot::Function,
+        Attribute::text(kernel.module(), "nvvm.reqntid", &sizes),
+    );
     true
 }

@@ -8,8 +8,16 @@ use kpipe_llvm::ir::{Global, Module};
 
 const ORIGINAL_NAME: &str = "kpipe.name";
 /// What ptxas reads as a keyword, and the names that the back end gives to things of its own.
-const RESERVED: [&str; 8] =
-    ["_", "$", "WARP_SZ", "function_name", "inlined_at", "A7", "func_retval0", "temp_param_reg"];
+const RESERVED: [&str; 8] = [
+    "_",
+    "$",
+    "WARP_SZ",
+    "function_name",
+    "inlined_at",
+    "A7",
+    "func_retval0",
+    "temp_param_reg",
+];
 const RESERVED_WITH_NUMBER: [&str; 4] = ["param", "retval", "prototype_", "__local_depot"];
 
 /// The symbol's name in the input.
@@ -30,7 +38,11 @@ pub fn run(module: Module<'_>) -> bool {
         {
             continue;
         }
-        let mut new = if name.is_empty() { format!("unnamed_{number}") } else { escape(&name) };
+        let mut new = if name.is_empty() {
+            format!("unnamed_{number}")
+        } else {
+            escape(&name)
+        };
         while module.global(&new).is_some() {
             new.push('_');
         }
@@ -44,8 +56,12 @@ pub fn run(module: Module<'_>) -> bool {
 }
 
 fn is_for_host(global: Global<'_>) -> bool {
-    global.as_function().is_some_and(|function| function.is_kernel())
-        || global.as_variable().is_some_and(|variable| variable.is_externally_initialized())
+    global
+        .as_function()
+        .is_some_and(|function| function.is_kernel())
+        || global
+            .as_variable()
+            .is_some_and(|variable| variable.is_externally_initialized())
 }
 
 fn is_allowed(c: char) -> bool {
@@ -65,8 +81,17 @@ fn is_reserved(name: &str) -> bool {
 }
 
 fn escape(name: &str) -> String {
-    let escaped =
-        name.chars().map(|c| if is_allowed(c) { c.to_string() } else { format!("_${:x}_", u32::from(c)) });
+    let escaped = name.chars().map(|c| {
+        if is_allowed(c) {
+            c.to_string()
+        } else {
+            format!("_${:x}_", u32::from(c))
+        }
+    });
     let escaped: String = escaped.collect();
-    if is_reserved(name) { format!("_${escaped}$") } else { escaped }
+    if is_reserved(name) {
+        format!("_${escaped}$")
+    } else {
+        escaped
+    }
 }

@@ -13,16 +13,23 @@ pub fn run(module: Module<'_>) -> bool {
     for old in module.functions() {
         let name = old.name();
         let register = name.strip_prefix("llvm.ptx.read.");
-        if register.is_none() && !["llvm.cuda.syncthreads", "llvm.ptx.bar.sync"].contains(&name.as_str()) {
+        if register.is_none()
+            && !["llvm.cuda.syncthreads", "llvm.ptx.bar.sync"].contains(&name.as_str())
+        {
             continue;
         }
         for call in old.calls() {
             let builder = Builder::before(call.instruction());
             call.replace(match register {
-                Some(register) => {
-                    builder.call_named(&format!("llvm.nvvm.read.ptx.sreg.{register}"), call.ty(), &[])
-                }
-                None => barrier(&builder, call.args().first().copied().unwrap_or(builder.i32(0))),
+                Some(register) => builder.call_named(
+                    &format!("llvm.nvvm.read.ptx.sreg.{register}"),
+                    call.ty(),
+                    &[],
+                ),
+                None => barrier(
+                    &builder,
+                    call.args().first().copied().unwrap_or(builder.i32(0)),
+                ),
             });
         }
         old.erase();

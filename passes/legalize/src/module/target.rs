@@ -20,7 +20,11 @@ pub fn run(module: Module<'_>) -> bool {
     let triple = module.triple();
     let cpu = triple.split('-').next().unwrap_or_default();
     if cpu.starts_with("amdgcn") || cpu == "r600" {
-        for kernel in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+        for kernel in module
+            .functions()
+            .into_iter()
+            .filter(|function| !function.is_declaration())
+        {
             Finding::refusal(
                 kernel.global(),
                 Code::ForeignTarget,
@@ -46,7 +50,11 @@ pub fn run(module: Module<'_>) -> bool {
         module.map_spaces(&renumber, &|variable| renumber(variable.space()));
     }
     if is_spir {
-        module.functions().into_iter().filter(|function| function.is_declaration()).for_each(rename_builtin);
+        module
+            .functions()
+            .into_iter()
+            .filter(|function| function.is_declaration())
+            .for_each(rename_builtin);
     }
     let retargeted = triple != TRIPLE || module.data_layout() != LAYOUT;
     module.set_target(TRIPLE, LAYOUT);
@@ -59,10 +67,14 @@ fn rename_builtin(builtin: Function<'_>) {
     if !name.starts_with("_Z") {
         return;
     }
-    for (qualifiers, space) in
-        ["VK", "K", "V"].into_iter().flat_map(|qualifiers| (1..=4).map(move |space| (qualifiers, space)))
+    for (qualifiers, space) in ["VK", "K", "V"]
+        .into_iter()
+        .flat_map(|qualifiers| (1..=4).map(move |space| (qualifiers, space)))
     {
-        name = name.replace(&format!("P{qualifiers}U3AS{space}"), &format!("PU3AS{space}{qualifiers}"));
+        name = name.replace(
+            &format!("P{qualifiers}U3AS{space}"),
+            &format!("PU3AS{space}{qualifiers}"),
+        );
     }
     name = name.replace("U3AS4", "").replace("U3AS2", "U3AS4");
     match builtin.module().function(&name) {
@@ -77,8 +89,9 @@ fn rename_builtin(builtin: Function<'_>) {
 /// Code for 32-bit pointers means the same with wider ones, unless it keeps them in integers or in records.
 fn widen_pointers(module: Module<'_>, triple: &str) {
     let made_for = format!("the IR was made for `{triple}`, whose pointers have 32 bits");
-    let is_own_slot =
-        |address: Value<'_>| address.opcode() == Some(Opcode::Alloca) || address.as_variable().is_some();
+    let is_own_slot = |address: Value<'_>| {
+        address.opcode() == Some(Opcode::Alloca) || address.as_variable().is_some()
+    };
     let depends_on_width = |at: &Instruction<'_>| match at.op() {
         Opcode::IntToPtr => true,
         Opcode::Load => at.ty().space().is_some() && !is_own_slot(at.operand(0)),
@@ -86,16 +99,25 @@ fn widen_pointers(module: Module<'_>, triple: &str) {
         _ => false,
     };
     for at in module.instructions().filter(depends_on_width) {
-        Finding::refusal(at, Code::ForeignTarget, format!("{made_for}, and depends on that here"))
-            .report(HELP);
+        Finding::refusal(
+            at,
+            Code::ForeignTarget,
+            format!("{made_for}, and depends on that here"),
+        )
+        .report(HELP);
     }
-    for function in module
-        .functions()
-        .into_iter()
-        .filter(|f| matches!(f.convention(), Convention::PtxKernel | Convention::SpirKernel))
-    {
-        Finding::repair(function.global(), Code::ForeignTarget, format!("{made_for}; they now have 64"))
-            .report(HELP);
+    for function in module.functions().into_iter().filter(|f| {
+        matches!(
+            f.convention(),
+            Convention::PtxKernel | Convention::SpirKernel
+        )
+    }) {
+        Finding::repair(
+            function.global(),
+            Code::ForeignTarget,
+            format!("{made_for}; they now have 64"),
+        )
+        .report(HELP);
     }
 }
 
@@ -103,5 +125,7 @@ fn mentions(module: Module<'_>, space: Space) -> bool {
     let is_in_space = |ty: Type<'_>| ty.space() == Some(space);
     let mut symbols = module.globals().into_iter();
     symbols.any(|global| is_in_space(global.ty()) || global.value_type().contains(&is_in_space))
-        || module.instructions().any(|instruction| is_in_space(instruction.ty()))
+        || module
+            .instructions()
+            .any(|instruction| is_in_space(instruction.ty()))
 }

@@ -18,23 +18,35 @@ use crate::support::thread::{MOST_THREADS, linear_index};
 pub fn run<'m>(module: Module<'m>) -> bool {
     let is_per_thread =
         |variable: &Variable<'_>| variable.is_thread_local() || variable.space() == Space::Local;
-    let mut variables: Vec<_> =
-        module.variables().into_iter().filter(is_per_thread).filter(|v| !v.is_declaration()).collect();
+    let mut variables: Vec<_> = module
+        .variables()
+        .into_iter()
+        .filter(is_per_thread)
+        .filter(|v| !v.is_declaration())
+        .collect();
     if variables.is_empty() {
         return false;
     }
     let mut changed = false;
-    for intrinsic in
-        module.functions().into_iter().filter(|f| f.name().starts_with("llvm.threadlocal.address"))
+    for intrinsic in module
+        .functions()
+        .into_iter()
+        .filter(|f| f.name().starts_with("llvm.threadlocal.address"))
     {
-        intrinsic.calls().into_iter().for_each(|call| call.replace(call.args()[0]));
+        intrinsic
+            .calls()
+            .into_iter()
+            .for_each(|call| call.replace(call.args()[0]));
         intrinsic.erase();
         changed = true;
     }
     variables.retain(|variable| {
         variable.expand_users();
         variable.drop_dead_users();
-        let is_only_in_code = variable.users().iter().all(|user| user.as_instruction().is_some());
+        let is_only_in_code = variable
+            .users()
+            .iter()
+            .all(|user| user.as_instruction().is_some());
         if !is_only_in_code {
             let body = format!(
                 "an initializer holds the address of `{}`, of which each thread has its own",
@@ -50,10 +62,17 @@ pub fn run<'m>(module: Module<'m>) -> bool {
     }
 
     // One frame holds them all, so that one table serves.
-    let frame = module.structure(&variables.iter().map(|variable| padded(*variable)).collect::<Vec<_>>());
+    let frame = module.structure(
+        &variables
+            .iter()
+            .map(|variable| padded(*variable))
+            .collect::<Vec<_>>(),
+    );
     let references = References::default();
     let reaches = |kernel: &Function<'m>| {
-        variables.iter().any(|v| references.closure(&[kernel.global()]).contains(&v.global()))
+        variables
+            .iter()
+            .any(|v| references.closure(&[kernel.global()]).contains(&v.global()))
     };
     let kernels: Vec<_> = module.kernels().into_iter().filter(reaches).collect();
     let users = variables
@@ -61,15 +80,26 @@ pub fn run<'m>(module: Module<'m>) -> bool {
         .flat_map(|variable| variable.users())
         .filter_map(Value::as_instruction)
         .collect::<Vec<_>>();
-    let table = users.iter().any(|user| !user.function().is_kernel()).then(|| add_table(module));
+    let table = users
+        .iter()
+        .any(|user| !user.function().is_kernel())
+        .then(|| add_table(module));
 
     let mut addresses = HashMap::new();
-    for function in kernels.into_iter().chain(users.iter().map(|user| user.function())) {
-        addresses.entry(function).or_insert_with(|| enter(function, frame, &variables, table));
+    for function in kernels
+        .into_iter()
+        .chain(users.iter().map(|user| user.function()))
+    {
+        addresses
+            .entry(function)
+            .or_insert_with(|| enter(function, frame, &variables, table));
     }
     for user in users {
         for (index, operand) in (0..).zip(user.operands()) {
-            if let Some(position) = variables.iter().position(|variable| variable.value() == operand) {
+            if let Some(position) = variables
+                .iter()
+                .position(|variable| variable.value() == operand)
+            {
                 user.set_operand(index, addresses[&user.function()][position]);
             }
         }
@@ -81,7 +111,11 @@ pub fn run<'m>(module: Module<'m>) -> bool {
 /// Room for the variable, in a type that has its alignment.
 fn padded(variable: Variable<'_>) -> Type<'_> {
     let align = variable.alignment();
-    variable.module().int(8).vector(align).array(variable.size().div_ceil(align.into()))
+    variable
+        .module()
+        .int(8)
+        .vector(align)
+        .array(variable.size().div_ceil(align.into()))
 }
 
 fn add_table(module: Module<'_>) -> Variable<'_> {
@@ -104,7 +138,8 @@ fn enter<'m>(
 ) -> Vec<Value<'m>> {
     let builder = Builder::at_start(function);
     let pointer = builder.module.pointer(Space::Generic);
-    let entry = table.map(|table| builder.element_address(pointer, table.value(), &[linear_index(&builder)]));
+    let entry = table
+        .map(|table| builder.element_address(pointer, table.value(), &[linear_index(&builder)]));
     let base = match entry {
         Some(entry) if !function.is_kernel() => builder.load(pointer, entry).value(),
         _ => builder.slot(frame, 1),

@@ -7,10 +7,15 @@ pub fn specialize<'m>(general: Instruction<'m>, condition: Value<'m>) -> Instruc
     let (then_end, else_end) = general.split_if_else(condition);
     let twin = Builder::before(then_end).duplicate(general);
     if general.is_used() {
-        let arms = [(twin.value(), then_end.block()), (general.ty().poison().value(), else_end.block())];
+        let arms = [
+            (twin.value(), then_end.block()),
+            (general.ty().poison().value(), else_end.block()),
+        ];
         let result = Builder::before(general).phi(general.ty(), &arms);
         general.replace_uses(result);
-        result.as_instruction().inspect(|phi| phi.set_operand(1, general.value()));
+        result
+            .as_instruction()
+            .inspect(|phi| phi.set_operand(1, general.value()));
     }
     general.move_before(else_end);
     twin

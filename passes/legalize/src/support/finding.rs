@@ -71,7 +71,10 @@ impl<'m> Subject<'m> for Global<'m> {
 
     /// Line tables have no entry for a variable or a declaration, so its first use stands in.
     fn place(self) -> Option<Place> {
-        let own = self.as_function().and_then(|function| function.place()).filter(is_users);
+        let own = self
+            .as_function()
+            .and_then(|function| function.place())
+            .filter(is_users);
         own.or_else(|| user_place(first_use(self.value(), 0)?))
     }
 }
@@ -97,7 +100,10 @@ impl<'m> Finding<'m> {
             symbol: owner.name(),
             place,
         };
-        Self { module: owner.module(), message }
+        Self {
+            module: owner.module(),
+            message,
+        }
     }
 
     pub fn report(mut self, help: &str) {
@@ -122,18 +128,28 @@ fn first_use(value: Value<'_>, depth: u32) -> Option<Instruction<'_>> {
 /// The nearest line of the user's own: the instruction's, or that of the call which leads into the header
 /// or library that holds it.
 pub fn user_place(instruction: Instruction<'_>) -> Option<Place> {
-    let callers = std::iter::successors(Some(instruction), |inner| first_use(inner.function().value(), 0));
+    let callers = std::iter::successors(Some(instruction), |inner| {
+        first_use(inner.function().value(), 0)
+    });
     callers.take(SEARCH_DEPTH as usize).find_map(|at| {
-        at.places().into_iter().find(is_users).or_else(|| at.function().place().filter(is_users))
+        at.places()
+            .into_iter()
+            .find(is_users)
+            .or_else(|| at.function().place().filter(is_users))
     })
 }
 
 /// A symbol's name as the source spells it, without parameter types.
 fn source_name(symbol: &str) -> String {
-    let symbol = symbol.strip_prefix("__clang_ocl_kern_imp_").unwrap_or(symbol);
+    let symbol = symbol
+        .strip_prefix("__clang_ocl_kern_imp_")
+        .unwrap_or(symbol);
     let options = DemangleOptions::new().no_params().no_return_type();
     // A short name such as `f` is also the mangling of a type.
-    let mangled = symbol.starts_with("_Z").then(|| Symbol::new(symbol).ok()).flatten();
+    let mangled = symbol
+        .starts_with("_Z")
+        .then(|| Symbol::new(symbol).ok())
+        .flatten();
     mangled
         .and_then(|mangled| mangled.demangle_with_options(&options).ok())
         .unwrap_or_else(|| symbol.to_owned())

@@ -4,9 +4,11 @@ use kpipe_llvm::ir::{Atomic, Attributed, Function, Opcode};
 
 /// Whether its compute capability, such as 90, is that or more. A function that names no GPU suits any.
 pub fn is_at_least(function: Function<'_>, capability: u32) -> bool {
-    let own = function
-        .attribute_text("target-cpu")
-        .and_then(|cpu| cpu.trim_matches(|c: char| !c.is_ascii_digit()).parse::<u32>().ok());
+    let own = function.attribute_text("target-cpu").and_then(|cpu| {
+        cpu.trim_matches(|c: char| !c.is_ascii_digit())
+            .parse::<u32>()
+            .ok()
+    });
     own.is_none_or(|own| own >= capability)
 }
 

@@ -12,7 +12,9 @@ pub fn roots(pointer: Value<'_>) -> Vec<Value<'_>> {
             continue;
         }
         match value.opcode() {
-            Some(Opcode::GetElementPtr | Opcode::AddrSpaceCast | Opcode::BitCast | Opcode::Freeze) => {
+            Some(
+                Opcode::GetElementPtr | Opcode::AddrSpaceCast | Opcode::BitCast | Opcode::Freeze,
+            ) => {
                 pending.push(value.operand(0));
             }
             Some(Opcode::Select) => pending.extend(value.operands().skip(1)),
@@ -48,7 +50,9 @@ pub fn memory_of_root(root: Value<'_>) -> Option<Space> {
 pub fn memory_of(pointer: Value<'_>) -> Option<Space> {
     let mut memories = roots(pointer).into_iter().map(memory_of_root);
     let first = memories.next()??;
-    memories.all(|memory| memory == Some(first)).then_some(first)
+    memories
+        .all(|memory| memory == Some(first))
+        .then_some(first)
 }
 
 /// The one variable that `pointer` points into, if that is known.
@@ -69,7 +73,13 @@ pub fn derived(pointer: Value<'_>) -> Vec<Value<'_>> {
                 Some(Opcode::GetElementPtr | Opcode::BitCast | Opcode::Select | Opcode::Phi)
             )
         };
-        found.extend(value.users().into_iter().filter(passes_on).filter(|&user| seen.insert(user)));
+        found.extend(
+            value
+                .users()
+                .into_iter()
+                .filter(passes_on)
+                .filter(|&user| seen.insert(user)),
+        );
         next += 1;
     }
     found
@@ -82,7 +92,10 @@ pub fn compatible(memory: Space, space: Space) -> bool {
     memory == space
         || matches!(
             (memory, space),
-            (Generic | Other(_), _) | (_, Generic | Other(_)) | (Global, Constant) | (Constant, Global)
+            (Generic | Other(_), _)
+                | (_, Generic | Other(_))
+                | (Global, Constant)
+                | (Constant, Global)
         )
 }
 
@@ -97,7 +110,9 @@ pub fn constant_string(mut pointer: Value<'_>) -> Option<Vec<u8>> {
             _ => break,
         };
     }
-    let variable = pointer.as_variable().filter(|variable| variable.is_constant())?;
+    let variable = pointer
+        .as_variable()
+        .filter(|variable| variable.is_constant())?;
     let mut bytes = variable.initializer()?.bytes()?;
     bytes.truncate(bytes.iter().position(|&byte| byte == 0)?);
     Some(bytes)

@@ -19,9 +19,17 @@ fn note_kind(index: usize) -> String {
 
 impl ParamChange {
     pub fn of(kernel: Function<'_>, index: usize) -> Option<Self> {
-        match kernel.note(&note_kind(index))?.split(' ').collect::<Vec<_>>()[..] {
-            ["local", align] => Some(Self::LocalOffset { align: align.parse().ok()? }),
-            ["widened", bits] => Some(Self::Widened { bits: bits.parse().ok()? }),
+        match kernel
+            .note(&note_kind(index))?
+            .split(' ')
+            .collect::<Vec<_>>()[..]
+        {
+            ["local", align] => Some(Self::LocalOffset {
+                align: align.parse().ok()?,
+            }),
+            ["widened", bits] => Some(Self::Widened {
+                bits: bits.parse().ok()?,
+            }),
             ["filler"] => Some(Self::Filler),
             _ => None,
         }
@@ -45,22 +53,35 @@ pub fn change_params<'m>(
     restore: impl Fn(&Builder<'m>, Value<'m>, Type<'m>, ParamChange) -> Value<'m>,
 ) -> bool {
     let ty = function.function_type();
-    let changes: Vec<_> = ty.params().into_iter().enumerate().map(|(index, old)| plan(index, old)).collect();
+    let changes: Vec<_> = ty
+        .params()
+        .into_iter()
+        .enumerate()
+        .map(|(index, old)| plan(index, old))
+        .collect();
     if changes.iter().all(Option::is_none) {
         return false;
     }
-    let types: Vec<_> =
-        changes.iter().zip(ty.params()).map(|(change, old)| change.map_or(old, |new| new.0)).collect();
+    let types: Vec<_> = changes
+        .iter()
+        .zip(ty.params())
+        .map(|(change, old)| change.map_or(old, |new| new.0))
+        .collect();
     let changed = function.move_to_type(ty.result().function(&types, ty.is_variadic()));
-    for (index, (old, new)) in function.params().into_iter().zip(changed.params()).enumerate() {
+    for (index, (old, new)) in function
+        .params()
+        .into_iter()
+        .zip(changed.params())
+        .enumerate()
+    {
         let change = changes[index].map(|(_, change)| change);
         if let Some(change) = change.filter(|_| changed.is_kernel()) {
             change.record(changed, index);
         }
         if old.is_used() {
-            old.replace_uses(
-                change.map_or(new, |change| restore(&Builder::at_start(changed), new, old.ty(), change)),
-            );
+            old.replace_uses(change.map_or(new, |change| {
+                restore(&Builder::at_start(changed), new, old.ty(), change)
+            }));
         }
     }
     function.replace_uses(changed.value());

@@ -7,7 +7,11 @@ pub const MOST_THREADS: u64 = 1024;
 /// The thread's number within its block, as an `i32`.
 pub fn linear_index<'m>(builder: &Builder<'m>) -> Value<'m> {
     let read = |register: &str| {
-        builder.call_named(&format!("llvm.nvvm.read.ptx.sreg.{register}"), builder.module.int(32), &[])
+        builder.call_named(
+            &format!("llvm.nvvm.read.ptx.sreg.{register}"),
+            builder.module.int(32),
+            &[],
+        )
     };
     ["y", "x"].into_iter().fold(read("tid.z"), |outer, axis| {
         let scaled = builder.binary(Opcode::Mul, outer, read(&format!("ntid.{axis}")));
@@ -16,5 +20,9 @@ pub fn linear_index<'m>(builder: &Builder<'m>) -> Value<'m> {
 }
 
 pub fn barrier<'m>(builder: &Builder<'m>, number: Value<'m>) -> Value<'m> {
-    builder.call_named("llvm.nvvm.barrier.cta.sync.aligned.all", builder.module.void(), &[number])
+    builder.call_named(
+        "llvm.nvvm.barrier.cta.sync.aligned.all",
+        builder.module.void(),
+        &[number],
+    )
 }

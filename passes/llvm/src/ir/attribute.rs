@@ -64,19 +64,22 @@ impl<'m> Attribute<'m> {
     /// As in `align 16`.
     pub fn as_number(self) -> Option<u64> {
         // SAFETY: the kind of attribute was just checked.
-        self.is_number().then(|| unsafe { LLVMGetEnumAttributeValue(self.raw()) })
+        self.is_number()
+            .then(|| unsafe { LLVMGetEnumAttributeValue(self.raw()) })
     }
 
     pub fn as_text(self) -> Option<String> {
         // SAFETY: the kind of attribute was just checked, and LLVM gives the length.
-        self.is_text()
-            .then(|| unsafe { counted_string(|size| LLVMGetStringAttributeValue(self.raw(), size)) })
+        self.is_text().then(|| unsafe {
+            counted_string(|size| LLVMGetStringAttributeValue(self.raw(), size))
+        })
     }
 
     /// As in `byval(T)`.
     pub fn as_type(self) -> Option<Type<'m>> {
         // SAFETY: the kind of attribute was just checked.
-        self.is_type().then(|| Type::wrap(unsafe { LLVMGetTypeAttributeValue(self.raw()) }))
+        self.is_type()
+            .then(|| Type::wrap(unsafe { LLVMGetTypeAttributeValue(self.raw()) }))
     }
 }
 
@@ -107,7 +110,12 @@ macro_rules! attributed {
                 // SAFETY: the owner is live, and a slot that it lacks has no attributes.
                 Option::wrap(unsafe {
                     match kind_of(name) {
-                        0 => $get_text(self.raw(), slot.raw(), name.as_ptr().cast(), name.len() as u32),
+                        0 => $get_text(
+                            self.raw(),
+                            slot.raw(),
+                            name.as_ptr().cast(),
+                            name.len() as u32,
+                        ),
                         kind => $get(self.raw(), slot.raw(), kind),
                     }
                 })
@@ -122,7 +130,12 @@ macro_rules! attributed {
                 // SAFETY: the owner is live, and removing what is absent does nothing.
                 unsafe {
                     match kind_of(name) {
-                        0 => $remove_text(self.raw(), slot.raw(), name.as_ptr().cast(), name.len() as u32),
+                        0 => $remove_text(
+                            self.raw(),
+                            slot.raw(),
+                            name.as_ptr().cast(),
+                            name.len() as u32,
+                        ),
                         kind => $remove(self.raw(), slot.raw(), kind),
                     }
                 }
@@ -131,7 +144,8 @@ macro_rules! attributed {
             fn attributes(self, slot: Slot) -> Vec<Attribute<'m>> {
                 // SAFETY: the vector has room for as many attributes as LLVM counted.
                 unsafe {
-                    let mut all = vec![std::ptr::null_mut(); $count(self.raw(), slot.raw()) as usize];
+                    let mut all =
+                        vec![std::ptr::null_mut(); $count(self.raw(), slot.raw()) as usize];
                     $list(self.raw(), slot.raw(), all.as_mut_ptr());
                     all.into_iter().map(Attribute::wrap).collect()
                 }

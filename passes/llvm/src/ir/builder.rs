@@ -1,13 +1,15 @@
 //! Makes instructions. An operation on constants folds, so most methods return a plain value.
 
 use llvm_sys::core::*;
-use llvm_sys::debuginfo::{LLVMDIBuilderCreateDebugLocation, LLVMGetSubprogram, LLVMInstructionGetDebugLoc};
+use llvm_sys::debuginfo::{
+    LLVMDIBuilderCreateDebugLocation, LLVMGetSubprogram, LLVMInstructionGetDebugLoc,
+};
 use llvm_sys::prelude::LLVMBuilderRef;
 
 use super::handle::raw_list;
 use super::{
-    Atomic, AtomicOrdering, AtomicRMWBinOp, Block, Call, Function, FunctionType, Handle, Instruction,
-    IntPredicate, Module, Opcode, Space, Type, Value,
+    Atomic, AtomicOrdering, AtomicRMWBinOp, Block, Call, Function, FunctionType, Handle,
+    Instruction, IntPredicate, Module, Opcode, Space, Type, Value,
 };
 
 const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
@@ -72,10 +74,16 @@ impl<'m> Builder<'m> {
 
     /// After the allocas that open a function, which must have a body.
     pub fn at_start(function: Function<'m>) -> Self {
-        let mut entry = std::iter::successors(function.first_instruction(), |instruction| instruction.next());
+        let mut entry = std::iter::successors(function.first_instruction(), |instruction| {
+            instruction.next()
+        });
         let is_fixed_alloca =
             |at: &Instruction<'m>| at.op() == Opcode::Alloca && at.operand(0).as_int().is_some();
-        Self::before(entry.find(|at| !is_fixed_alloca(at)).expect("a block ends with a terminator"))
+        Self::before(
+            entry
+                .find(|at| !is_fixed_alloca(at))
+                .expect("a block ends with a terminator"),
+        )
     }
 
     pub fn at_end(block: Block<'m>) -> Self {
@@ -134,8 +142,11 @@ impl<'m> Builder<'m> {
         if from == Some(space) {
             return pointer;
         }
-        let through_generic =
-            if space == Space::Generic { pointer } else { self.to_space(pointer, Space::Generic) };
+        let through_generic = if space == Space::Generic {
+            pointer
+        } else {
+            self.to_space(pointer, Space::Generic)
+        };
         self.cast(
             Opcode::AddrSpaceCast,
             through_generic,
@@ -143,11 +154,23 @@ impl<'m> Builder<'m> {
         )
     }
 
-    pub fn element_address(&self, ty: Type<'m>, base: Value<'m>, indices: &[Value<'m>]) -> Value<'m> {
+    pub fn element_address(
+        &self,
+        ty: Type<'m>,
+        base: Value<'m>,
+        indices: &[Value<'m>],
+    ) -> Value<'m> {
         let mut indices = raw_list(indices);
         // SAFETY: pointer and length come from one vector of live values.
         Value::wrap(unsafe {
-            LLVMBuildGEP2(self.raw, ty.raw(), base.raw(), indices.as_mut_ptr(), indices.len() as u32, UNNAMED)
+            LLVMBuildGEP2(
+                self.raw,
+                ty.raw(),
+                base.raw(),
+                indices.as_mut_ptr(),
+                indices.len() as u32,
+                UNNAMED,
+            )
         })
     }
 
@@ -159,7 +182,14 @@ impl<'m> Builder<'m> {
         let mut args = raw_list(args);
         // SAFETY: pointer and length come from one vector of live values; a call never folds.
         Call::wrap(unsafe {
-            LLVMBuildCall2(self.raw, ty.raw(), callee.raw(), args.as_mut_ptr(), args.len() as u32, UNNAMED)
+            LLVMBuildCall2(
+                self.raw,
+                ty.raw(),
+                callee.raw(),
+                args.as_mut_ptr(),
+                args.len() as u32,
+                UNNAMED,
+            )
         })
     }
 
@@ -172,7 +202,8 @@ impl<'m> Builder<'m> {
     /// Calls the function or intrinsic of that name, and declares it to fit if need be.
     pub fn call_named(&self, name: &str, result: Type<'m>, args: &[Value<'m>]) -> Value<'m> {
         let ty = result.function(&args.iter().map(|arg| arg.ty()).collect::<Vec<_>>(), false);
-        self.call_as(ty, self.module.declare(name, ty).value(), args).value()
+        self.call_as(ty, self.module.declare(name, ty).value(), args)
+            .value()
     }
 
     pub fn phi(&self, ty: Type<'m>, incoming: &[(Value<'m>, Block<'m>)]) -> Value<'m> {
@@ -199,7 +230,12 @@ impl<'m> Builder<'m> {
     pub fn fence(&self, ordering: AtomicOrdering, scope: &str) -> Atomic<'m> {
         // SAFETY: the scope's ID is of this context.
         Atomic::wrap(unsafe {
-            LLVMBuildFenceSyncScope(self.raw, ordering.raw(), self.module.scope_id(scope), UNNAMED)
+            LLVMBuildFenceSyncScope(
+                self.raw,
+                ordering.raw(),
+                self.module.scope_id(scope),
+                UNNAMED,
+            )
         })
     }
 
@@ -214,7 +250,14 @@ impl<'m> Builder<'m> {
         let (relaxed, scope) = (AtomicOrdering::Monotonic.raw(), self.module.scope_id(scope));
         // SAFETY: the operands are live, and the scope's ID is of this context.
         Atomic::wrap(unsafe {
-            LLVMBuildAtomicRMWSyncScope(self.raw, op.raw(), address.raw(), value.raw(), relaxed, scope)
+            LLVMBuildAtomicRMWSyncScope(
+                self.raw,
+                op.raw(),
+                address.raw(),
+                value.raw(),
+                relaxed,
+                scope,
+            )
         })
     }
 }

@@ -39,7 +39,12 @@ impl<'m> InlineAsm<'m> {
     }
 
     /// The constraints must fit the type, or the module will not verify.
-    pub fn new(ty: FunctionType<'m>, template: &str, constraints: &str, side_effects: bool) -> Self {
+    pub fn new(
+        ty: FunctionType<'m>,
+        template: &str,
+        constraints: &str,
+        side_effects: bool,
+    ) -> Self {
         // SAFETY: each pointer and length come from one string, which LLVM copies.
         Self::wrap(unsafe {
             LLVMGetInlineAsm(

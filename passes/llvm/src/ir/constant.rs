@@ -51,11 +51,15 @@ impl<'m> Constant<'m> {
                     LLVMConstNamedStruct(ty.raw(), raw.as_mut_ptr(), len as u32)
                 }
                 Shape::Array(element, count)
-                    if types.clone().eq(std::iter::repeat_n(element, count as usize)) =>
+                    if types
+                        .clone()
+                        .eq(std::iter::repeat_n(element, count as usize)) =>
                 {
                     LLVMConstArray2(element.raw(), raw.as_mut_ptr(), count)
                 }
-                Shape::Vector(element, lanes) if types.eq(std::iter::repeat_n(element, lanes as usize)) => {
+                Shape::Vector(element, lanes)
+                    if types.eq(std::iter::repeat_n(element, lanes as usize)) =>
+                {
                     LLVMConstVector(raw.as_mut_ptr(), lanes)
                 }
                 _ => panic!("these elements do not make a {ty}"),
@@ -65,8 +69,13 @@ impl<'m> Constant<'m> {
 
     /// The bytes of an array of `i8`.
     pub fn bytes(self) -> Option<Vec<u8>> {
-        let Shape::Array(element, _) = self.ty().shape() else { return None };
+        let Shape::Array(element, _) = self.ty().shape() else {
+            return None;
+        };
         element.int_bits().filter(|&bits| bits == 8)?;
-        self.elements().iter().map(|byte| byte.as_int().map(|byte| byte as u8)).collect()
+        self.elements()
+            .iter()
+            .map(|byte| byte.as_int().map(|byte| byte as u8))
+            .collect()
     }
 }

@@ -32,7 +32,10 @@ impl Handle for Convention {
 
     fn wrap(number: u32) -> Self {
         let known = [Self::C, Self::PtxKernel, Self::SpirKernel];
-        known.into_iter().find(|convention| convention.raw() == number).unwrap_or(Self::Other(number))
+        known
+            .into_iter()
+            .find(|convention| convention.raw() == number)
+            .unwrap_or(Self::Other(number))
     }
 }
 
@@ -67,12 +70,17 @@ impl<'m> Function<'m> {
 
     pub fn params(self) -> Vec<Value<'m>> {
         // SAFETY: the indices are in range.
-        (0..self.param_count()).map(|index| Value::wrap(unsafe { LLVMGetParam(self.raw(), index) })).collect()
+        (0..self.param_count())
+            .map(|index| Value::wrap(unsafe { LLVMGetParam(self.raw(), index) }))
+            .collect()
     }
 
     pub fn instructions(self) -> Vec<Instruction<'m>> {
         let blocks = chain(self.first_block(), Block::next);
-        blocks.into_iter().flat_map(|block| chain(block.first(), Instruction::next)).collect()
+        blocks
+            .into_iter()
+            .flat_map(|block| chain(block.first(), Instruction::next))
+            .collect()
     }
 
     /// `None` for a declaration.
@@ -99,9 +107,10 @@ impl<'m> Function<'m> {
     /// Whether anything but a direct call uses it.
     pub fn has_address_taken(self) -> bool {
         self.drop_dead_users();
-        self.users()
-            .into_iter()
-            .any(|user| user.as_call().is_none_or(|call| call.args().contains(&self.value())))
+        self.users().into_iter().any(|user| {
+            user.as_call()
+                .is_none_or(|call| call.args().contains(&self.value()))
+        })
     }
 
     /// Where its definition starts.

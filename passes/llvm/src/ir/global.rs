@@ -56,13 +56,17 @@ impl<'m> Global<'m> {
     /// The strings that a metadata node of this kind holds, as `kernel_arg_type` does.
     pub fn metadata_strings(self, kind: &str) -> Option<Vec<String>> {
         // SAFETY: LLVM gives the length, or null for what is not a string.
-        let string = |text: Value<'m>| unsafe { counted_string(|size| LLVMGetMDString(text.raw(), size)) };
+        let string =
+            |text: Value<'m>| unsafe { counted_string(|size| LLVMGetMDString(text.raw(), size)) };
         Some(self.metadata(kind)?.into_iter().map(string).collect())
     }
 
     /// The integers that a metadata node of this kind holds, as `reqd_work_group_size` does.
     pub fn metadata_ints(self, kind: &str) -> Option<Vec<i64>> {
-        self.metadata(kind)?.into_iter().map(Value::as_int).collect()
+        self.metadata(kind)?
+            .into_iter()
+            .map(Value::as_int)
+            .collect()
     }
 
     fn metadata(self, kind: &str) -> Option<Vec<Value<'m>>> {
@@ -72,8 +76,8 @@ impl<'m> Global<'m> {
         unsafe {
             let mut count = 0;
             let entries = LLVMGlobalCopyAllMetadata(object.raw(), &mut count);
-            let found =
-                (0..count as u32).find(|&index| LLVMValueMetadataEntriesGetKind(entries, index) == kind);
+            let found = (0..count as u32)
+                .find(|&index| LLVMValueMetadataEntriesGetKind(entries, index) == kind);
             let node = found.map(|index| LLVMValueMetadataEntriesGetMetadata(entries, index));
             LLVMDisposeValueMetadataEntries(entries);
             Some(module.node_operands(LLVMMetadataAsValue(module.context(), node?)))
@@ -82,14 +86,20 @@ impl<'m> Global<'m> {
 
     /// Attaches text as metadata, or removes it. An alias takes none.
     pub fn set_note(self, kind: &str, text: Option<&str>) {
-        let Some(object) = self.as_object() else { return };
+        let Some(object) = self.as_object() else {
+            return;
+        };
         let (context, kind) = (self.module().context(), self.module().metadata_kind(kind));
         // SAFETY: the handle is a global object, and pointer and length come from one string.
         unsafe {
             LLVMGlobalEraseMetadata(object.raw(), kind);
             if let Some(text) = text {
                 let mut text = LLVMMDStringInContext2(context, text.as_ptr().cast(), text.len());
-                LLVMGlobalSetMetadata(object.raw(), kind, LLVMMDNodeInContext2(context, &mut text, 1));
+                LLVMGlobalSetMetadata(
+                    object.raw(),
+                    kind,
+                    LLVMMDNodeInContext2(context, &mut text, 1),
+                );
             }
         }
     }
@@ -128,11 +138,17 @@ impl<'m> Variable<'m> {
     }
 
     pub fn alignment(self) -> u32 {
-        self.stated_alignment().max(self.module().align_of(self.value_type()))
+        self.stated_alignment()
+            .max(self.module().align_of(self.value_type()))
     }
 
     pub fn set_initializer(self, value: Constant<'m>) {
-        assert!(value.ty() == self.value_type(), "{} cannot initialize {}", value.ty(), self.name());
+        assert!(
+            value.ty() == self.value_type(),
+            "{} cannot initialize {}",
+            value.ty(),
+            self.name()
+        );
         // SAFETY: the type was just checked.
         unsafe { LLVMSetInitializer(self.raw(), value.raw()) }
     }

@@ -115,7 +115,8 @@ pub(crate) unsafe fn counted_string<N: Default + TryInto<usize>>(
     let mut size = N::default();
     let data = get(&mut size);
     // SAFETY: the caller's promise.
-    String::from_utf8_lossy(unsafe { crate::ffi::borrow(data, size.try_into().unwrap_or(0)) }).into_owned()
+    String::from_utf8_lossy(unsafe { crate::ffi::borrow(data, size.try_into().unwrap_or(0)) })
+        .into_owned()
 }
 
 /// Copies and frees a string that LLVM allocated.
@@ -125,7 +126,9 @@ pub(crate) unsafe fn counted_string<N: Default + TryInto<usize>>(
 pub(crate) unsafe fn take_message(message: *mut c_char) -> String {
     // SAFETY: the caller's promise.
     unsafe {
-        let text = std::ffi::CStr::from_ptr(message).to_string_lossy().into_owned();
+        let text = std::ffi::CStr::from_ptr(message)
+            .to_string_lossy()
+            .into_owned();
         llvm_sys::core::LLVMDisposeMessage(message);
         text
     }

@@ -37,7 +37,10 @@ impl<'m> Instruction<'m> {
 
     /// The name of the function that it calls; empty for anything but a direct call.
     pub fn callee_name(self) -> String {
-        self.as_call().and_then(|call| call.called_function()).map(|callee| callee.name()).unwrap_or_default()
+        self.as_call()
+            .and_then(|call| call.called_function())
+            .map(|callee| callee.name())
+            .unwrap_or_default()
     }
 
     /// The outcomes for which an `fcmp` holds: equal 1, greater 2, less 4, unordered 8.
@@ -82,7 +85,11 @@ impl<'m> Instruction<'m> {
     /// Of an `alloca` or a memory access; 0 for anything else.
     pub fn alignment(self) -> u32 {
         // SAFETY: only an instruction that has one is asked.
-        if self.has_alignment() { unsafe { LLVMGetAlignment(self.raw()) } } else { 0 }
+        if self.has_alignment() {
+            unsafe { LLVMGetAlignment(self.raw()) }
+        } else {
+            0
+        }
     }
 
     pub fn set_alignment(self, bytes: u32) {
@@ -120,13 +127,18 @@ impl<'m> Instruction<'m> {
 
     /// Where it was inlined from files whose names start with `prefix`, gives it the line of the call.
     pub fn blame_caller(self, prefix: &str) {
-        let Some(depth) = self.places().iter().position(|place| !place.file.starts_with(prefix)) else {
+        let Some(depth) = self
+            .places()
+            .iter()
+            .position(|place| !place.file.starts_with(prefix))
+        else {
             return;
         };
         // SAFETY: `places` has just walked that far along the chain of locations.
         unsafe {
-            let location = (0..depth)
-                .fold(LLVMInstructionGetDebugLoc(self.raw()), |at, _| LLVMDILocationGetInlinedAt(at));
+            let location = (0..depth).fold(LLVMInstructionGetDebugLoc(self.raw()), |at, _| {
+                LLVMDILocationGetInlinedAt(at)
+            });
             LLVMInstructionSetDebugLoc(self.raw(), location);
         }
     }
@@ -166,7 +178,9 @@ impl<'m> Instruction<'m> {
         assert!(condition.ty().int_bits() == Some(1) && self.op() != Opcode::Phi);
         let (mut then_end, mut else_end) = (std::ptr::null_mut(), std::ptr::null_mut());
         // SAFETY: the operands were just checked, and the shim sets both results.
-        unsafe { ffi::kpipe_split_if_else(self.raw(), condition.raw(), &mut then_end, &mut else_end) };
+        unsafe {
+            ffi::kpipe_split_if_else(self.raw(), condition.raw(), &mut then_end, &mut else_end)
+        };
         (Instruction::wrap(then_end), Instruction::wrap(else_end))
     }
 
@@ -194,7 +208,11 @@ pub(super) unsafe fn file_of_scope(scope: LLVMMetadataRef) -> String {
     // SAFETY: the caller's promise; the file is read only if there is one.
     unsafe {
         let file = LLVMDIScopeGetFile(scope);
-        if file.is_null() { String::new() } else { counted_string(|size| LLVMDIFileGetFilename(file, size)) }
+        if file.is_null() {
+            String::new()
+        } else {
+            counted_string(|size| LLVMDIFileGetFilename(file, size))
+        }
     }
 }
 
@@ -206,8 +224,11 @@ impl Atomic<'_> {
 
     /// Of an exchange, the ordering on success.
     pub fn ordering(self) -> AtomicOrdering {
-        let get =
-            if self.op() == Opcode::AtomicCmpXchg { LLVMGetCmpXchgSuccessOrdering } else { LLVMGetOrdering };
+        let get = if self.op() == Opcode::AtomicCmpXchg {
+            LLVMGetCmpXchgSuccessOrdering
+        } else {
+            LLVMGetOrdering
+        };
         // SAFETY: the function was chosen for this kind of instruction.
         unsafe { get(self.raw()) }.into()
     }
@@ -230,7 +251,8 @@ impl Atomic<'_> {
     /// The operation of an `atomicrmw`.
     pub fn update(self) -> Option<AtomicRMWBinOp> {
         // SAFETY: only an `atomicrmw` is asked.
-        (self.op() == Opcode::AtomicRMW).then(|| unsafe { LLVMGetAtomicRMWBinOp(self.raw()) }.into())
+        (self.op() == Opcode::AtomicRMW)
+            .then(|| unsafe { LLVMGetAtomicRMWBinOp(self.raw()) }.into())
     }
 
     /// As in `syncscope("block")`; empty for the whole system.

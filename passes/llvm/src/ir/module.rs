@@ -8,8 +8,8 @@ use llvm_sys::target::*;
 
 use super::handle::{chain, counted_string, raw_list};
 use super::{
-    Alias, Constant, FloatKind, Function, FunctionType, Global, Handle, Instruction, Shape, Space, Type,
-    Value, Variable,
+    Alias, Constant, FloatKind, Function, FunctionType, Global, Handle, Instruction, Shape, Space,
+    Type, Value, Variable,
 };
 use crate::ffi::{self, SpaceRules, Text};
 use crate::message::Message;
@@ -50,33 +50,51 @@ impl<'m> Module<'m> {
     }
 
     pub fn globals(self) -> Vec<Global<'m>> {
-        let variables = self.variables().into_iter().map(|variable| variable.global());
-        let functions = self.functions().into_iter().map(|function| function.global());
-        variables.chain(functions).chain(self.aliases().into_iter().map(|alias| alias.global())).collect()
+        let variables = self
+            .variables()
+            .into_iter()
+            .map(|variable| variable.global());
+        let functions = self
+            .functions()
+            .into_iter()
+            .map(|function| function.global());
+        variables
+            .chain(functions)
+            .chain(self.aliases().into_iter().map(|alias| alias.global()))
+            .collect()
     }
 
     pub fn instructions(self) -> impl Iterator<Item = Instruction<'m>> + use<'m> {
-        self.functions().into_iter().flat_map(Function::instructions)
+        self.functions()
+            .into_iter()
+            .flat_map(Function::instructions)
     }
 
     pub fn function(self, name: &str) -> Option<Function<'m>> {
         // SAFETY: pointer and length come from one string.
-        Option::wrap(unsafe { LLVMGetNamedFunctionWithLength(self.raw(), name.as_ptr().cast(), name.len()) })
+        Option::wrap(unsafe {
+            LLVMGetNamedFunctionWithLength(self.raw(), name.as_ptr().cast(), name.len())
+        })
     }
 
     pub fn variable(self, name: &str) -> Option<Variable<'m>> {
         // SAFETY: pointer and length come from one string.
-        Option::wrap(unsafe { LLVMGetNamedGlobalWithLength(self.raw(), name.as_ptr().cast(), name.len()) })
+        Option::wrap(unsafe {
+            LLVMGetNamedGlobalWithLength(self.raw(), name.as_ptr().cast(), name.len())
+        })
     }
 
     /// A function or a variable.
     pub fn global(self, name: &str) -> Option<Global<'m>> {
-        self.function(name).map(|function| function.global()).or_else(|| Some(self.variable(name)?.global()))
+        self.function(name)
+            .map(|function| function.global())
+            .or_else(|| Some(self.variable(name)?.global()))
     }
 
     pub fn add_function(self, name: &str, ty: FunctionType<'m>) -> Function<'m> {
         // SAFETY: module and type are live, in one context.
-        let function = Function::wrap(unsafe { LLVMAddFunction(self.raw(), c"".as_ptr(), ty.raw()) });
+        let function =
+            Function::wrap(unsafe { LLVMAddFunction(self.raw(), c"".as_ptr(), ty.raw()) });
         function.set_name(name);
         function
     }
@@ -85,7 +103,9 @@ impl<'m> Module<'m> {
     pub fn declare(self, name: &str, ty: FunctionType<'m>) -> Function<'m> {
         let name_for_c = CString::new(name).unwrap_or_default();
         // SAFETY: the name is a C string. An intrinsic gets its attributes only if it is created by name.
-        let add = || Function::wrap(unsafe { LLVMAddFunction(self.raw(), name_for_c.as_ptr(), ty.raw()) });
+        let add = || {
+            Function::wrap(unsafe { LLVMAddFunction(self.raw(), name_for_c.as_ptr(), ty.raw()) })
+        };
         self.function(name).unwrap_or_else(add)
     }
 
@@ -111,17 +131,22 @@ impl<'m> Module<'m> {
 
     pub fn triple(self) -> String {
         // SAFETY: the module holds a C string.
-        unsafe { CStr::from_ptr(LLVMGetTarget(self.raw())) }.to_string_lossy().into_owned()
+        unsafe { CStr::from_ptr(LLVMGetTarget(self.raw())) }
+            .to_string_lossy()
+            .into_owned()
     }
 
     pub fn data_layout(self) -> String {
         // SAFETY: the module holds a C string.
-        unsafe { CStr::from_ptr(LLVMGetDataLayoutStr(self.raw())) }.to_string_lossy().into_owned()
+        unsafe { CStr::from_ptr(LLVMGetDataLayoutStr(self.raw())) }
+            .to_string_lossy()
+            .into_owned()
     }
 
     /// A malformed layout ends the process.
     pub fn set_target(self, triple: &str, data_layout: &str) {
-        let [triple, data_layout] = [triple, data_layout].map(|text| CString::new(text).unwrap_or_default());
+        let [triple, data_layout] =
+            [triple, data_layout].map(|text| CString::new(text).unwrap_or_default());
         // SAFETY: both are C strings, which LLVM copies.
         unsafe {
             LLVMSetTarget(self.raw(), triple.as_ptr());
@@ -135,7 +160,10 @@ impl<'m> Module<'m> {
         of_pointer: &dyn Fn(Space) -> Space,
         of_variable: &dyn Fn(Variable<'m>) -> Space,
     ) {
-        type Rules<'a, 'm> = (&'a dyn Fn(Space) -> Space, &'a dyn Fn(Variable<'m>) -> Space);
+        type Rules<'a, 'm> = (
+            &'a dyn Fn(Space) -> Space,
+            &'a dyn Fn(Variable<'m>) -> Space,
+        );
         unsafe extern "C" fn pointer(rules: *const c_void, space: u32) -> u32 {
             // SAFETY: the shim passes back the `state` below.
             unsafe { &*rules.cast::<Rules<'_, '_>>() }.0(Space::wrap(space)).raw()
@@ -150,7 +178,11 @@ impl<'m> Module<'m> {
         unsafe {
             ffi::kpipe_map_address_spaces(
                 self.raw(),
-                SpaceRules { state, of_pointer: pointer, of_variable: variable },
+                SpaceRules {
+                    state,
+                    of_pointer: pointer,
+                    of_variable: variable,
+                },
             )
         }
     }
@@ -194,7 +226,10 @@ impl<'m> Module<'m> {
                 LLVMGetNamedMetadataNumOperands(self.raw(), name.as_ptr()) as usize
             ];
             LLVMGetNamedMetadataOperands(self.raw(), name.as_ptr(), nodes.as_mut_ptr());
-            nodes.into_iter().map(|node| self.node_operands(node)).collect()
+            nodes
+                .into_iter()
+                .map(|node| self.node_operands(node))
+                .collect()
         }
     }
 
@@ -256,7 +291,8 @@ impl<'m> Module<'m> {
         get: unsafe extern "C" fn(LLVMTargetDataRef, LLVMTypeRef) -> N,
     ) -> Option<N> {
         // SAFETY: only a sized type is measured.
-        ty.is_sized().then(|| unsafe { get(LLVMGetModuleDataLayout(self.raw()), ty.raw()) })
+        ty.is_sized()
+            .then(|| unsafe { get(LLVMGetModuleDataLayout(self.raw()), ty.raw()) })
     }
 
     /// In bytes, padding included; 0 for a type without a size.
@@ -280,7 +316,9 @@ impl<'m> Module<'m> {
             Shape::Struct(fields) if ty.is_sized() && (index as usize) < fields.len() => unsafe {
                 LLVMOffsetOfElement(LLVMGetModuleDataLayout(self.raw()), ty.raw(), index)
             },
-            Shape::Array(element, _) | Shape::Vector(element, _) => self.size_of(element) * u64::from(index),
+            Shape::Array(element, _) | Shape::Vector(element, _) => {
+                self.size_of(element) * u64::from(index)
+            }
             _ => panic!("{ty} has no element {index}"),
         }
     }

@@ -36,8 +36,17 @@ impl Handle for Space {
     }
 
     fn wrap(number: u32) -> Self {
-        let known = [Self::Generic, Self::Global, Self::Shared, Self::Constant, Self::Local];
-        known.into_iter().find(|space| space.raw() == number).unwrap_or(Self::Other(number))
+        let known = [
+            Self::Generic,
+            Self::Global,
+            Self::Shared,
+            Self::Constant,
+            Self::Local,
+        ];
+        known
+            .into_iter()
+            .find(|space| space.raw() == number)
+            .unwrap_or(Self::Other(number))
     }
 }
 
@@ -103,10 +112,12 @@ impl<'m> Type<'m> {
                 Kind::LLVMBFloatTypeKind => Shape::Float(FloatKind::BFloat),
                 Kind::LLVMFloatTypeKind => Shape::Float(FloatKind::Single),
                 Kind::LLVMDoubleTypeKind => Shape::Float(FloatKind::Double),
-                Kind::LLVMFP128TypeKind | Kind::LLVMX86_FP80TypeKind | Kind::LLVMPPC_FP128TypeKind => {
-                    Shape::Float(FloatKind::Wide)
+                Kind::LLVMFP128TypeKind
+                | Kind::LLVMX86_FP80TypeKind
+                | Kind::LLVMPPC_FP128TypeKind => Shape::Float(FloatKind::Wide),
+                Kind::LLVMPointerTypeKind => {
+                    Shape::Pointer(Space::wrap(LLVMGetPointerAddressSpace(ty)))
                 }
-                Kind::LLVMPointerTypeKind => Shape::Pointer(Space::wrap(LLVMGetPointerAddressSpace(ty))),
                 Kind::LLVMVectorTypeKind => {
                     Shape::Vector(Type::wrap(LLVMGetElementType(ty)), LLVMGetVectorSize(ty))
                 }
@@ -126,21 +137,37 @@ impl<'m> Type<'m> {
 
     /// A vector's element type, or else the type itself.
     pub fn scalar(self) -> Type<'m> {
-        if let Shape::Vector(element, _) = self.shape() { element } else { self }
+        if let Shape::Vector(element, _) = self.shape() {
+            element
+        } else {
+            self
+        }
     }
 
     /// `scalar`, as a vector of as many lanes if this is a vector.
     pub fn with_scalar(self, scalar: Type<'m>) -> Type<'m> {
-        if let Shape::Vector(_, lanes) = self.shape() { scalar.vector(lanes) } else { scalar }
+        if let Shape::Vector(_, lanes) = self.shape() {
+            scalar.vector(lanes)
+        } else {
+            scalar
+        }
     }
 
     /// The space of a pointer or of a vector of pointers.
     pub fn space(self) -> Option<Space> {
-        if let Shape::Pointer(space) = self.scalar().shape() { Some(space) } else { None }
+        if let Shape::Pointer(space) = self.scalar().shape() {
+            Some(space)
+        } else {
+            None
+        }
     }
 
     pub fn int_bits(self) -> Option<u32> {
-        if let Shape::Int(bits) = self.shape() { Some(bits) } else { None }
+        if let Shape::Int(bits) = self.shape() {
+            Some(bits)
+        } else {
+            None
+        }
     }
 
     pub fn is_void(self) -> bool {
@@ -157,9 +184,11 @@ impl<'m> Type<'m> {
             || match self.shape() {
                 Shape::Vector(element, _) | Shape::Array(element, _) => element.contains(test),
                 Shape::Struct(fields) => fields.iter().any(|field| field.contains(test)),
-                Shape::Function(ty) => {
-                    ty.params().iter().chain([&ty.result()]).any(|part| part.contains(test))
-                }
+                Shape::Function(ty) => ty
+                    .params()
+                    .iter()
+                    .chain([&ty.result()])
+                    .any(|part| part.contains(test)),
                 _ => false,
             }
     }
@@ -176,7 +205,12 @@ impl<'m> Type<'m> {
         let mut params = raw_list(params);
         // SAFETY: pointer and length come from one vector of live types.
         FunctionType::wrap(unsafe {
-            LLVMFunctionType(self.raw(), params.as_mut_ptr(), params.len() as u32, variadic.raw())
+            LLVMFunctionType(
+                self.raw(),
+                params.as_mut_ptr(),
+                params.len() as u32,
+                variadic.raw(),
+            )
         })
     }
 }

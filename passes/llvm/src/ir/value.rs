@@ -62,26 +62,31 @@ impl<'m> Value<'m> {
         match self.as_instruction() {
             Some(instruction) => Some(instruction.op()),
             // SAFETY: the value was just found to be a constant expression.
-            None => self.as_expression().map(|_| unsafe { LLVMGetConstOpcode(self.raw()) }.into()),
+            None => self
+                .as_expression()
+                .map(|_| unsafe { LLVMGetConstOpcode(self.raw()) }.into()),
         }
     }
 
     /// The function whose parameter this is.
     pub fn param_of(self) -> Option<Function<'m>> {
         // SAFETY: the value was just found to be a parameter.
-        self.as_param().map(|_| Function::wrap(unsafe { LLVMGetParamParent(self.raw()) }))
+        self.as_param()
+            .map(|_| Function::wrap(unsafe { LLVMGetParamParent(self.raw()) }))
     }
 
     /// The value of an integer constant of up to 64 bits, sign-extended.
     pub fn as_int(self) -> Option<i64> {
-        let fits = self.as_integer().is_some() && self.ty().int_bits().is_some_and(|bits| bits <= 64);
+        let fits =
+            self.as_integer().is_some() && self.ty().int_bits().is_some_and(|bits| bits <= 64);
         // SAFETY: the value was just found to be such a constant.
         fits.then(|| unsafe { LLVMConstIntGetSExtValue(self.raw()) })
     }
 
     fn operand_count(self) -> u32 {
         // SAFETY: only a user is asked.
-        self.as_user().map_or(0, |_| unsafe { LLVMGetNumOperands(self.raw()) } as u32)
+        self.as_user()
+            .map_or(0, |_| unsafe { LLVMGetNumOperands(self.raw()) } as u32)
     }
 
     pub fn operand(self, index: u32) -> Value<'m> {
@@ -100,7 +105,11 @@ impl<'m> Value<'m> {
     pub fn users(self) -> Vec<Value<'m>> {
         let mut seen = std::collections::HashSet::new();
         let uses = chain(self.first_use(), Use::next);
-        uses.into_iter().rev().map(Use::user).filter(|&user| seen.insert(user)).collect()
+        uses.into_iter()
+            .rev()
+            .map(Use::user)
+            .filter(|&user| seen.insert(user))
+            .collect()
     }
 
     pub fn is_used(self) -> bool {
@@ -108,7 +117,10 @@ impl<'m> Value<'m> {
     }
 
     pub fn replace_uses(self, with: Value<'m>) {
-        assert!(self.ty() == with.ty() && self != with, "{with} cannot replace {self}");
+        assert!(
+            self.ty() == with.ty() && self != with,
+            "{with} cannot replace {self}"
+        );
         // SAFETY: the values differ and have the same type.
         unsafe { LLVMReplaceAllUsesWith(self.raw(), with.raw()) }
     }

@@ -37,17 +37,27 @@ impl Check {
             }
         }
         let mut errors = self.runner.run(&folder.join(FILE_NAME))?.errors;
-        Ok(match errors.iter().position(|(symptom, _)| *symptom == self.symptom) {
-            Some(index) => Ok(errors.swap_remove(index).1),
-            None if !errors.is_empty() => Err(format!("as IR it fails in another way: {}", errors[0].1)),
-            None if self.reference.is_empty() => Err("as IR it does not fail".to_owned()),
-            None => Err("its unoptimized build gives the same result".to_owned()),
-        })
+        Ok(
+            match errors
+                .iter()
+                .position(|(symptom, _)| *symptom == self.symptom)
+            {
+                Some(index) => Ok(errors.swap_remove(index).1),
+                None if !errors.is_empty() => {
+                    Err(format!("as IR it fails in another way: {}", errors[0].1))
+                }
+                None if self.reference.is_empty() => Err("as IR it does not fail".to_owned()),
+                None => Err("its unoptimized build gives the same result".to_owned()),
+            },
+        )
     }
 
     /// Copies the case, with this IR.
     pub fn lay_out(&self, ir: &Path, folder: &Path) -> Result<(), Failure> {
-        let inputs = fs::read_dir(self.case.join("inputs")).into_iter().flatten().flatten();
+        let inputs = fs::read_dir(self.case.join("inputs"))
+            .into_iter()
+            .flatten()
+            .flatten();
         let inputs = inputs.map(|entry| Path::new("inputs").join(entry.file_name()));
         let reference = self.reference.first().map(|_| REFERENCE);
         for file in inputs.chain([FILE_NAME].into_iter().chain(reference).map(PathBuf::from)) {
@@ -60,8 +70,10 @@ impl Check {
 /// What `llvm-reduce` asks of each candidate. `check` is a stored [`Check`].
 pub fn still_fails(check: &Path, candidate: &Path) -> Result<bool, Failure> {
     let stored = fs::read(check).map_err(unwritable(check))?;
-    let (check, folder): (Check, _) =
-        (serde_json::from_slice(&stored).map_err(unwritable(check))?, scratch()?);
+    let (check, folder): (Check, _) = (
+        serde_json::from_slice(&stored).map_err(unwritable(check))?,
+        scratch()?,
+    );
     check.lay_out(candidate, folder.path())?;
     Ok(check.run_in(folder.path())?.is_ok())
 }

@@ -63,8 +63,12 @@ struct UnitEntry {
 impl Cache {
     /// `tools` are the programs and libraries that kpipe itself knows of; the worker names the others.
     pub fn new(store: Store, config: &Config, tools: &[PathBuf]) -> Self {
-        let plugins: Vec<_> =
-            config.passes.plugins.iter().map(|plugin| contents(&config.root.join(plugin))).collect();
+        let plugins: Vec<_> = config
+            .passes
+            .plugins
+            .iter()
+            .map(|plugin| contents(&config.root.join(plugin)))
+            .collect();
         let tools: Vec<_> = tools.iter().map(|tool| (tool, stamp(tool))).collect();
         let setting = key(&(
             kpipe_protocol::VERSION,
@@ -74,55 +78,108 @@ impl Cache {
             &config.toolkit,
             tools,
         ));
-        Self { store, root: config.root.clone(), setting: setting.into() }
+        Self {
+            store,
+            root: config.root.clone(),
+            setting: setting.into(),
+        }
     }
 
     fn source_key(&self, job: &SourceJob) -> Hash {
-        let files: Vec<_> = job.source.files.iter().map(|file| contents(&self.root.join(file))).collect();
+        let files: Vec<_> = job
+            .source
+            .files
+            .iter()
+            .map(|file| contents(&self.root.join(file)))
+            .collect();
         key(&(self.setting, job, files))
     }
 
     pub fn program(&self, job: &SourceJob) -> Option<Program> {
         let entry: SourceEntry<Program> = self.store.get(self.source_key(job))?;
-        let is_current =
-            entry.contents.iter().all(|(file, hash)| contents(&self.root.join(file)) == Some(*hash))
-                && entry.stamps.iter().all(|(file, then)| stamp(&self.root.join(file)) == *then);
+        let is_current = entry
+            .contents
+            .iter()
+            .all(|(file, hash)| contents(&self.root.join(file)) == Some(*hash))
+            && entry
+                .stamps
+                .iter()
+                .all(|(file, then)| stamp(&self.root.join(file)) == *then);
         is_current.then_some(entry.program)
     }
 
     /// `began` is when the front end started: a file that changed since may not be what it read, and
     /// then nothing is kept.
-    pub fn keep_program(&self, job: &SourceJob, program: &Program, began: SystemTime) -> Option<()> {
+    pub fn keep_program(
+        &self,
+        job: &SourceJob,
+        program: &Program,
+        began: SystemTime,
+    ) -> Option<()> {
         let hash = |file: &PathBuf| {
             let path = self.root.join(file);
             let bytes = fs::read(&path).ok()?;
             let text = String::from_utf8_lossy(&bytes);
-            let is_stable = stamp(&path)?.1 < began && !CLOCK_MACROS.iter().any(|name| text.contains(name));
+            let is_stable =
+                stamp(&path)?.1 < began && !CLOCK_MACROS.iter().any(|name| text.contains(name));
             is_stable.then(|| (file.clone(), blake3::hash(&bytes).into()))
         };
-        let contents =
-            program.inputs.iter().map(hash).collect::<Option<_>>().filter(|_| program.units.is_some())?;
+        let contents = program
+            .inputs
+            .iter()
+            .map(hash)
+            .collect::<Option<_>>()
+            .filter(|_| program.units.is_some())?;
         let read = program
             .system_files
             .iter()
             .chain(&program.libraries)
             .map(|file| (file.clone(), stamp(&self.root.join(file))));
-        let stamps = read.chain(program.absent_files.iter().map(|file| (file.clone(), None))).collect();
-        self.store.put(self.source_key(job), &SourceEntry { contents, stamps, program });
+        let stamps = read
+            .chain(program.absent_files.iter().map(|file| (file.clone(), None)))
+            .collect();
+        self.store.put(
+            self.source_key(job),
+            &SourceEntry {
+                contents,
+                stamps,
+                program,
+            },
+        );
         Some(())
     }
 
     /// `libraries` are those that the program names.
     pub fn unit_key(&self, job: &UnitJob, assembles: bool, libraries: &[PathBuf]) -> Hash {
         // The front end's flags have had their effect on the IR.
-        let options = Options { preprocessor: Vec::new(), language: Vec::new(), ..job.options.clone() };
+        let options = Options {
+            preprocessor: Vec::new(),
+            language: Vec::new(),
+            ..job.options.clone()
+        };
         let libraries: Vec<_> = libraries.iter().map(|library| stamp(library)).collect();
-        key(&(self.setting, UnitJob { options, ..job.clone() }, assembles, libraries))
+        key(&(
+            self.setting,
+            UnitJob {
+                options,
+                ..job.clone()
+            },
+            assembles,
+            libraries,
+        ))
     }
 
     /// `bare` with its code.
     pub fn unit(&self, key: Hash, bare: &Unit) -> Option<Unit> {
-        let UnitEntry { arch, resources, variables, initializer, ir, ptx, cubin } = self.store.get(key)?;
+        let UnitEntry {
+            arch,
+            resources,
+            variables,
+            initializer,
+            ir,
+            ptx,
+            cubin,
+        } = self.store.get(key)?;
         let mut unit = Unit {
             arch,
             variables,
@@ -131,14 +188,35 @@ impl Cache {
             cached: true,
             ..bare.clone()
         };
-        unit.kernels.iter_mut().zip(resources).for_each(|(kernel, resources)| kernel.resources = resources);
+        unit.kernels
+            .iter_mut()
+            .zip(resources)
+            .for_each(|(kernel, resources)| kernel.resources = resources);
         Some(unit)
     }
 
     pub fn keep_unit(&self, key: Hash, unit: &Unit) {
-        let Unit { arch, kernels, variables, initializer, code: Code { ir, ptx, cubin }, .. } = unit.clone();
+        let Unit {
+            arch,
+            kernels,
+            variables,
+            initializer,
+            code: Code { ir, ptx, cubin },
+            ..
+        } = unit.clone();
         let resources = kernels.iter().map(|kernel| kernel.resources).collect();
-        self.store.put(key, &UnitEntry { arch, resources, variables, initializer, ir, ptx, cubin });
+        self.store.put(
+            key,
+            &UnitEntry {
+                arch,
+                resources,
+                variables,
+                initializer,
+                ir,
+                ptx,
+                cubin,
+            },
+        );
     }
 }
 

@@ -37,15 +37,20 @@ impl Store {
     /// `KPIPE_CACHE_DIR`, else `kpipe` in the XDG cache folder. `KPIPE_CACHE_LIMIT` is in MiB.
     pub fn from_env() -> Result<Self, Failure> {
         let named = |variable| std::path::absolute(std::env::var_os(variable)?).ok();
-        let folder = named("KPIPE_CACHE_DIR").or_else(|| Some(named("XDG_CACHE_HOME")?.join("kpipe")));
         let folder =
-            folder.or_else(|| Some(std::env::home_dir()?.join(".cache/kpipe"))).ok_or_else(|| {
+            named("KPIPE_CACHE_DIR").or_else(|| Some(named("XDG_CACHE_HOME")?.join("kpipe")));
+        let folder = folder
+            .or_else(|| Some(std::env::home_dir()?.join(".cache/kpipe")))
+            .ok_or_else(|| {
                 Failure::missing(
                     Diagnostic::error("cache", "this user has no home folder for a cache")
                         .help("set KPIPE_CACHE_DIR, or pass `--no-cache`"),
                 )
             })?;
-        Ok(Self { folder, limit_bytes: limits::number("KPIPE_CACHE_LIMIT", "MiB", 2048)? << 20 })
+        Ok(Self {
+            folder,
+            limit_bytes: limits::number("KPIPE_CACHE_LIMIT", "MiB", 2048)? << 20,
+        })
     }
 
     fn path(&self, key: Hash) -> PathBuf {
@@ -58,8 +63,10 @@ impl Store {
         let (_, payload) = bytes
             .split_at_checked(blake3::OUT_LEN)
             .filter(|(sum, payload)| checksum(key, payload) == **sum)?;
-        let age =
-            fs::metadata(&path).and_then(|found| found.modified()).ok().and_then(|used| used.elapsed().ok());
+        let age = fs::metadata(&path)
+            .and_then(|found| found.modified())
+            .ok()
+            .and_then(|used| used.elapsed().ok());
         if age > Some(USE_RESOLUTION) {
             let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
         }
@@ -76,12 +83,17 @@ impl Store {
         fs::create_dir_all(&entries)?;
         // Readable by others as far as the umask allows, for a cache that a team shares.
         let permissions = std::os::unix::fs::PermissionsExt::from_mode(0o666);
-        let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(&entries)?;
+        let mut file = tempfile::Builder::new()
+            .permissions(permissions)
+            .tempfile_in(&entries)?;
         file.write_all(checksum(key, &payload).as_bytes())?;
         file.write_all(&payload)?;
         file.persist(self.path(key))?;
 
-        let mut tally = File::options().append(true).create(true).open(self.folder.join(TALLY))?;
+        let mut tally = File::options()
+            .append(true)
+            .create(true)
+            .open(self.folder.join(TALLY))?;
         tally.write_all(&vec![b'.'; (payload.len() as u64).div_ceil(BLOCK) as usize])?;
         // Trimmed to seven eighths after each eighth written, it stays within its limit.
         if tally.metadata()?.len() * BLOCK > self.limit_bytes / 8 {
@@ -93,7 +105,10 @@ impl Store {
 
     pub fn contents(&self) -> io::Result<Contents> {
         let files = self.files()?;
-        Ok(Contents { entries: files.len(), bytes: files.iter().map(|(_, size, _)| size).sum() })
+        Ok(Contents {
+            entries: files.len(),
+            bytes: files.iter().map(|(_, size, _)| size).sum(),
+        })
     }
 
     /// Removes the entries that were used longest ago, until the rest fit.
@@ -116,7 +131,10 @@ impl Store {
             return Ok(Vec::new());
         };
         let describe = |entry: fs::DirEntry| {
-            let found = entry.metadata().ok().filter(|found| found.is_file() && is_ours(&entry.path()))?;
+            let found = entry
+                .metadata()
+                .ok()
+                .filter(|found| found.is_file() && is_ours(&entry.path()))?;
             Some((found.modified().ok()?, found.len(), entry.path()))
         };
         Ok(listing.flatten().filter_map(describe).collect())
@@ -135,7 +153,11 @@ fn is_ours(path: &Path) -> bool {
 }
 
 fn absent_is_fine<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    result
-        .map(Some)
-        .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(None) } else { Err(error) })
+    result.map(Some).or_else(|error| {
+        if error.kind() == io::ErrorKind::NotFound {
+            Ok(None)
+        } else {
+            Err(error)
+        }
+    })
 }

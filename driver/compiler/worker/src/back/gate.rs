@@ -25,20 +25,41 @@ impl PassGate {
     pub fn of(job: &UnitJob, module: &OwnedModule<'_>) -> Reply<Self> {
         let open = |folder: Folder| {
             let (entries, arch) = (job.entries.clone(), job.arch.name().to_owned());
-            let unit = UnitName { source: module.ir().source_file(), entries, arch };
+            let unit = UnitName {
+                source: module.ir().source_file(),
+                entries,
+                arch,
+            };
             let (limits, log) = (folder.limits()?, Box::new(folder.log(&unit)?));
             let limit = limits.listed.get(&unit).copied().unwrap_or(limits.others);
             let is_watched = limits.watched.as_ref() == Some(&unit);
-            Ok(Counter { folder, unit, log, asked: 0, limit, is_watched, error: None })
+            Ok(Counter {
+                folder,
+                unit,
+                log,
+                asked: 0,
+                limit,
+                is_watched,
+                error: None,
+            })
         };
-        Folder::from_env().map(open).transpose().map(Self).map_err(unusable)
+        Folder::from_env()
+            .map(open)
+            .transpose()
+            .map(Self)
+            .map_err(unusable)
     }
 
     /// clang puts an OpenCL kernel's body in a function apart. The inliner can't be gated and folds what it
     /// copies, so unless it comes first, the pass before it is blamed for its work.
     pub fn needs_inlining(&self, module: &OwnedModule<'_>) -> bool {
         let is_body = |name: String| name.starts_with("__clang_ocl_kern_imp_");
-        self.0.is_some() && module.ir().functions().iter().any(|function| is_body(function.name()))
+        self.0.is_some()
+            && module
+                .ir()
+                .functions()
+                .iter()
+                .any(|function| is_body(function.name()))
     }
 
     /// Only the passes of `work` are optional: kpipe's own pipelines run outside it.
@@ -47,11 +68,16 @@ impl PassGate {
         module: &mut OwnedModule<'c>,
         work: impl FnOnce(&mut OwnedModule<'c>) -> Reply<T>,
     ) -> Reply<T> {
-        let Some(counter) = &mut self.0 else { return work(module) };
+        let Some(counter) = &mut self.0 else {
+            return work(module);
+        };
         let result = gate::through(counter, module, work);
         // The next pass to ask comes only after kpipe's own, which would blur what this one did.
         counter.keep_after(&|| module.to_text());
-        counter.error.take().map_or(result, |error| Err(unusable(error)))
+        counter
+            .error
+            .take()
+            .map_or(result, |error| Err(unusable(error)))
     }
 }
 
@@ -77,7 +103,14 @@ impl gate::Gate for Counter {
         if self.asked > self.limit {
             return false;
         }
-        if let Err(error) = send(&mut self.log, &PassRun { unit: self.unit.clone(), pass, target }) {
+        if let Err(error) = send(
+            &mut self.log,
+            &PassRun {
+                unit: self.unit.clone(),
+                pass,
+                target,
+            },
+        ) {
             self.error = Some(error);
         }
         if self.is_watched && self.asked == self.limit {
@@ -88,5 +121,8 @@ impl gate::Gate for Counter {
 }
 
 fn unusable(error: io::Error) -> kpipe_formats::diagnostic::Failure {
-    crash(format!("the folder of {} can't be used: {error}", kpipe_protocol::gate::VARIABLE))
+    crash(format!(
+        "the folder of {} can't be used: {error}",
+        kpipe_protocol::gate::VARIABLE
+    ))
 }

@@ -32,18 +32,31 @@ pub fn emit(session: &Session, libraries: &Libraries<'_>, job: &UnitJob) -> Repl
     session.stopwatch.begin(Phase::Link);
     let context = Context::default();
     let module = context.parse_bitcode(&job.bitcode).ok_or_else(|| {
-        let reason = context.take_messages().into_iter().map(|message| message.body).collect::<String>();
+        let reason = context
+            .take_messages()
+            .into_iter()
+            .map(|message| message.body)
+            .collect::<String>();
         crash(format!("the passes left invalid IR: {reason}"))
     })?;
     let machine = session.machine(job.arch, job.options.opt_level != '0')?;
-    let mut backend =
-        Backend { session, libraries, job, context: &context, machine, module, diagnostics: Vec::new() };
+    let mut backend = Backend {
+        session,
+        libraries,
+        job,
+        context: &context,
+        machine,
+        module,
+        diagnostics: Vec::new(),
+    };
     let text = backend.run()?;
     let ir = backend.module.ir();
     Ok(Emitted {
         text,
         variables: symbols::host_variables(ir),
-        initializer: ir.function(INITIALIZER).map(|initializer| initializer.name()),
+        initializer: ir
+            .function(INITIALIZER)
+            .map(|initializer| initializer.name()),
         diagnostics: backend.diagnostics,
     })
 }
@@ -52,7 +65,11 @@ impl Backend<'_, '_, '_> {
     fn run(&mut self) -> Reply<Option<String>> {
         symbols::keep_only(self.module.ir(), &self.job.entries);
         let mut gate = PassGate::of(self.job, &self.module)?;
-        self.own(if gate.needs_inlining(&self.module) { "always-inline,globaldce" } else { "globaldce" })?;
+        self.own(if gate.needs_inlining(&self.module) {
+            "always-inline,globaldce"
+        } else {
+            "globaldce"
+        })?;
         self.link_builtins()?;
         if self.has_failed() {
             return Ok(None);
@@ -60,10 +77,15 @@ impl Backend<'_, '_, '_> {
 
         self.session.stopwatch.begin(Phase::Optimize);
         let default = format!("default<O{}>", self.job.options.opt_level);
-        gate.guard(&mut self.module, |module| self.session.run_users(&default, module, &self.machine))?;
+        gate.guard(&mut self.module, |module| {
+            self.session.run_users(&default, module, &self.machine)
+        })?;
         if self.session.config.passes != Default::default() {
             self.module.verify().map_err(|complaint| {
-                let message = format!("the passes in `[passes]` left invalid IR: {}", complaint.trim());
+                let message = format!(
+                    "the passes in `[passes]` left invalid IR: {}",
+                    complaint.trim()
+                );
                 Failure::kernel(Diagnostic::error("invalid-ir", message))
             })?;
         }
@@ -89,12 +111,15 @@ impl Backend<'_, '_, '_> {
         if self.job.stop_after == Stage::Ir {
             return Ok(Some(self.module.to_text()));
         }
-        let ptx = gate.guard(&mut self.module, |module| self.machine.emit_ptx(module).map_err(crash))?;
+        let ptx = gate.guard(&mut self.module, |module| {
+            self.machine.emit_ptx(module).map_err(crash)
+        })?;
         Ok((!self.has_failed()).then_some(ptx))
     }
 
     fn own(&mut self, pipeline: &str) -> Reply<()> {
-        self.session.run_own(pipeline, &mut self.module, &self.machine)
+        self.session
+            .run_own(pipeline, &mut self.module, &self.machine)
     }
 
     /// Returns whether anything was linked.
@@ -112,10 +137,14 @@ impl Backend<'_, '_, '_> {
             // A builtin may take a generic pointer where the call has a specific one, which is no fault.
             self.own("match-calls")?;
             let mut messages = self.context.take_messages();
-            messages
-                .retain(|message| message.level == Level::Error || message.code != Code::CallMismatch.name());
-            self.diagnostics
-                .extend(messages.iter().map(|message| diagnostics::convert(message, "unsupported", "")));
+            messages.retain(|message| {
+                message.level == Level::Error || message.code != Code::CallMismatch.name()
+            });
+            self.diagnostics.extend(
+                messages
+                    .iter()
+                    .map(|message| diagnostics::convert(message, "unsupported", "")),
+            );
         }
         symbols::define_launch_variables(self.module.ir(), self.job.global_offset);
         symbols::keep_only(self.module.ir(), &self.job.entries);
@@ -126,8 +155,11 @@ impl Backend<'_, '_, '_> {
     /// Collects the messages so far.
     fn has_failed(&mut self) -> bool {
         let messages = self.context.take_messages();
-        self.diagnostics
-            .extend(messages.iter().map(|message| diagnostics::convert(message, "unsupported", "")));
+        self.diagnostics.extend(
+            messages
+                .iter()
+                .map(|message| diagnostics::convert(message, "unsupported", "")),
+        );
         self.diagnostics.iter().any(Diagnostic::is_error)
     }
 }

@@ -13,10 +13,15 @@ fn is_for_host(variable: Variable<'_>) -> bool {
 
 /// Makes all else internal, so that the optimizer knows every use of it.
 pub fn keep_only(module: Module<'_>, entries: &[String]) {
-    for global in module.globals().into_iter().filter(|global| !global.is_declaration()) {
+    for global in module
+        .globals()
+        .into_iter()
+        .filter(|global| !global.is_declaration())
+    {
         let name = global.name();
-        let is_visible =
-            name == INITIALIZER || entries.contains(&name) || global.as_variable().is_some_and(is_for_host);
+        let is_visible = name == INITIALIZER
+            || entries.contains(&name)
+            || global.as_variable().is_some_and(is_for_host);
         if is_visible {
             global.set_linkage(Linkage::External);
         } else if !global.is_local() && !name.starts_with("llvm.") {
@@ -27,7 +32,11 @@ pub fn keep_only(module: Module<'_>, entries: &[String]) {
 
 /// Defines the variables that the work-item functions read, where the unit uses them.
 pub fn define_launch_variables(module: Module<'_>, global_offset: bool) {
-    let undefined = |name| module.variable(name).filter(|variable| variable.is_declaration());
+    let undefined = |name| {
+        module
+            .variable(name)
+            .filter(|variable| variable.is_declaration())
+    };
     if let Some(dimensions) =
         undefined(WORK_DIM_VARIABLE).filter(|variable| variable.value_type() == module.int(32))
     {
@@ -43,7 +52,10 @@ pub fn define_launch_variables(module: Module<'_>, global_offset: bool) {
 }
 
 pub fn host_variables(module: Module<'_>) -> Vec<unit::Variable> {
-    let visible = module.variables().into_iter().filter(|&variable| is_for_host(variable));
+    let visible = module
+        .variables()
+        .into_iter()
+        .filter(|&variable| is_for_host(variable));
     let describe = |variable: Variable<'_>| unit::Variable {
         name: source_name(&original_name(variable.global())),
         symbol: variable.name(),

@@ -11,25 +11,40 @@ use kpipe_protocol::Reply;
 use crate::session::crash;
 
 /// Intrinsics that only inform the optimizer.
-const HINTS: [&str; 5] = ["lifetime.", "assume", "dbg.", "experimental.noalias", "invariant."];
-const INTEGER_INTRINSICS: [&str; 7] = ["smin.", "smax.", "umin.", "umax.", "abs.", "fshl.", "fshr."];
+const HINTS: [&str; 5] = [
+    "lifetime.",
+    "assume",
+    "dbg.",
+    "experimental.noalias",
+    "invariant.",
+];
+const INTEGER_INTRINSICS: [&str; 7] =
+    ["smin.", "smax.", "umin.", "umax.", "abs.", "fshl.", "fshr."];
 
 /// By each kernel's entry.
 pub fn compiled(ir: &str) -> Reply<Vec<(String, Operations)>> {
     let context = Context::default();
     let module = (context.parse_ir(ir.as_bytes(), "optimized.ll", false))
         .ok_or_else(|| crash("the optimized IR can't be read back".to_owned()))?;
-    Ok(module.ir().kernels().into_iter().map(|kernel| (kernel.name(), with_callees(kernel))).collect())
+    Ok(module
+        .ir()
+        .kernels()
+        .into_iter()
+        .map(|kernel| (kernel.name(), with_callees(kernel)))
+        .collect())
 }
 
 fn with_callees(kernel: Function<'_>) -> Operations {
-    let (mut counts, mut seen, mut pending) = (Operations::default(), HashSet::from([kernel]), vec![kernel]);
+    let (mut counts, mut seen, mut pending) =
+        (Operations::default(), HashSet::from([kernel]), vec![kernel]);
     while let Some(function) = pending.pop() {
         let instructions = function.instructions();
         counts.loops += loops(&instructions);
         for instruction in instructions {
             count(instruction, &mut counts);
-            let callee = instruction.as_call().and_then(|call| call.called_function());
+            let callee = instruction
+                .as_call()
+                .and_then(|call| call.called_function());
             pending.extend(callee.filter(|callee| seen.insert(*callee)));
         }
     }
@@ -77,7 +92,9 @@ fn count_call(call: Instruction<'_>, element: Element, lanes: u64, counts: &mut 
             &[]
         }
     };
-    arithmetic.iter().for_each(|&what| counts.count(what, element, lanes));
+    arithmetic
+        .iter()
+        .for_each(|&what| counts.count(what, element, lanes));
 }
 
 fn numbers(ty: Type<'_>) -> (Element, u64) {
@@ -94,11 +111,16 @@ fn numbers(ty: Type<'_>) -> (Element, u64) {
 /// The blocks that a depth-first walk comes back to.
 fn loops(instructions: &[Instruction<'_>]) -> u64 {
     // The last instruction of each block wins, and its operands include the blocks that follow.
-    let ends: HashMap<Value<'_>, _> =
-        instructions.iter().map(|last| (last.block().as_value(), *last)).collect();
+    let ends: HashMap<Value<'_>, _> = instructions
+        .iter()
+        .map(|last| (last.block().as_value(), *last))
+        .collect();
     let (mut on_path, mut headers) = (HashMap::new(), HashSet::new());
-    let mut steps: Vec<_> =
-        instructions.first().map(|first| (first.block().as_value(), true)).into_iter().collect();
+    let mut steps: Vec<_> = instructions
+        .first()
+        .map(|first| (first.block().as_value(), true))
+        .into_iter()
+        .collect();
     while let Some((block, enters)) = steps.pop() {
         match on_path.get(&block) {
             _ if !enters => drop(on_path.insert(block, false)),
@@ -108,7 +130,10 @@ fn loops(instructions: &[Instruction<'_>]) -> u64 {
                 on_path.insert(block, true);
                 steps.push((block, false));
                 steps.extend(
-                    ends[&block].operands().filter(|next| ends.contains_key(next)).map(|next| (next, true)),
+                    ends[&block]
+                        .operands()
+                        .filter(|next| ends.contains_key(next))
+                        .map(|next| (next, true)),
                 );
             }
         }

@@ -27,7 +27,11 @@ pub fn written(session: &Session, job: &SourceJob) -> Reply<Vec<(String, Written
     let tree = front::tree(session, job)?.tree;
     let children = tree.children();
     let kernels = tree.kernels().filter_map(|kernel| {
-        let mut counter = Counter { tree: &tree, children: &children, functions: HashMap::new() };
+        let mut counter = Counter {
+            tree: &tree,
+            children: &children,
+            functions: HashMap::new(),
+        };
         Some((kernel.symbol.clone()?, counter.function(kernel.id)))
     });
     Ok(kernels.collect())
@@ -65,17 +69,35 @@ impl Counter<'_> {
     fn node(&mut self, node: &Node, counts: &mut Written) {
         let kind = node.kind.as_str();
         let is_call = CALLS.contains(&kind);
-        if let Some(callee) = node.declaration.filter(|_| is_call || CONSTRUCTIONS.contains(&kind)) {
+        if let Some(callee) = node
+            .declaration
+            .filter(|_| is_call || CONSTRUCTIONS.contains(&kind))
+        {
             let callee = self.function(callee);
             counts.operations.add(&callee.operations);
-            callee.builtins.into_iter().for_each(|(name, calls)| add_calls(counts, name, calls));
+            callee
+                .builtins
+                .into_iter()
+                .for_each(|(name, calls)| add_calls(counts, name, calls));
         } else if let Some((operator, element)) = node.operator.as_deref().zip(node.element) {
             let is_unary = self.children[node.id].len() - usize::from(is_call) == 1;
-            count_operator(operator, is_unary, element, node.lanes.unwrap_or(1).into(), counts);
-        } else if let Some(name) = node.name.as_ref().filter(|_| is_call && node.role == Some(Role::Builtin))
+            count_operator(
+                operator,
+                is_unary,
+                element,
+                node.lanes.unwrap_or(1).into(),
+                counts,
+            );
+        } else if let Some(name) = node
+            .name
+            .as_ref()
+            .filter(|_| is_call && node.role == Some(Role::Builtin))
         {
             counts.operations.builtin_calls = counts.operations.builtin_calls.saturating_add(1);
-            counts.operations.barriers = counts.operations.barriers.saturating_add(is_barrier(name).into());
+            counts.operations.barriers = counts
+                .operations
+                .barriers
+                .saturating_add(is_barrier(name).into());
             add_calls(counts, name.clone(), 1);
         } else {
             let counter = match kind {
@@ -84,7 +106,9 @@ impl Counter<'_> {
                 "IfStmt" | "SwitchStmt" | "ConditionalOperator" | "BinaryConditionalOperator" => {
                     &mut counts.operations.branches
                 }
-                "ForStmt" | "WhileStmt" | "DoStmt" | "CXXForRangeStmt" => &mut counts.operations.loops,
+                "ForStmt" | "WhileStmt" | "DoStmt" | "CXXForRangeStmt" => {
+                    &mut counts.operations.loops
+                }
                 _ => return,
             };
             *counter = counter.saturating_add(1);
@@ -97,7 +121,13 @@ fn add_calls(counts: &mut Written, name: String, calls: u64) {
     *total = total.saturating_add(calls);
 }
 
-fn count_operator(operator: &str, is_unary: bool, element: Element, lanes: u64, counts: &mut Written) {
+fn count_operator(
+    operator: &str,
+    is_unary: bool,
+    element: Element,
+    lanes: u64,
+    counts: &mut Written,
+) {
     let counts = &mut counts.operations;
     if ["==", "!=", "<", ">", "<=", ">="].contains(&operator) {
         counts.comparisons = counts.comparisons.saturating_add(lanes);
@@ -108,7 +138,9 @@ fn count_operator(operator: &str, is_unary: bool, element: Element, lanes: u64, 
         ("++" | "--", _) | ("+" | "-", false) => Arithmetic::Add,
         ("*", false) => Arithmetic::Multiply,
         ("/", false) => Arithmetic::Divide,
-        ("-" | "~", true) | ("%" | "&" | "|" | "^" | "<<" | ">>", false) if is_integer => Arithmetic::Add,
+        ("-" | "~", true) | ("%" | "&" | "|" | "^" | "<<" | ">>", false) if is_integer => {
+            Arithmetic::Add
+        }
         _ => return,
     };
     counts.count(arithmetic, element, lanes);
@@ -116,7 +148,13 @@ fn count_operator(operator: &str, is_unary: bool, element: Element, lanes: u64, 
 
 fn is_barrier(name: &str) -> bool {
     let last = name.rsplit_once("::sync").map(|(_, arguments)| arguments);
-    ["barrier", "work_group_barrier", "sub_group_barrier", "__syncwarp"].contains(&name)
+    [
+        "barrier",
+        "work_group_barrier",
+        "sub_group_barrier",
+        "__syncwarp",
+    ]
+    .contains(&name)
         || name.starts_with("__syncthreads")
         || (name.starts_with("cooperative_groups::")
             && last.is_some_and(|rest| rest.is_empty() || rest.starts_with('<')))

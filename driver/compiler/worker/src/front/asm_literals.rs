@@ -16,7 +16,14 @@ pub fn respell(literal: AsmLiteral<'_>) -> Option<Vec<u8>> {
 ///
 /// A template without operands keeps `%%`, which `mend-asm-escapes` undoes.
 fn escape_percents(before: &[u8], spelling: &[u8]) -> Vec<u8> {
-    let mut open = before.iter().rev().skip(1).take_while(|&&byte| byte == b'%').count() % 2 == 1;
+    let mut open = before
+        .iter()
+        .rev()
+        .skip(1)
+        .take_while(|&&byte| byte == b'%')
+        .count()
+        % 2
+        == 1;
     let mut escaped = Vec::new();
     for (at, &byte) in spelling.iter().enumerate() {
         // PTX's one operand modifier: `%n1` is the negated constant.

@@ -28,8 +28,16 @@ pub struct Invocation {
 
 impl Invocation {
     /// All that doesn't depend on the language or on the file.
-    pub fn new(session: &Session, job: &SourceJob, files: &'static [(&'static str, &'static str)]) -> Self {
-        let mut invocation = Self { arguments: Vec::new(), files, epilogue: String::new() };
+    pub fn new(
+        session: &Session,
+        job: &SourceJob,
+        files: &'static [(&'static str, &'static str)],
+    ) -> Self {
+        let mut invocation = Self {
+            arguments: Vec::new(),
+            files,
+            epilogue: String::new(),
+        };
         invocation.add([
             "-triple",
             TRIPLE,
@@ -39,7 +47,12 @@ impl Invocation {
             &session.ptx_feature(),
         ]);
         // The level only shapes the IR: no pass runs here, and `-O0` would mark every function `optnone`.
-        invocation.add(["-O3", "-fgnuc-version=4.2.1", "-fno-threadsafe-statics", "-fno-rounding-math"]);
+        invocation.add([
+            "-O3",
+            "-fgnuc-version=4.2.1",
+            "-fno-threadsafe-statics",
+            "-fno-rounding-math",
+        ]);
         invocation.add([
             "-debug-info-kind=line-directives-only",
             "-dwarf-version=2",
@@ -52,7 +65,10 @@ impl Invocation {
             &super::nesting::BRACKET_DEPTH.to_string(),
         ]);
         // Older compilers only warn about these, and real programs rely on that.
-        invocation.add(["-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion"]);
+        invocation.add([
+            "-Wno-error=incompatible-pointer-types",
+            "-Wno-error=int-conversion",
+        ]);
         invocation
     }
 
@@ -64,7 +80,10 @@ impl Invocation {
     /// Headers found here are not the user's, and their lines say so whatever the machine.
     pub fn add_system_folder(&mut self, folder: &Path) {
         self.add([OsStr::new("-internal-isystem"), folder.as_os_str()]);
-        self.add([format!("-fdebug-prefix-map={}={SYSTEM_FILE_PREFIX}", folder.display())]);
+        self.add([format!(
+            "-fdebug-prefix-map={}={SYSTEM_FILE_PREFIX}",
+            folder.display()
+        )]);
     }
 
     pub fn job(&self) -> Job<'_> {
@@ -78,7 +97,11 @@ impl Invocation {
     }
 
     /// Compiles the source's files as one program.
-    pub fn compile<'c>(mut self, job: &SourceJob, context: &'c Context) -> Outcome<OwnedModule<'c>> {
+    pub fn compile<'c>(
+        mut self,
+        job: &SourceJob,
+        context: &'c Context,
+    ) -> Outcome<OwnedModule<'c>> {
         self.add(&job.options.preprocessor);
         // A name such as `-x.cl` must not be taken for a flag.
         let as_file = |path: &PathBuf| {
@@ -89,22 +112,33 @@ impl Invocation {
             }
         };
         if let Some((last, earlier)) = job.source.files.split_last() {
-            earlier.iter().for_each(|file| self.add([Path::new("-include"), file]));
+            earlier
+                .iter()
+                .for_each(|file| self.add([Path::new("-include"), file]));
             self.add([as_file(last)]);
         }
-        Job { describe_tree: job.options.tree, ..self.job() }.compile(context)
+        Job {
+            describe_tree: job.options.tree,
+            ..self.job()
+        }
+        .compile(context)
     }
 }
 
 pub fn finish<'c>(outcome: Outcome<OwnedModule<'c>>, job: &SourceJob) -> Loaded<'c> {
     // A C99 `inline` function or an `extern template` is defined in another file, and there is none.
-    for global in outcome.result.iter().flat_map(|module| module.ir().globals()) {
+    for global in outcome
+        .result
+        .iter()
+        .flat_map(|module| module.ir().globals())
+    {
         if global.linkage() == Linkage::AvailableExternally {
             global.set_linkage(Linkage::Internal);
         }
     }
-    let is_users =
-        |path: &PathBuf| !path.starts_with(EMBEDDED) && path.extension().is_none_or(|end| end != "pch");
+    let is_users = |path: &PathBuf| {
+        !path.starts_with(EMBEDDED) && path.extension().is_none_or(|end| end != "pch")
+    };
     Loaded {
         module: outcome.result,
         refused: Vec::new(),

@@ -7,7 +7,10 @@ pub fn mend(module: Module<'_>) {
     for function in module.functions() {
         let name = source_name(&function.name());
         // Such as `__iAtomicAdd` and `__ullAtomicMax_block`.
-        let Some((operand, _)) = name.strip_prefix("__").and_then(|name| name.split_once("Atomic")) else {
+        let Some((operand, _)) = name
+            .strip_prefix("__")
+            .and_then(|name| name.split_once("Atomic"))
+        else {
             continue;
         };
         for at in function.instructions() {
@@ -18,13 +21,24 @@ pub fn mend(module: Module<'_>) {
             }
             // The scoped intrinsics compare as signed, whatever the type.
             let callee = at.callee_name();
-            let update = match callee.strip_prefix("llvm.nvvm.atomic.").and_then(|rest| rest.get(..4)) {
+            let update = match callee
+                .strip_prefix("llvm.nvvm.atomic.")
+                .and_then(|rest| rest.get(..4))
+            {
                 Some("max.") if operand.starts_with('u') => AtomicRMWBinOp::UMax,
                 Some("min.") if operand.starts_with('u') => AtomicRMWBinOp::UMin,
                 _ => continue,
             };
-            let scope = if callee.contains(".cta.") { "block" } else { "" };
-            at.replace(Builder::before(at).update(update, at.operand(0), at.operand(1), scope).value());
+            let scope = if callee.contains(".cta.") {
+                "block"
+            } else {
+                ""
+            };
+            at.replace(
+                Builder::before(at)
+                    .update(update, at.operand(0), at.operand(1), scope)
+                    .value(),
+            );
         }
     }
 }

@@ -51,23 +51,29 @@ pub fn precompiled(base: &Invocation, folder: &Path, job: &SourceJob) -> Option<
     if includes.is_empty() {
         return Some(prelude);
     }
-    let mut clang = Invocation { epilogue: includes, ..base.clone() };
+    let mut clang = Invocation {
+        epilogue: includes,
+        ..base.clone()
+    };
     clang.add(prelude.arguments());
     clang.add([EMPTY]);
     obtain(clang, folder).or(Some(prelude))
 }
 
 fn is_among(list: &str, header: &str) -> bool {
-    list.split_whitespace().any(|name| name == header || (name.ends_with('/') && header.starts_with(name)))
+    list.split_whitespace()
+        .any(|name| name == header || (name.ends_with('/') && header.starts_with(name)))
 }
 
 /// The well-known includes that the source starts with, up to the last heavy one. Only comments precede
 /// them, so reading them early changes nothing.
 fn opening_includes(job: &SourceJob) -> Option<String> {
     let (flags, file) = (&job.options.preprocessor, job.source.files.first()?);
-    let folders: Vec<_> = (flags.windows(2).filter(|flag| matches!(&*flag[0], "-I" | "-isystem")))
-        .map(|flag| Path::new(&flag[1]))
-        .collect();
+    let folders: Vec<_> = (flags
+        .windows(2)
+        .filter(|flag| matches!(&*flag[0], "-I" | "-isystem")))
+    .map(|flag| Path::new(&flag[1]))
+    .collect();
     let users_have = |name: &str| folders.iter().any(|folder| folder.join(name).exists());
     if flags.iter().any(|flag| flag == "-include") || LIBRARY_FOLDERS.into_iter().any(users_have) {
         return None;
@@ -77,13 +83,21 @@ fn opening_includes(job: &SourceJob) -> Option<String> {
     let (mut rest, mut lines, mut end) = (text.trim_start_matches('\u{feff}'), String::new(), 0);
     while let Some((header, is_quoted, after)) = next_include(rest) {
         let is_users = users_have(header) || (is_quoted && file.with_file_name(header).exists());
-        if is_users || ![IN_PRELUDE, LIGHT, HEAVY].iter().any(|list| is_among(list, header)) {
+        if is_users
+            || ![IN_PRELUDE, LIGHT, HEAVY]
+                .iter()
+                .any(|list| is_among(list, header))
+        {
             break;
         }
         if !is_among(IN_PRELUDE, header) {
             lines += &format!("#include <{header}>\n");
         }
-        end = if is_among(HEAVY, header) { lines.len() } else { end };
+        end = if is_among(HEAVY, header) {
+            lines.len()
+        } else {
+            end
+        };
         rest = after;
     }
     lines.truncate(end);
@@ -95,11 +109,18 @@ fn next_include(mut text: &str) -> Option<(&str, bool, &str)> {
     loop {
         text = text.trim_start();
         if let Some(comment) = text.strip_prefix("//") {
-            text = comment.split_once('\n').filter(|(line, _)| !line.trim_end().ends_with('\\'))?.1;
+            text = comment
+                .split_once('\n')
+                .filter(|(line, _)| !line.trim_end().ends_with('\\'))?
+                .1;
         } else if let Some(comment) = text.strip_prefix("/*") {
             text = comment.split_once("*/")?.1;
         } else {
-            let name = text.strip_prefix('#')?.trim_start().strip_prefix("include")?.trim_start();
+            let name = text
+                .strip_prefix('#')?
+                .trim_start()
+                .strip_prefix("include")?
+                .trim_start();
             let (header, rest) = name.strip_prefix(['<', '"'])?.split_once(['>', '"'])?;
             return Some((header, name.starts_with('"'), rest));
         }
@@ -110,13 +131,19 @@ fn next_include(mut text: &str) -> Option<(&str, bool, &str)> {
 fn obtain(mut clang: Invocation, folder: &Path) -> Option<Precompiled> {
     let mut key = blake3::Hasher::new();
     let contents = clang.files.iter().map(|(_, contents)| *contents);
-    for text in contents.chain([&*kpipe_llvm::version(), kpipe_protocol::VERSION, &clang.epilogue]) {
+    for text in contents.chain([
+        &*kpipe_llvm::version(),
+        kpipe_protocol::VERSION,
+        &clang.epilogue,
+    ]) {
         key.update(text.as_bytes());
     }
     for argument in &clang.arguments {
         key.update(argument.as_bytes_with_nul());
     }
-    let path = folder.join(&key.finalize().to_hex()[..32]).with_extension("pch");
+    let path = folder
+        .join(&key.finalize().to_hex()[..32])
+        .with_extension("pch");
     let stamps = path.with_extension("stamps");
     if is_fresh(&stamps) {
         // Its time is that of the last use.
@@ -125,16 +152,28 @@ fn obtain(mut clang: Invocation, folder: &Path) -> Option<Precompiled> {
     }
     fs::create_dir_all(folder).ok()?;
     // One process makes it, and the others wait. clang writes it under another name first.
-    let lock = File::options().append(true).create(true).open(&stamps).ok()?;
+    let lock = File::options()
+        .append(true)
+        .create(true)
+        .open(&stamps)
+        .ok()?;
     lock.lock().ok()?;
     if !is_fresh(&stamps) {
-        clang.add([Path::new("-fpch-instantiate-templates"), Path::new("-o"), &path]);
+        clang.add([
+            Path::new("-fpch-instantiate-templates"),
+            Path::new("-o"),
+            &path,
+        ]);
         let outcome = clang.job().precompile();
         if outcome.result.is_none() {
             let _ = fs::remove_file(&stamps);
             return None;
         }
-        let files = outcome.inputs.iter().filter(|input| !input.starts_with(EMBEDDED)).chain([&path]);
+        let files = outcome
+            .inputs
+            .iter()
+            .filter(|input| !input.starts_with(EMBEDDED))
+            .chain([&path]);
         let list: Vec<_> = files.map(|file| (file, stamp(file))).collect();
         fs::write(&stamps, serde_json::to_vec(&list).ok()?).ok()?;
         trim(folder, FOLDER_BYTES);
@@ -145,25 +184,39 @@ fn obtain(mut clang: Invocation, folder: &Path) -> Option<Precompiled> {
 type Stamp = Option<(u64, i64, i64)>;
 
 fn stamp(file: &Path) -> Stamp {
-    file.metadata().ok().map(|found| (found.size(), found.mtime(), found.mtime_nsec()))
+    file.metadata()
+        .ok()
+        .map(|found| (found.size(), found.mtime(), found.mtime_nsec()))
 }
 
 fn is_fresh(stamps: &Path) -> bool {
-    let list =
-        fs::read(stamps).ok().and_then(|json| serde_json::from_slice::<Vec<(PathBuf, Stamp)>>(&json).ok());
+    let list = fs::read(stamps)
+        .ok()
+        .and_then(|json| serde_json::from_slice::<Vec<(PathBuf, Stamp)>>(&json).ok());
     list.is_some_and(|list| list.iter().all(|(file, then)| stamp(file) == *then))
 }
 
 fn trim(folder: &Path, mut room: u64) {
-    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut headers: Vec<_> = files.filter(|file| file.extension().is_some_and(|end| end == "pch")).collect();
+    let files = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let mut headers: Vec<_> = files
+        .filter(|file| file.extension().is_some_and(|end| end == "pch"))
+        .collect();
     headers.sort_by_cached_key(|header| {
-        header.with_extension("stamps").metadata().and_then(|found| found.modified()).ok()
+        header
+            .with_extension("stamps")
+            .metadata()
+            .and_then(|found| found.modified())
+            .ok()
     });
     for header in headers.iter().rev() {
         room = room.saturating_sub(header.metadata().map_or(0, |found| found.size()));
         if room == 0 {
-            let _ = fs::remove_file(header).and_then(|()| fs::remove_file(header.with_extension("stamps")));
+            let _ = fs::remove_file(header)
+                .and_then(|()| fs::remove_file(header.with_extension("stamps")));
         }
     }
 }
@@ -181,15 +234,24 @@ mod tests {
         for (name, used) in [("a", 3), ("b", 1), ("c", 2)] {
             fs::write(file(name, "pch"), [0; 10]).unwrap();
             let time = SystemTime::UNIX_EPOCH + Duration::from_secs(used);
-            File::create(file(name, "stamps")).unwrap().set_modified(time).unwrap();
+            File::create(file(name, "stamps"))
+                .unwrap()
+                .set_modified(time)
+                .unwrap();
         }
         trim(folder.path(), 25);
-        assert_eq!(["a", "b", "c"].map(|name| file(name, "pch").exists()), [true, false, true]);
+        assert_eq!(
+            ["a", "b", "c"].map(|name| file(name, "pch").exists()),
+            [true, false, true]
+        );
     }
 
     #[test]
     fn only_comments_may_precede_an_include() {
-        assert_eq!(next_include("/* a */ // b\r\n # include\"x.h\" y"), Some(("x.h", true, " y")));
+        assert_eq!(
+            next_include("/* a */ // b\r\n # include\"x.h\" y"),
+            Some(("x.h", true, " y"))
+        );
         assert_eq!(next_include("#define A\n#include <x.h>"), None);
         assert_eq!(next_include("// a \\\n#include <x.h>"), None);
     }

@@ -20,7 +20,12 @@ type Compiled<'c> = Outcome<OwnedModule<'c>>;
 
 /// How launches spell the kernel, where that is not its name.
 pub fn of(kernel: Function<'_>) -> Vec<String> {
-    kernel.note(SPELLINGS).iter().flat_map(|note| note.lines()).map(str::to_owned).collect()
+    kernel
+        .note(SPELLINGS)
+        .iter()
+        .flat_map(|note| note.lines())
+        .map(str::to_owned)
+        .collect()
 }
 
 #[derive(Clone)]
@@ -36,7 +41,9 @@ struct Probe<'j> {
 impl<'j> Probe<'j> {
     fn new((number, spelling): (usize, &'j str)) -> Self {
         let (name, lists) = spelling.split_at(spelling.find(['<', '(']).unwrap_or(spelling.len()));
-        let is_name = name.chars().all(|letter| letter.is_alphanumeric() || "_: ".contains(letter));
+        let is_name = name
+            .chars()
+            .all(|letter| letter.is_alphanumeric() || "_: ".contains(letter));
         Self {
             number,
             spelling,
@@ -57,7 +64,10 @@ impl<'j> Probe<'j> {
                 format!("void (*__kernel){parameters} = {}{arguments}", self.name)
             }
         };
-        format!("#line 1 \"{0}\"\nvoid {0}() {{ {variable}; }}\n", self.function())
+        format!(
+            "#line 1 \"{0}\"\nvoid {0}() {{ {variable}; }}\n",
+            self.function()
+        )
     }
 
     /// Whether it ends a qualified name.
@@ -92,7 +102,10 @@ impl<'j> Probe<'j> {
         let mut templates: Vec<_> = templates.collect();
         templates.sort_by_key(|template| &template.body);
         templates.dedup_by_key(|template| &template.body);
-        match templates.iter().find(|template| template.body == self.name.trim_start_matches("::")) {
+        match templates
+            .iter()
+            .find(|template| template.body == self.name.trim_start_matches("::"))
+        {
             Some(&exact) => vec![exact],
             None => templates,
         }
@@ -109,12 +122,15 @@ impl<'j> Probe<'j> {
                 &overload(&kernel.name()).unwrap_or_default(),
             ];
             filter.accepts(&name)
-                || spellings
-                    .iter()
-                    .any(|spelling| format!("::{}", squeeze(spelling)).ends_with(&format!("::{wanted}")))
+                || spellings.iter().any(|spelling| {
+                    format!("::{}", squeeze(spelling)).ends_with(&format!("::{wanted}"))
+                })
         };
         self.symbol(outcome).is_some()
-            || outcome.result.iter().any(|module| module.ir().kernels().iter().any(is_it))
+            || outcome
+                .result
+                .iter()
+                .any(|module| module.ir().kernels().iter().any(is_it))
     }
 
     fn error<'m>(
@@ -123,7 +139,12 @@ impl<'j> Probe<'j> {
         reasons: impl Iterator<Item = &'m Message>,
         job: &SourceJob,
     ) -> Diagnostic {
-        let reason = match (self.lists, reasons.into_iter().find(|reason| reason.level == Level::Error)) {
+        let reason = match (
+            self.lists,
+            reasons
+                .into_iter()
+                .find(|reason| reason.level == Level::Error),
+        ) {
             (None, _) => "it is not of the form `name<arguments>`".to_owned(),
             (Some(("<>", _)), _) => "it lacks the template arguments".to_owned(),
             (_, Some(reason)) if reason.body.contains("overloaded function") => {
@@ -131,7 +152,10 @@ impl<'j> Probe<'j> {
             }
             (_, Some(reason)) if reason.place.file.starts_with(PROBE) => reason.body.clone(),
             (_, Some(reason)) => {
-                format!("{}:{}: {}", reason.place.file, reason.place.line, reason.body)
+                format!(
+                    "{}:{}: {}",
+                    reason.place.file, reason.place.line, reason.body
+                )
             }
             (_, None) => "it names no kernel".to_owned(),
         };
@@ -148,7 +172,8 @@ fn squeeze(spelling: &str) -> String {
 /// Splits `<...>(...)`. It goes into source code, so it must be just that, with nothing that ends a
 /// statement or starts a comment, a string or a directive.
 fn split_lists(lists: &str) -> Option<(&str, &str)> {
-    let is_harmless = |letter: char| letter.is_alphanumeric() || "_ :,<>()[]*/&|^~!+-.'".contains(letter);
+    let is_harmless =
+        |letter: char| letter.is_alphanumeric() || "_ :,<>()[]*/&|^~!+-.'".contains(letter);
     if !lists.chars().all(is_harmless) || lists.contains("//") || lists.contains("/*") {
         return None;
     }
@@ -165,9 +190,14 @@ fn split_lists(lists: &str) -> Option<(&str, &str)> {
             _ => {}
         }
     }
-    let (arguments, parameters) =
-        lists.split_at(*ends.first().filter(|_| lists.starts_with('<')).unwrap_or(&0));
-    let count = usize::from(!arguments.is_empty()) + usize::from(parameters.trim().starts_with('('));
+    let (arguments, parameters) = lists.split_at(
+        *ends
+            .first()
+            .filter(|_| lists.starts_with('<'))
+            .unwrap_or(&0),
+    );
+    let count =
+        usize::from(!arguments.is_empty()) + usize::from(parameters.trim().starts_with('('));
     (open.is_empty() && ends.len() == count).then_some((arguments, parameters.trim()))
 }
 
@@ -177,7 +207,12 @@ pub fn instantiate<'c>(
     job: &SourceJob,
     run: &mut dyn FnMut(String) -> Compiled<'c>,
 ) -> (Compiled<'c>, Vec<(String, Diagnostic)>) {
-    let mut spellings: Vec<_> = job.launched.iter().chain(&job.kernel_globs).map(String::as_str).collect();
+    let mut spellings: Vec<_> = job
+        .launched
+        .iter()
+        .chain(&job.kernel_globs)
+        .map(String::as_str)
+        .collect();
     spellings.sort_unstable();
     spellings.dedup();
     let mut probes: Vec<_> = spellings.into_iter().enumerate().map(Probe::new).collect();
@@ -197,21 +232,32 @@ pub fn instantiate<'c>(
     // The others are tried one by one, so that an error in one instance costs only that.
     probes.retain_mut(|probe| {
         let templates = probe.templates(&outcome);
-        let Some(template) = templates.first().filter(|_| !probe.names_kernel_of(&outcome)) else {
+        let Some(template) = templates
+            .first()
+            .filter(|_| !probe.names_kernel_of(&outcome))
+        else {
             return !has_failed || probe.code().is_empty() || run(probe.code()).result.is_some();
         };
         if templates.len() > 1 {
-            misspelt.push((probe.spelling.to_owned(), ambiguous(probe.spelling, &templates, job)));
+            misspelt.push((
+                probe.spelling.to_owned(),
+                ambiguous(probe.spelling, &templates, job),
+            ));
             return false;
         }
         probe.name.clone_from(&template.body);
-        probe.lists = probe.lists.map(|lists| if lists == ("", "") { ("<>", "") } else { lists });
+        probe.lists = probe
+            .lists
+            .map(|lists| if lists == ("", "") { ("<>", "") } else { lists });
         let alone = run(probe.code());
         let works = alone.result.is_some() && probe.symbol(&alone).is_some();
         is_complete = false;
         if !works {
-            let error =
-                probe.error(template, probe.own_error(&alone).into_iter().chain(&alone.messages), job);
+            let error = probe.error(
+                template,
+                probe.own_error(&alone).into_iter().chain(&alone.messages),
+                job,
+            );
             misspelt.push((probe.spelling.to_owned(), error));
         }
         works
@@ -219,20 +265,30 @@ pub fn instantiate<'c>(
     if !is_complete {
         outcome = run(code(&probes));
     }
-    probes.iter().for_each(|probe| note_spelling(probe, &outcome));
+    probes
+        .iter()
+        .for_each(|probe| note_spelling(probe, &outcome));
     (outcome, misspelt)
 }
 
 fn ambiguous(spelling: &str, templates: &[&Message], job: &SourceJob) -> Diagnostic {
-    let names: Vec<_> = templates.iter().map(|template| format!("`{}`", template.body)).collect();
-    let message = format!("the kernel name `{spelling}` is ambiguous: it may be {}", names.join(" or "));
+    let names: Vec<_> = templates
+        .iter()
+        .map(|template| format!("`{}`", template.body))
+        .collect();
+    let message = format!(
+        "the kernel name `{spelling}` is ambiguous: it may be {}",
+        names.join(" or ")
+    );
     Diagnostic::error("ambiguous-kernel", message)
         .at(diagnostics::location(&templates[0].place, &job.source.name))
         .help("write its namespace too")
 }
 
 fn note_spelling(probe: &Probe<'_>, outcome: &Compiled<'_>) {
-    let kernel = probe.symbol(outcome).and_then(|symbol| outcome.result.as_ref()?.ir().function(symbol));
+    let kernel = probe
+        .symbol(outcome)
+        .and_then(|symbol| outcome.result.as_ref()?.ir().function(symbol));
     if let Some(kernel) = kernel.filter(|kernel| source_name(&kernel.name()) != probe.spelling) {
         let mut spellings = of(kernel);
         spellings.push(probe.spelling.to_owned());
@@ -251,8 +307,16 @@ mod tests {
             Some(("<a<b>, (1 > 2), 1 << 4>", "(int *)"))
         );
         assert_eq!(split_lists("(a<b>)"), Some(("", "(a<b>)")));
-        for bad in ["<1>; int x", "<1>, y<2>", "<1><2>", "<1", "<1)>", "<1 /* > */>", "(a)(b)", "<1>\n#error"]
-        {
+        for bad in [
+            "<1>; int x",
+            "<1>, y<2>",
+            "<1><2>",
+            "<1",
+            "<1)>",
+            "<1 /* > */>",
+            "(a)(b)",
+            "<1>\n#error",
+        ] {
             assert_eq!(split_lists(bad), None, "{bad}");
         }
     }

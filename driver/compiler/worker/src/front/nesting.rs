@@ -18,8 +18,11 @@ pub fn check_ir(text: &str, file: &str) -> Result<(), Diagnostic> {
                 _ => {}
             }
             if depth > BRACKET_DEPTH {
-                let message = format!("`{file}` nests brackets deeper than the limit of {BRACKET_DEPTH}");
-                return Err(Diagnostic::error("over-limit", message).at(Location::new(file, line, column)));
+                let message =
+                    format!("`{file}` nests brackets deeper than the limit of {BRACKET_DEPTH}");
+                return Err(
+                    Diagnostic::error("over-limit", message).at(Location::new(file, line, column))
+                );
             }
         }
     }

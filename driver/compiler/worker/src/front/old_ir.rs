@@ -17,7 +17,10 @@ fn upgrade_line(line: &str) -> String {
     }
     let mut line = line.to_owned();
     for keyword in [" load ", "getelementptr "] {
-        let starts: Vec<_> = line.match_indices(keyword).map(|(at, _)| at + keyword.len()).collect();
+        let starts: Vec<_> = line
+            .match_indices(keyword)
+            .map(|(at, _)| at + keyword.len())
+            .collect();
         for start in starts.into_iter().rev() {
             let rest = ["inbounds ", "atomic ", "volatile ", "("]
                 .iter()
@@ -32,11 +35,17 @@ fn upgrade_line(line: &str) -> String {
             .trim_start_matches(|c: char| c.is_alphanumeric() || "@%_.$".contains(c))
             .starts_with('(')
     };
-    let star = line.match_indices(")* ").map(|(at, _)| at).find(is_callee).filter(|_| line.contains("call "));
+    let star = line
+        .match_indices(")* ")
+        .map(|(at, _)| at)
+        .find(is_callee)
+        .filter(|_| line.contains("call "));
     // The same stands after the `addrspace(1)` of a pointer that the callee returns.
-    if let Some(at) =
-        star.filter(|&at| !line[..at].trim_end_matches(|c: char| c.is_ascii_digit()).ends_with("addrspace("))
-    {
+    if let Some(at) = star.filter(|&at| {
+        !line[..at]
+            .trim_end_matches(|c: char| c.is_ascii_digit())
+            .ends_with("addrspace(")
+    }) {
         line.remove(at + 1);
     }
     line
@@ -54,10 +63,14 @@ fn pointee(text: &str) -> Option<String> {
                 let next = text[at + 1..].trim_start();
                 if !next.starts_with(['*', '(', ',']) && !next.starts_with("addrspace(") {
                     let ty = text[..at].trim_end();
-                    let without_space =
-                        ty.strip_suffix(')').map(|ty| ty.trim_end_matches(|c: char| c.is_ascii_digit()));
+                    let without_space = ty
+                        .strip_suffix(')')
+                        .map(|ty| ty.trim_end_matches(|c: char| c.is_ascii_digit()));
                     return Some(
-                        without_space.and_then(|ty| ty.strip_suffix("addrspace(")).unwrap_or(ty).to_owned(),
+                        without_space
+                            .and_then(|ty| ty.strip_suffix("addrspace("))
+                            .unwrap_or(ty)
+                            .to_owned(),
                     );
                 }
             }

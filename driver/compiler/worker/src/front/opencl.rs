@@ -63,7 +63,14 @@ const FLAGS: &[&str] = &[
 const REFUSED: [(&str, &[&str]); 3] = [
     (
         "pipes",
-        &["pipe", "read_pipe", "write_pipe", "reserve_id_t", "reserve_read_pipe", "reserve_write_pipe"],
+        &[
+            "pipe",
+            "read_pipe",
+            "write_pipe",
+            "reserve_id_t",
+            "reserve_read_pipe",
+            "reserve_write_pipe",
+        ],
     ),
     (
         "device-side enqueue",
@@ -83,7 +90,12 @@ const REFUSED: [(&str, &[&str]); 3] = [
     ),
     (
         "FPGA channels",
-        &["read_channel_intel", "write_channel_intel", "read_channel_altera", "write_channel_altera"],
+        &[
+            "read_channel_intel",
+            "write_channel_intel",
+            "read_channel_altera",
+            "write_channel_altera",
+        ],
     ),
 ];
 
@@ -98,17 +110,26 @@ pub fn compile<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> 
         ]);
         clang.add(FLAGS);
         // Programs choose their builtins by this macro, so it follows the language rather than the device.
-        clang.add([format!("-D__OPENCL_VERSION__={}0", version.max("1.2").replace('.', ""))]);
+        clang.add([format!(
+            "-D__OPENCL_VERSION__={}0",
+            version.max("1.2").replace('.', "")
+        )]);
         clang.add(&job.options.language);
         clang.add_system_folder(&clang::builtin_includes());
         clang.compile(job, context)
     };
-    let version = job.options.language.iter().rev().find_map(|flag| flag.strip_prefix("-cl-std=CL"));
+    let version = job
+        .options
+        .language
+        .iter()
+        .rev()
+        .find_map(|flag| flag.strip_prefix("-cl-std=CL"));
     let mut outcome = attempt(version.unwrap_or("1.2"));
 
     // Programs pass global and local pointers to unqualified pointer parameters, which 3.0 accepts.
-    let is_about_spaces =
-        |message: &&Message| message.level != Level::Warning && message.body.contains("address space");
+    let is_about_spaces = |message: &&Message| {
+        message.level != Level::Warning && message.body.contains("address space")
+    };
     let mut warning = None;
     if let Some(cause) = outcome
         .messages
@@ -116,20 +137,29 @@ pub fn compile<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> 
         .find(is_about_spaces)
         .filter(|_| outcome.result.is_none() && version.is_none())
     {
-        let message =
-            format!("`{}` was compiled as OpenCL 3.0, since 1.2 has no generic pointers", job.source.name);
+        let message = format!(
+            "`{}` was compiled as OpenCL 3.0, since 1.2 has no generic pointers",
+            job.source.name
+        );
         let remark = Diagnostic::warning("generic-address-space", message)
             .at(diagnostics::location(&cause.place, &job.source.name))
             .note(&cause.body)
             .help("add the flag `-cl-std=CL3.0`, or give the pointer its address space");
         let retry = attempt("3.0");
-        let errors =
-            |messages: &[Message]| messages.iter().filter(|message| message.level == Level::Error).count();
+        let errors = |messages: &[Message]| {
+            messages
+                .iter()
+                .filter(|message| message.level == Level::Error)
+                .count()
+        };
         if errors(&retry.messages) < errors(&outcome.messages) {
             (outcome, warning) = (retry, Some(remark));
         }
     }
-    outcome.result.iter().for_each(|module| inline_kernel_bodies(module.ir()));
+    outcome
+        .result
+        .iter()
+        .for_each(|module| inline_kernel_bodies(module.ir()));
     let mut loaded = finish(outcome, job);
     loaded.diagnostics.iter_mut().for_each(name_refused_feature);
     loaded.diagnostics.extend(warning);
@@ -138,8 +168,14 @@ pub fn compile<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> 
 
 /// clang only says that it doesn't know the name.
 fn name_refused_feature(diagnostic: &mut Diagnostic) {
-    const UNKNOWN: [&str; 3] = ["undeclared identifier '", "unknown type name '", "does not support the '"];
-    let unknown = UNKNOWN.iter().find_map(|start| diagnostic.message.split_once(start)?.1.split_once('\''));
+    const UNKNOWN: [&str; 3] = [
+        "undeclared identifier '",
+        "unknown type name '",
+        "does not support the '",
+    ];
+    let unknown = UNKNOWN
+        .iter()
+        .find_map(|start| diagnostic.message.split_once(start)?.1.split_once('\''));
     let Some((name, _)) = unknown else { return };
     if let Some((feature, _)) = REFUSED.iter().find(|(_, names)| names.contains(&name)) {
         diagnostic.message = format!("`{name}` belongs to {feature}, which kpipe does not support");
@@ -149,7 +185,10 @@ fn name_refused_feature(diagnostic: &mut Diagnostic) {
 
 /// clang puts a kernel's body in a function of its own, and forbids inlining it.
 fn inline_kernel_bodies(module: Module<'_>) {
-    for body in module.functions().into_iter().filter(|body| body.name().starts_with("__clang_ocl_kern_imp_"))
+    for body in module
+        .functions()
+        .into_iter()
+        .filter(|body| body.name().starts_with("__clang_ocl_kern_imp_"))
     {
         body.remove_attribute(Slot::Function, "noinline");
         body.add_attribute(Slot::Function, Attribute::flag(module, "alwaysinline"));

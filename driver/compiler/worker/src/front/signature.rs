@@ -11,20 +11,30 @@ use crate::diagnostics;
 
 pub fn describe(kernel: Function<'_>, source: &str) -> Signature {
     let symbol = original_name(kernel.global());
-    let declared =
-        kernel.note(DECLARED_PARAMS).and_then(|json| serde_json::from_str::<Vec<Param>>(&json).ok());
-    let mut params =
-        declared.filter(|params| params.len() == kernel.params().len()).unwrap_or_else(|| from_ir(kernel));
+    let declared = kernel
+        .note(DECLARED_PARAMS)
+        .and_then(|json| serde_json::from_str::<Vec<Param>>(&json).ok());
+    let mut params = declared
+        .filter(|params| params.len() == kernel.params().len())
+        .unwrap_or_else(|| from_ir(kernel));
     for (index, param) in params.iter_mut().enumerate() {
         match (ParamChange::of(kernel, index), &mut param.layout.kind) {
             (Some(ParamChange::LocalOffset { align }), _) => {
-                param.layout = Layout { size: 4, kind: Kind::Local { align } }
+                param.layout = Layout {
+                    size: 4,
+                    kind: Kind::Local { align },
+                }
             }
             (Some(ParamChange::Filler), _) => {
-                param.layout = Layout { size: 1, kind: Kind::Struct { fields: Vec::new() } }
+                param.layout = Layout {
+                    size: 1,
+                    kind: Kind::Struct { fields: Vec::new() },
+                }
             }
             (Some(ParamChange::Widened { bits: 1 }), kind @ Kind::Int { .. }) => *kind = Kind::Bool,
-            (Some(ParamChange::Widened { bits }), kind @ Kind::Int { .. }) => *kind = Kind::Int { bits },
+            (Some(ParamChange::Widened { bits }), kind @ Kind::Int { .. }) => {
+                *kind = Kind::Int { bits }
+            }
             (Some(ParamChange::Widened { bits }), Kind::Array { element, .. }) => {
                 element.kind = Kind::Int { bits }
             }
@@ -32,7 +42,11 @@ pub fn describe(kernel: Function<'_>, source: &str) -> Signature {
         }
     }
     let sizes = |name: &str| -> Option<Vec<u32>> {
-        kernel.attribute_text(name)?.split(',').map(|size| size.parse().ok()).collect()
+        kernel
+            .attribute_text(name)?
+            .split(',')
+            .map(|size| size.parse().ok())
+            .collect()
     };
     Signature {
         name: source_name(&symbol),
@@ -42,35 +56,47 @@ pub fn describe(kernel: Function<'_>, source: &str) -> Signature {
         params,
         required_block: sizes("nvvm.reqntid")
             .map(|sizes| [0, 1, 2].map(|axis| sizes.get(axis).copied().unwrap_or(1))),
-        max_threads: sizes("nvvm.maxntid").map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul)),
+        max_threads: sizes("nvvm.maxntid")
+            .map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul)),
         location: diagnostics::location(&kernel.place().unwrap_or_default(), source),
     }
 }
 
 pub fn variable_layout(variable: Variable<'_>) -> Layout {
-    let declared = variable.note(DECLARED_PARAMS).and_then(|json| serde_json::from_str::<Param>(&json).ok());
-    let declared =
-        declared.map(|param| param.layout).filter(|layout| u64::from(layout.size) == variable.size());
+    let declared = variable
+        .note(DECLARED_PARAMS)
+        .and_then(|json| serde_json::from_str::<Param>(&json).ok());
+    let declared = declared
+        .map(|param| param.layout)
+        .filter(|layout| u64::from(layout.size) == variable.size());
     declared.unwrap_or_else(|| layout(variable.module(), variable.value_type()))
 }
 
 fn from_ir(kernel: Function<'_>) -> Vec<Param> {
     let describe = |(index, param): (usize, &kpipe_llvm::ir::Value<'_>)| {
-        let ty = kernel.attribute_type(Slot::Param(index), "byval").unwrap_or(param.ty());
+        let ty = kernel
+            .attribute_type(Slot::Param(index), "byval")
+            .unwrap_or(param.ty());
         let spelling = match ParamChange::of(kernel, index) {
             Some(ParamChange::LocalOffset { .. }) => "ptr addrspace(3)".to_owned(),
-            Some(ParamChange::Widened { bits }) => {
-                ty.with_scalar(kernel.module().int(bits.clamp(1, 1 << 16))).to_string()
-            }
+            Some(ParamChange::Widened { bits }) => ty
+                .with_scalar(kernel.module().int(bits.clamp(1, 1 << 16)))
+                .to_string(),
             Some(ParamChange::Filler) => "{}".to_owned(),
             None => ty.to_string(),
         };
         let layout = layout(kernel.module(), ty);
         match opaque_type(kernel, index) {
-            Some((spelling, kind)) => {
-                Param { name: param.name(), spelling, layout: Layout { kind, ..layout } }
-            }
-            None => Param { name: param.name(), spelling, layout },
+            Some((spelling, kind)) => Param {
+                name: param.name(),
+                spelling,
+                layout: Layout { kind, ..layout },
+            },
+            None => Param {
+                name: param.name(),
+                spelling,
+                layout,
+            },
         }
     };
     kernel.params().iter().enumerate().map(describe).collect()
@@ -84,13 +110,23 @@ fn opaque_type(kernel: Function<'_>, index: usize) -> Option<(String, Kind)> {
         return Some((name, Kind::Sampler));
     }
     let image = serde_json::from_value(name.as_str().into()).ok()?;
-    let access = note("kernel_arg_access_qual").and_then(|access| serde_json::from_value(access.into()).ok());
-    Some((name, Kind::Image { image, access: access.unwrap_or(Access::ReadOnly) }))
+    let access = note("kernel_arg_access_qual")
+        .and_then(|access| serde_json::from_value(access.into()).ok());
+    Some((
+        name,
+        Kind::Image {
+            image,
+            access: access.unwrap_or(Access::ReadOnly),
+        },
+    ))
 }
 
 fn layout<'m>(module: Module<'m>, ty: Type<'m>) -> Layout {
     let float = |format| Kind::Float { format };
-    let array = |element, len| Kind::Array { element: Box::new(layout(module, element)), len };
+    let array = |element, len| Kind::Array {
+        element: Box::new(layout(module, element)),
+        len,
+    };
     let kind = match ty.shape() {
         Shape::Int(1) => Kind::Bool,
         Shape::Int(bits) => Kind::Int { bits },
@@ -107,9 +143,14 @@ fn layout<'m>(module: Module<'m>, ty: Type<'m>) -> Layout {
                 bit_offset: u32::try_from(module.offset_of(ty, index) * 8).unwrap_or(u32::MAX),
                 layout: layout(module, field),
             };
-            Kind::Struct { fields: (0..).zip(fields).map(field).collect() }
+            Kind::Struct {
+                fields: (0..).zip(fields).map(field).collect(),
+            }
         }
         _ => Kind::Untyped,
     };
-    Layout { size: u32::try_from(module.size_of(ty)).unwrap_or(u32::MAX), kind }
+    Layout {
+        size: u32::try_from(module.size_of(ty)).unwrap_or(u32::MAX),
+        kind,
+    }
 }

@@ -27,54 +27,90 @@ fn bond_of(global: Global<'_>) -> Option<Bond<'_>> {
         let can_change = !variable.is_constant() || variable.is_externally_initialized();
         return (can_change && variable.space() != Space::Shared).then_some(Bond::Variable(global));
     }
-    let function = global.as_function().filter(|function| !function.is_declaration())?;
-    let mut calls = function.instructions().into_iter().filter_map(|instruction| instruction.as_call());
-    let calls_pointer =
-        calls.any(|call| call.called_function().is_none() && call.callee().as_inline_asm().is_none());
+    let function = global
+        .as_function()
+        .filter(|function| !function.is_declaration())?;
+    let mut calls = function
+        .instructions()
+        .into_iter()
+        .filter_map(|instruction| instruction.as_call());
+    let calls_pointer = calls
+        .any(|call| call.called_function().is_none() && call.callee().as_inline_asm().is_none());
     (calls_pointer || (!function.is_kernel() && function.has_address_taken()))
         .then_some(Bond::FunctionPointers)
 }
 
 /// A message counts only if a kernel reaches what it is about, and an error fails only those kernels.
-pub fn divide(module: &OwnedModule<'_>, job: &SourceJob, messages: &[Message], program: &mut Program) {
+pub fn divide(
+    module: &OwnedModule<'_>,
+    job: &SourceJob,
+    messages: &[Message],
+    program: &mut Program,
+) {
     let (ir, references) = (module.ir(), References::default());
     let filter = KernelFilter::new(&job.kernel_globs);
     let subject = |message: &Message| ir.global(&message.symbol);
-    let errors = messages.iter().filter(|message| message.level == Level::Error);
+    let errors = messages
+        .iter()
+        .filter(|message| message.level == Level::Error);
     let refused: HashSet<_> = errors.map(subject).collect();
 
     let (mut members, mut reached) = (Vec::new(), HashSet::from([None]));
     for kernel in ir.kernels() {
         let name = source_name(&original_name(kernel.global()));
         let spellings = cuda_spellings::of(kernel);
-        if kernel.name() != INITIALIZER && !spellings.iter().chain([&name]).any(|name| filter.accepts(name)) {
+        if kernel.name() != INITIALIZER
+            && !spellings
+                .iter()
+                .chain([&name])
+                .any(|name| filter.accepts(name))
+        {
             program.left_out.extend([name].into_iter().chain(spellings));
             continue;
         }
         let closure = references.closure(&[kernel.global()]);
         reached.extend(closure.iter().copied().map(Some));
-        let is_refused =
-            refused.contains(&None) || closure.iter().any(|&global| refused.contains(&Some(global)));
-        members.push(Member { kernel, name, closure, is_refused });
+        let is_refused = refused.contains(&None)
+            || closure
+                .iter()
+                .any(|&global| refused.contains(&Some(global)));
+        members.push(Member {
+            kernel,
+            name,
+            closure,
+            is_refused,
+        });
     }
-    let relevant = messages.iter().filter(|message| reached.contains(&subject(message)));
+    let relevant = messages
+        .iter()
+        .filter(|message| reached.contains(&subject(message)));
     program
         .diagnostics
         .extend(relevant.map(|message| diagnostics::convert(message, "llvm", &job.source.name)));
 
     let mut units = Vec::new();
     for group in groups(&members) {
-        let (initializer, kernels): (Vec<&Member<'_>>, Vec<_>) =
-            group.iter().partition(|member| member.kernel.name() == INITIALIZER);
-        let (bad, good): (Vec<&Member<'_>>, Vec<_>) = kernels
+        let (initializer, kernels): (Vec<&Member<'_>>, Vec<_>) = group
             .iter()
-            .partition(|member| member.is_refused || initializer.iter().any(|first| first.is_refused));
-        program.refused.extend(bad.iter().map(|member| member.name.clone()));
-        program.left_out.extend(bad.iter().flat_map(|member| cuda_spellings::of(member.kernel)));
+            .partition(|member| member.kernel.name() == INITIALIZER);
+        let (bad, good): (Vec<&Member<'_>>, Vec<_>) = kernels.iter().partition(|member| {
+            member.is_refused || initializer.iter().any(|first| first.is_refused)
+        });
+        program
+            .refused
+            .extend(bad.iter().map(|member| member.name.clone()));
+        program.left_out.extend(
+            bad.iter()
+                .flat_map(|member| cuda_spellings::of(member.kernel)),
+        );
         if good.is_empty() {
             continue;
         }
-        let roots: Vec<_> = good.iter().chain(&initializer).map(|member| member.kernel.global()).collect();
+        let roots: Vec<_> = good
+            .iter()
+            .chain(&initializer)
+            .map(|member| member.kernel.global())
+            .collect();
         let describe = |member: &&Member<'_>| Kernel {
             signature: signature::describe(member.kernel, &job.source.name),
             resources: None,
@@ -96,7 +132,10 @@ pub fn divide(module: &OwnedModule<'_>, job: &SourceJob, messages: &[Message], p
     let extract = |(unit, roots): (Unit, Vec<_>)| {
         let part = module.extract(&references.closure(&roots));
         renumber_constants(part.ir());
-        UnitIr { unit, bitcode: part.to_bitcode() }
+        UnitIr {
+            unit,
+            bitcode: part.to_bitcode(),
+        }
     };
     program.units = Some(units.into_iter().map(extract).collect());
 }
@@ -104,15 +143,22 @@ pub fn divide(module: &OwnedModule<'_>, job: &SourceJob, messages: &[Message], p
 /// Without them a unit stays the same, and stays cached, when lines are inserted above it.
 fn forget_lines(module: &OwnedModule<'_>) {
     module.strip_debug_info();
-    for call in module.ir().instructions().filter_map(|instruction| instruction.as_call()) {
+    for call in module
+        .ir()
+        .instructions()
+        .filter_map(|instruction| instruction.as_call())
+    {
         call.remove_metadata("srcloc");
     }
 }
 
 /// A string literal's number, as in `.str.12`, depends on the kernels before it.
 fn renumber_constants(unit: Module<'_>) {
-    let private: Vec<_> =
-        unit.variables().into_iter().filter(|variable| variable.linkage() == Linkage::Private).collect();
+    let private: Vec<_> = unit
+        .variables()
+        .into_iter()
+        .filter(|variable| variable.linkage() == Linkage::Private)
+        .collect();
     let stems: Vec<_> = private.iter().map(|variable| variable.name()).collect();
     private.iter().for_each(|variable| variable.set_name(""));
     for (index, (variable, name)) in private.iter().zip(stems).enumerate() {
@@ -143,9 +189,13 @@ fn groups<'a, 'm>(members: &'a [Member<'m>]) -> Vec<Vec<&'a Member<'m>>> {
     let (mut bonds, mut first_holder) = (HashMap::new(), HashMap::new());
     for (index, member) in members.iter().enumerate() {
         for &global in &member.closure {
-            let Some(bond) = *bonds.entry(global).or_insert_with(|| bond_of(global)) else { continue };
-            let (ours, theirs) =
-                (find(&mut leaders, index), find(&mut leaders, *first_holder.entry(bond).or_insert(index)));
+            let Some(bond) = *bonds.entry(global).or_insert_with(|| bond_of(global)) else {
+                continue;
+            };
+            let (ours, theirs) = (
+                find(&mut leaders, index),
+                find(&mut leaders, *first_holder.entry(bond).or_insert(index)),
+            );
             leaders[ours.max(theirs)] = ours.min(theirs);
         }
     }

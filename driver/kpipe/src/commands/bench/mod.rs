@@ -39,7 +39,10 @@ pub struct Args {
 pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
     let (pipeline, home) = building::read_pipeline(&args.pipeline, console)?;
-    let flags = BuildFlags { no_cache: true, ..args.flags.clone() };
+    let flags = BuildFlags {
+        no_cache: true,
+        ..args.flags.clone()
+    };
     let build = Build::of_pipeline(&pipeline, &home, &flags, console)?;
     let plan = build.bind(&pipeline.plan)?;
     // The time of a build that fails says nothing.
@@ -49,10 +52,13 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
     let mut bench = measure::builds(&build.request, args.runs.into())?;
 
     if flags.work.device() != DeviceChoice::Sim && flags.last_stage() == Stage::Cubin {
-        let mut device = launching::open_device(flags.work.device(), &flags.work, SimOptions::default())?;
+        let mut device =
+            launching::open_device(flags.work.device(), &flags.work, SimOptions::default())?;
         if device.kind() == DeviceKind::Cuda {
-            console.report.device =
-                Some(DeviceReport { kind: device.kind(), description: device.description() });
+            console.report.device = Some(DeviceReport {
+                kind: device.kind(),
+                description: device.description(),
+            });
             match kpipe_device::time_launches(&mut *device, &plan, args.runs.into()) {
                 Ok(times) => {
                     let timed = |(name, times): (String, Vec<_>)| Timed {
@@ -66,10 +72,15 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
         }
     }
     if let Some(path) = &args.save_baseline {
-        let report = Report { bench: Some(bench.clone()), ..Report::default() };
+        let report = Report {
+            bench: Some(bench.clone()),
+            ..Report::default()
+        };
         save::write_json(path, &report).map_err(Failure::usage)?;
     }
-    bench.against_baseline = baseline.map(|baseline| bench.compare(&baseline)).unwrap_or_default();
+    bench.against_baseline = baseline
+        .map(|baseline| bench.compare(&baseline))
+        .unwrap_or_default();
     console.text(&table::render(&bench, console.report.device.as_ref()));
     console.report.bench = Some(bench);
     Ok(())
@@ -77,12 +88,17 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
 
 fn read_baseline(path: &Path) -> Result<BenchReport, Failure> {
     let read = || -> Result<_, Box<dyn std::error::Error>> {
-        Ok(serde_json::from_str::<Report>(&decode(&std::fs::read(path)?))?
-            .bench
-            .ok_or("it has no `bench`")?)
+        Ok(
+            serde_json::from_str::<Report>(&decode(&std::fs::read(path)?))?
+                .bench
+                .ok_or("it has no `bench`")?,
+        )
     };
     read().map_err(|why| {
-        let error = Diagnostic::error("baseline", format!("`{}` is no baseline: {why}", path.display()));
+        let error = Diagnostic::error(
+            "baseline",
+            format!("`{}` is no baseline: {why}", path.display()),
+        );
         Failure::usage(error.help("write one with `kpipe bench --save-baseline FILE`"))
     })
 }

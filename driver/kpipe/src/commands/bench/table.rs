@@ -13,11 +13,16 @@ fn row(name: &str, Spread { median, min, max }: Spread, unit: &str) -> String {
 
 fn section(title: &str, rows: impl IntoIterator<Item = String>) -> String {
     let rows: String = rows.into_iter().map(|row| row + "\n").collect();
-    if rows.is_empty() { rows } else { format!("{title}\n{rows}\n") }
+    if rows.is_empty() {
+        rows
+    } else {
+        format!("{title}\n{rows}\n")
+    }
 }
 
 fn times<'a>(list: impl IntoIterator<Item = &'a Timed>) -> impl Iterator<Item = String> {
-    list.into_iter().map(|timed| row(&timed.name, timed.ms, "ms"))
+    list.into_iter()
+        .map(|timed| row(&timed.name, timed.ms, "ms"))
 }
 
 pub fn render(bench: &BenchReport, gpu: Option<&DeviceReport>) -> String {
@@ -30,12 +35,20 @@ pub fn render(bench: &BenchReport, gpu: Option<&DeviceReport>) -> String {
     ];
     let alone = bench.scaling.first().map_or(0.0, |first| first.ms.median);
     let scaling = bench.scaling.iter().map(|step| {
-        format!("{}  {:.2}x", row(&format!("-j {}", step.jobs), step.ms, "ms"), alone / step.ms.median)
+        format!(
+            "{}  {:.2}x",
+            row(&format!("-j {}", step.jobs), step.ms, "ms"),
+            alone / step.ms.median
+        )
     });
     let changes = bench.against_baseline.iter().map(|change| {
-        let verdict = [["within the spread"; 2], ["faster", "slower"]][usize::from(change.significant)]
-            [usize::from(change.ratio > 1.0)];
-        format!("  {:<36} {:>+10.1} %   {verdict}", change.name, (change.ratio - 1.0) * 100.0)
+        let verdict = [["within the spread"; 2], ["faster", "slower"]]
+            [usize::from(change.significant)][usize::from(change.ratio > 1.0)];
+        format!(
+            "  {:<36} {:>+10.1} %   {verdict}",
+            change.name,
+            (change.ratio - 1.0) * 100.0
+        )
     });
     [
         section(

@@ -34,32 +34,52 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
                 Language::OpenCl => ("saxpy.cl", include_str!("../../../templates/saxpy.cl")),
                 Language::Cuda => ("saxpy.cu", include_str!("../../../templates/saxpy.cu")),
                 Language::Llvm | Language::Ptx => {
-                    let error = Diagnostic::error("usage", "the example comes in `opencl` and `cuda` only");
+                    let error =
+                        Diagnostic::error("usage", "the example comes in `opencl` and `cuda` only");
                     return Err(Failure::usage(
                         error.help("name an IR or PTX file to get a pipeline file for it"),
                     ));
                 }
             };
-            vec![(FILE_NAME, PIPELINE.replace("SOURCE", name)), (name, text.to_owned())]
+            vec![
+                (FILE_NAME, PIPELINE.replace("SOURCE", name)),
+                (name, text.to_owned()),
+            ]
         }
     };
     // All or none, so look at all first.
-    if let Some((name, _)) = files.iter().find(|(name, _)| Path::new(name).symlink_metadata().is_ok()) {
-        let error =
-            Diagnostic::error("file-exists", format!("`{name}` exists, and `init` overwrites nothing"));
-        return Err(Failure::usage(error.help("move it away, or start in another folder")));
+    if let Some((name, _)) = files
+        .iter()
+        .find(|(name, _)| Path::new(name).symlink_metadata().is_ok())
+    {
+        let error = Diagnostic::error(
+            "file-exists",
+            format!("`{name}` exists, and `init` overwrites nothing"),
+        );
+        return Err(Failure::usage(
+            error.help("move it away, or start in another folder"),
+        ));
     }
     for (name, text) in &files {
-        File::create_new(name).and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| {
-            Failure::usage(Diagnostic::error("write-failed", format!("can't write `{name}`: {error}")))
-        })?;
+        File::create_new(name)
+            .and_then(|mut file| file.write_all(text.as_bytes()))
+            .map_err(|error| {
+                Failure::usage(Diagnostic::error(
+                    "write-failed",
+                    format!("can't write `{name}`: {error}"),
+                ))
+            })?;
     }
     let names: Vec<_> = files.iter().map(|(name, _)| *name).collect();
     console.text(&format!("Wrote {}. Next: `kpipe run`", names.join(" and ")));
     Ok(())
 }
 
-fn describe(file: &Path, language: Option<Language>, console: &mut Console) -> Result<String, Failure> {
+fn describe(
+    file: &Path,
+    language: Option<Language>,
+    console: &mut Console,
+) -> Result<String, Failure> {
     let source = building::source(file, &LanguageFlag { language }, &[])?;
     let request = Request {
         root: building::current_folder()?,
@@ -74,11 +94,18 @@ fn describe(file: &Path, language: Option<Language>, console: &mut Console) -> R
         time_passes: false,
     };
     let output = kpipe_build::build(&request, &|_| ())?;
-    let kernels: Vec<_> =
-        output.units.iter().flat_map(|unit| &unit.kernels).map(|kernel| &kernel.signature).collect();
+    let kernels: Vec<_> = output
+        .units
+        .iter()
+        .flat_map(|unit| &unit.kernels)
+        .map(|kernel| &kernel.signature)
+        .collect();
     console.diagnose(Blame::Kernel, output.diagnostics);
     if kernels.is_empty() {
-        let message = format!("`{}` has no kernel that builds, so no pipeline file was written", source.name);
+        let message = format!(
+            "`{}` has no kernel that builds, so no pipeline file was written",
+            source.name
+        );
         return Err(Failure::kernel(Diagnostic::error("no-kernels", message)));
     }
     Ok(skeleton::write(&source, &kernels))

@@ -29,13 +29,22 @@ fn quoted(text: &str) -> String {
 pub fn write(source: &Source, kernels: &[&Signature]) -> String {
     let mut tables = Tables::default();
     let launch = |kernel: &&Signature| {
-        let is_overloaded = kernels.iter().filter(|other| other.name == kernel.name).count() > 1;
-        let name = kernel.overload.as_deref().filter(|_| is_overloaded).unwrap_or(&kernel.name);
-        let block = kernel
-            .required_block
-            .map_or(THREADS.min(kernel.max_threads.unwrap_or(THREADS)).to_string(), |block| {
-                format!("{block:?}")
-            });
+        let is_overloaded = kernels
+            .iter()
+            .filter(|other| other.name == kernel.name)
+            .count()
+            > 1;
+        let name = kernel
+            .overload
+            .as_deref()
+            .filter(|_| is_overloaded)
+            .unwrap_or(&kernel.name);
+        let block = kernel.required_block.map_or(
+            THREADS
+                .min(kernel.max_threads.unwrap_or(THREADS))
+                .to_string(),
+            |block| format!("{block:?}"),
+        );
         let arg = |param: &Param| {
             format!(
                 "  {},  # {} {}\n",
@@ -57,7 +66,9 @@ pub fn write(source: &Source, kernels: &[&Signature]) -> String {
     format!(
         "# The sizes and values are stand-ins. Give a launch `expect.BUFFER = [...]` to check its result.\n\n[[source]]\npath = {}\n{}{}{launches}",
         quoted(&glob::Pattern::escape(&source.name)),
-        language.map(|(name, _)| format!("language = \"{name}\"\n")).unwrap_or_default(),
+        language
+            .map(|(name, _)| format!("language = \"{name}\"\n"))
+            .unwrap_or_default(),
         tables.text,
     )
 }
@@ -85,42 +96,71 @@ impl Tables {
                 let name = serde_json::to_value(image).unwrap_or_default().to_string();
                 let size = vec![
                     THREADS;
-                    ["1d", "2d", "3d"].iter().position(|axes| name.contains(axes)).unwrap_or(1)
+                    ["1d", "2d", "3d"]
+                        .iter()
+                        .position(|axes| name.contains(axes))
+                        .unwrap_or(1)
                         + 1
                 ];
                 let options = [("array", "layers = 1\n"), ("depth", "order = \"depth\"\n")];
-                let more: String =
-                    options.iter().filter(|(word, _)| name.contains(word)).map(|(_, line)| *line).collect();
-                self.table("image", param, format!("size = {size:?}\ntype = \"f32\"\n{more}"))
+                let more: String = options
+                    .iter()
+                    .filter(|(word, _)| name.contains(word))
+                    .map(|(_, line)| *line)
+                    .collect();
+                self.table(
+                    "image",
+                    param,
+                    format!("size = {size:?}\ntype = \"f32\"\n{more}"),
+                )
             }
-            Kind::Array { element, len } => list((0..*len).map(|_| self.value(param, element)).collect()),
-            Kind::Struct { fields } => {
-                list(fields.iter().map(|field| self.value(param, &field.layout)).collect())
+            Kind::Array { element, len } => {
+                list((0..*len).map(|_| self.value(param, element)).collect())
             }
+            Kind::Struct { fields } => list(
+                fields
+                    .iter()
+                    .map(|field| self.value(param, &field.layout))
+                    .collect(),
+            ),
         }
     }
 
     fn buffer(&mut self, param: &Param) -> String {
-        let words: Vec<_> = param.spelling.split(|c: char| !c.is_ascii_alphabetic() && c != '_').collect();
+        let words: Vec<_> = param
+            .spelling
+            .split(|c: char| !c.is_ascii_alphabetic() && c != '_')
+            .collect();
         let is_named = |name: &str| {
             words.iter().any(|word| {
-                word.trim_start_matches("__").trim_start_matches('u') == name.trim_start_matches("__")
+                word.trim_start_matches("__").trim_start_matches('u')
+                    == name.trim_start_matches("__")
             })
         };
         let is_unsigned = words.iter().any(|word| word.starts_with('u'));
-        let element =
-            match ELEMENTS.iter().find(|(name, _)| is_named(name)).map_or("32", |(_, element)| element) {
-                bits if bits.starts_with(|c: char| c.is_ascii_digit()) => {
-                    format!("{}{bits}", if is_unsigned { 'u' } else { 'i' })
-                }
-                float => float.to_owned(),
-            };
-        self.table("buffer", param, format!("type = \"{element}\"\nlen = {BUFFER_LEN}\n"))
+        let element = match ELEMENTS
+            .iter()
+            .find(|(name, _)| is_named(name))
+            .map_or("32", |(_, element)| element)
+        {
+            bits if bits.starts_with(|c: char| c.is_ascii_digit()) => {
+                format!("{}{bits}", if is_unsigned { 'u' } else { 'i' })
+            }
+            float => float.to_owned(),
+        };
+        self.table(
+            "buffer",
+            param,
+            format!("type = \"{element}\"\nlen = {BUFFER_LEN}\n"),
+        )
     }
 
     fn table(&mut self, kind: &str, param: &Param, body: String) -> String {
-        let mut name: String =
-            param.name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').collect();
+        let mut name: String = param
+            .name
+            .chars()
+            .filter(|c| c.is_ascii_alphanumeric() || *c == '_')
+            .collect();
         while name.is_empty() || self.bodies.get(&name).is_some_and(|other| *other != body) {
             name += if name.is_empty() { "data" } else { "_" };
         }

@@ -58,15 +58,24 @@ pub struct Flags {
 
 fn tool(written: &str) -> Result<Tool, &'static str> {
     match written.split_once('=').filter(|(_, path)| !path.is_empty()) {
-        Some(("ptxas", path)) => Ok(Tool { kind: Kind::Ptxas, path: path.into() }),
-        Some(("kpipe", path)) => Ok(Tool { kind: Kind::Kpipe, path: path.into() }),
+        Some(("ptxas", path)) => Ok(Tool {
+            kind: Kind::Ptxas,
+            path: path.into(),
+        }),
+        Some(("kpipe", path)) => Ok(Tool {
+            kind: Kind::Kpipe,
+            path: path.into(),
+        }),
         _ => Err("write `ptxas=PATH` or `kpipe=PATH`"),
     }
 }
 
 pub fn run(over: &Over, console: &mut Console) -> Result<(), Failure> {
-    let (Over::Commits { flags, .. } | Over::Passes { flags, .. } | Over::Tools { flags, .. }) = over;
-    let runner = flags.step.runner(flags.metric.limit(flags.step.work.device())?)?;
+    let (Over::Commits { flags, .. } | Over::Passes { flags, .. } | Over::Tools { flags, .. }) =
+        over;
+    let runner = flags
+        .step
+        .runner(flags.metric.limit(flags.step.work.device())?)?;
     let pipeline = &flags.step.absolute_file()?;
     // Commits have pipeline files of their own, so the work tree's may be anything.
     if !matches!(over, Over::Commits { .. }) {
@@ -74,12 +83,24 @@ pub fn run(over: &Over, console: &mut Console) -> Result<(), Failure> {
     }
     let observer = &mut |progress| show(progress, console);
     let finding = process::interruptible(|| match over {
-        Over::Commits { good, bad, current_pipeline, .. } => {
-            let request = commits::Request { pipeline, good, bad, current_pipeline: *current_pipeline };
+        Over::Commits {
+            good,
+            bad,
+            current_pipeline,
+            ..
+        } => {
+            let request = commits::Request {
+                pipeline,
+                good,
+                bad,
+                current_pipeline: *current_pipeline,
+            };
             commits::bisect(&runner, &request, observer)
         }
         Over::Passes { out, .. } => {
-            let out = out.clone().unwrap_or_else(|| flags.step.file().with_file_name(BISECT_FOLDER));
+            let out = out
+                .clone()
+                .unwrap_or_else(|| flags.step.file().with_file_name(BISECT_FOLDER));
             passes::bisect(&runner, pipeline, &out, observer)
         }
         Over::Tools { tools, .. } => tools::bisect(&runner, pipeline, tools, observer),
@@ -96,25 +117,44 @@ pub fn run(over: &Over, console: &mut Console) -> Result<(), Failure> {
 
 fn show(Progress { step, title, left }: Progress, console: &mut Console) {
     let verdict = format!("{:?}", step.verdict).to_lowercase();
-    let left =
-        left.filter(|&left| left > 0).map(|left| format!(" (about {} left)", count(left as usize, "step")));
-    console.text(&format!("{verdict:>7}  {title}{}", left.unwrap_or_default()));
-    let mut earlier = console.report.bisection.iter().flat_map(|so_far| &so_far.steps);
+    let left = left
+        .filter(|&left| left > 0)
+        .map(|left| format!(" (about {} left)", count(left as usize, "step")));
+    console.text(&format!(
+        "{verdict:>7}  {title}{}",
+        left.unwrap_or_default()
+    ));
+    let mut earlier = console
+        .report
+        .bisection
+        .iter()
+        .flat_map(|so_far| &so_far.steps);
     let is_judged = matches!(step.verdict, Verdict::Good | Verdict::Bad);
     let is_news = !is_judged || earlier.all(|earlier| earlier.detail != step.detail);
     if is_news {
         console.text(&format!("{:9}{}", "", step.detail));
     }
-    console.report.bisection.get_or_insert_default().steps.push(step);
+    console
+        .report
+        .bisection
+        .get_or_insert_default()
+        .steps
+        .push(step);
 }
 
 fn hidden(suspects: Vec<(String, String)>, console: &mut Console) -> Failure {
     let (places, titles): (Vec<_>, Vec<_>) = suspects.into_iter().unzip();
-    let range = [places.first(), places.last()].map(|place| place.cloned().unwrap_or_default()).join(" to ");
+    let range = [places.first(), places.last()]
+        .map(|place| place.cloned().unwrap_or_default())
+        .join(" to ");
     let message = format!(
         "inconclusive: steps that can't be judged hide the culprit among {}, from {range}",
         places.len()
     );
     console.report.bisection.get_or_insert_default().suspects = places;
-    Failure::kernel(titles.into_iter().fold(Diagnostic::error("inconclusive", message), Diagnostic::note))
+    Failure::kernel(
+        titles
+            .into_iter()
+            .fold(Diagnostic::error("inconclusive", message), Diagnostic::note),
+    )
 }

@@ -45,8 +45,13 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
     let limit = args.metric.limit(args.work.device())?;
     let (old, mut new) = (BuiltFolder::read(&args.old)?, BuiltFolder::read(&args.new)?);
     let all = || old.kernels.iter().chain(&new.kernels);
-    args.work.check_kernel_globs(&all().map(|kernel| kernel.name.as_str()).collect::<Vec<_>>())?;
-    if let Some(arch) = args.arch.iter().find(|arch| !all().any(|kernel| kernel.arch == **arch)) {
+    args.work
+        .check_kernel_globs(&all().map(|kernel| kernel.name.as_str()).collect::<Vec<_>>())?;
+    if let Some(arch) = args
+        .arch
+        .iter()
+        .find(|arch| !all().any(|kernel| kernel.arch == **arch))
+    {
         let message = format!("neither folder holds a kernel for `--arch {arch}`");
         return Err(Failure::usage(Diagnostic::error("usage", message)));
     }
@@ -56,8 +61,10 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
     }
     let mut findings = unbuilt(&new, &kernels, args);
     if let Some(limit) = limit {
-        findings =
-            findings.into_iter().map(|warning| Diagnostic::error(&warning.code, warning.message)).collect();
+        findings = findings
+            .into_iter()
+            .map(|warning| Diagnostic::error(&warning.code, warning.message))
+            .collect();
         findings.extend(gate(&old, &new, &kernels, limit, args)?);
     }
 
@@ -67,15 +74,20 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
         path => {
             console.text(&render(&kernels));
             if let Some(path) = path {
-                save::replace_file(path, |file| file.write_all(table.as_bytes())).map_err(|error| {
-                    let message = format!("can't write `{}`: {error}", path.display());
-                    Failure::usage(Diagnostic::error("write-failed", message))
-                })?;
+                save::replace_file(path, |file| file.write_all(table.as_bytes())).map_err(
+                    |error| {
+                        let message = format!("can't write `{}`: {error}", path.display());
+                        Failure::usage(Diagnostic::error("write-failed", message))
+                    },
+                )?;
             }
         }
     }
     console.list_kernels(std::mem::take(&mut new.kernels), &args.new);
-    console.diagnose(Blame::Kernel, old.warnings.into_iter().chain(new.warnings).chain(findings));
+    console.diagnose(
+        Blame::Kernel,
+        old.warnings.into_iter().chain(new.warnings).chain(findings),
+    );
     console.report.diff = Some(kernels);
     Ok(())
 }
@@ -84,7 +96,9 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
 fn unbuilt(new: &BuiltFolder, kernels: &[KernelDiff], args: &Args) -> Vec<Diagnostic> {
     let folder = args.new.display();
     let sources = new.failed.iter().filter(|failed| failed.name.is_none());
-    let failed = kernels.iter().filter(|kernel| kernel.change == KernelChange::Failed);
+    let failed = kernels
+        .iter()
+        .filter(|kernel| kernel.change == KernelChange::Failed);
     let mut messages: Vec<_> = (sources.map(|failed| format!("`{}`", failed.source)))
         .chain(failed.map(|kernel| format!("kernel `{}`", kernel.name)))
         .map(|what| format!("{what} failed to build in `{folder}`"))
@@ -94,11 +108,17 @@ fn unbuilt(new: &BuiltFolder, kernels: &[KernelDiff], args: &Args) -> Vec<Diagno
     let report = std::fs::read(args.new.join(REPORT))
         .ok()
         .and_then(|bytes| serde_json::from_slice::<Report>(&bytes).ok());
-    if report.is_some_and(|report| !report.ok && report.kernels.iter().all(|kernel| kernel.entry.is_none())) {
-        messages
-            .push(format!("the last build into `{folder}` failed, so its kernels are from an earlier one"));
+    if report.is_some_and(|report| {
+        !report.ok && report.kernels.iter().all(|kernel| kernel.entry.is_none())
+    }) {
+        messages.push(format!(
+            "the last build into `{folder}` failed, so its kernels are from an earlier one"
+        ));
     }
-    messages.into_iter().map(|message| Diagnostic::warning("not-built", message)).collect()
+    messages
+        .into_iter()
+        .map(|message| Diagnostic::warning("not-built", message))
+        .collect()
 }
 
 fn gate(
@@ -111,14 +131,24 @@ fn gate(
     let times = |built: &BuiltFolder, folder| {
         let filter = KernelFilter::new(&args.work.kernels);
         let launches = || built.plan.iter().flat_map(|plan| &plan.launches);
-        let is_wanted =
-            |name: &str| launches().any(|launch| launch.name == name && filter.accepts(&launch.kernel));
-        let timed = timing::launches(built, folder)?.into_iter().filter(|timed| is_wanted(&timed.name));
-        Ok::<Vec<_>, Failure>(timed.map(|timed| Reading::of_launch(&timed.name, timed.ms)).collect())
+        let is_wanted = |name: &str| {
+            launches().any(|launch| launch.name == name && filter.accepts(&launch.kernel))
+        };
+        let timed = timing::launches(built, folder)?
+            .into_iter()
+            .filter(|timed| is_wanted(&timed.name));
+        Ok::<Vec<_>, Failure>(
+            timed
+                .map(|timed| Reading::of_launch(&timed.name, timed.ms))
+                .collect(),
+        )
     };
     let (before, now) = match limit.metric {
         // The old times only inform, so an old folder that can't be timed stops nothing.
-        Metric::Time => (times(old, &args.old).unwrap_or_default(), times(new, &args.new)?),
+        Metric::Time => (
+            times(old, &args.old).unwrap_or_default(),
+            times(new, &args.new)?,
+        ),
         _ => (Vec::new(), diff::readings(kernels, limit, &args.new)?),
     };
     let judge = |reading: &Reading| {
@@ -133,10 +163,12 @@ fn gate(
         } else {
             return None;
         };
-        let earlier = before.iter().find(|earlier| earlier.subject == reading.subject);
-        finding
-            .notes
-            .extend(earlier.map(|earlier| format!("in the old folder, {}", limit.describe(earlier))));
+        let earlier = before
+            .iter()
+            .find(|earlier| earlier.subject == reading.subject);
+        finding.notes.extend(
+            earlier.map(|earlier| format!("in the old folder, {}", limit.describe(earlier))),
+        );
         Some(finding)
     };
     Ok(now.iter().filter_map(judge).collect())
@@ -144,15 +176,41 @@ fn gate(
 
 fn render(kernels: &[KernelDiff]) -> String {
     let mut text = String::new();
-    for KernelDiff { name, source, arch, ptx_diff, .. } in kernels {
-        text.extend(ptx_diff.as_ref().map(|diff| format!("PTX of `{name}` ({source}, {arch})\n{diff}\n")));
+    for KernelDiff {
+        name,
+        source,
+        arch,
+        ptx_diff,
+        ..
+    } in kernels
+    {
+        text.extend(
+            ptx_diff
+                .as_ref()
+                .map(|diff| format!("PTX of `{name}` ({source}, {arch})\n{diff}\n")),
+        );
     }
-    let changed = kernels.iter().filter(|kernel| kernel.change != KernelChange::Same).map(diff::cells);
-    let rows: Vec<_> = [diff::COLUMNS.map(str::to_owned)].into_iter().chain(changed).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let changed = kernels
+        .iter()
+        .filter(|kernel| kernel.change != KernelChange::Same)
+        .map(diff::cells);
+    let rows: Vec<_> = [diff::COLUMNS.map(str::to_owned)]
+        .into_iter()
+        .chain(changed)
+        .collect();
+    let width = |column: usize| {
+        rows.iter()
+            .map(|row| row[column].chars().count())
+            .max()
+            .unwrap_or(0)
+    };
     let widths: Vec<_> = (0..diff::COLUMNS.len()).map(width).collect();
     for row in rows.iter().filter(|_| rows.len() > 1) {
-        let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        let cells: Vec<_> = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| format!("{cell:width$}"))
+            .collect();
         text += &format!("{}\n", cells.join("  ").trim_end());
     }
     text + &format!("Kernels: {}", diff::totals(kernels))

@@ -55,10 +55,17 @@ impl MetricFlags {
                 let message = "`--metric time` needs a GPU, and can't be used with `--device sim`";
                 return Err(Failure::usage(Diagnostic::error("usage", message)));
             }
-            Some(MetricName::Time) => kpipe_device::probe_gpu().map(|_| Metric::Time).map_err(|why| {
-                let error = Diagnostic::error("no-device", format!("`--metric time` needs a GPU: {why}"));
-                Failure::missing(error.help("`--metric instructions` needs none"))
-            })?,
+            Some(MetricName::Time) => {
+                kpipe_device::probe_gpu()
+                    .map(|_| Metric::Time)
+                    .map_err(|why| {
+                        let error = Diagnostic::error(
+                            "no-device",
+                            format!("`--metric time` needs a GPU: {why}"),
+                        );
+                        Failure::missing(error.help("`--metric instructions` needs none"))
+                    })?
+            }
         };
         Ok(self.limit.map(|most| Limit { metric, most }))
     }
@@ -88,7 +95,11 @@ pub struct StepFlags {
 impl StepFlags {
     /// As typed.
     pub fn file(&self) -> PathBuf {
-        if self.pipeline.is_dir() { self.pipeline.join(pipeline::FILE_NAME) } else { self.pipeline.clone() }
+        if self.pipeline.is_dir() {
+            self.pipeline.join(pipeline::FILE_NAME)
+        } else {
+            self.pipeline.clone()
+        }
     }
 
     pub fn absolute_file(&self) -> Result<PathBuf, Failure> {
@@ -99,10 +110,18 @@ impl StepFlags {
         let jobs = format!("--jobs={}", self.work.jobs());
         let mut build_flags = vec![jobs.clone()];
         build_flags.extend(self.arch.iter().map(|arch| format!("--arch={arch}")));
-        build_flags.extend(self.work.kernels.iter().map(|glob| format!("--kernel={glob}")));
+        build_flags.extend(
+            self.work
+                .kernels
+                .iter()
+                .map(|glob| format!("--kernel={glob}")),
+        );
         build_flags.extend(self.no_cache.then(|| "--no-cache".to_owned()));
 
-        let SimOptions { step_limit, check_races } = self.sim.options();
+        let SimOptions {
+            step_limit,
+            check_races,
+        } = self.sim.options();
         let mut launch_flags = vec![jobs];
         launch_flags.extend(match self.work.device() {
             DeviceChoice::Auto => None,

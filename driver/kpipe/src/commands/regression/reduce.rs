@@ -21,7 +21,10 @@ pub struct Args {
 
 pub fn run(Args { out, step }: &Args, console: &mut Console) -> Result<(), Failure> {
     let (pipeline, home) = building::read_pipeline(&step.file(), console)?;
-    let (out, runner) = (out.clone().unwrap_or_else(|| home.join(REDUCED_FOLDER)), step.runner(None)?);
+    let (out, runner) = (
+        out.clone().unwrap_or_else(|| home.join(REDUCED_FOLDER)),
+        step.runner(None)?,
+    );
     let (reduction, error) = process::interruptible(|| {
         let mut clock = None;
         let starting = &mut |error: &Diagnostic, lines| {

@@ -38,40 +38,67 @@ pub struct Args {
 
 pub fn run(args: &Args, compiler_flags: &[String], console: &mut Console) -> Result<(), Failure> {
     if args.flags.work.device() == DeviceChoice::Cuda || args.sim.options().check_races {
-        let message =
-            "`kpipe stats` counts on the simulator, so it takes neither `--device cuda` nor `--check`";
+        let message = "`kpipe stats` counts on the simulator, so it takes neither `--device cuda` nor `--check`";
         return Err(Failure::usage(Diagnostic::error("usage", message)));
     }
-    let (pipelines, files): (Vec<_>, Vec<_>) = args.files.iter().partition(|file| is_pipeline(file));
+    let (pipelines, files): (Vec<_>, Vec<_>) =
+        args.files.iter().partition(|file| is_pipeline(file));
     let mut kernels = Vec::new();
     if !files.is_empty() {
-        let sources = files.iter().map(|file| building::source(file, &args.language, compiler_flags));
-        let build =
-            Build::of_sources(Source::distinct(sources.collect::<Result<_, _>>()?), &args.flags, console)?;
+        let sources = files
+            .iter()
+            .map(|file| building::source(file, &args.language, compiler_flags));
+        let build = Build::of_sources(
+            Source::distinct(sources.collect::<Result<_, _>>()?),
+            &args.flags,
+            console,
+        )?;
         kernels = levels(args, &build, &[], console)?;
     }
     for path in pipelines {
         let (mut pipeline, home) = building::read_pipeline(path, console)?;
-        for source in pipeline.sources.iter_mut().filter(|source| source.language != Language::Ptx) {
-            source.flags.extend(compiler_flags.iter().cloned().chain(["-lineinfo".to_owned()]));
+        for source in pipeline
+            .sources
+            .iter_mut()
+            .filter(|source| source.language != Language::Ptx)
+        {
+            source.flags.extend(
+                compiler_flags
+                    .iter()
+                    .cloned()
+                    .chain(["-lineinfo".to_owned()]),
+            );
         }
         let build = Build::of_pipeline(&pipeline, &home, &args.flags, console)?;
         let plan = build.bind(&pipeline.plan)?;
         let runs = args.flags.last_stage() == Stage::Cubin;
-        let profiles = if runs { simulate::run(&plan, args, console) } else { Vec::new() };
+        let profiles = if runs {
+            simulate::run(&plan, args, console)
+        } else {
+            Vec::new()
+        };
         kernels.extend(levels(args, &build, &profiles, console)?);
     }
     if args.csv {
         console.result(table::csv(&kernels));
     } else {
-        console.page(|| kernels.iter().map(table::render).collect::<Vec<_>>().join("\n"));
+        console.page(|| {
+            kernels
+                .iter()
+                .map(table::render)
+                .collect::<Vec<_>>()
+                .join("\n")
+        });
     }
     console.report.kernels = kernels;
     Ok(())
 }
 
 fn is_pipeline(path: &Path) -> bool {
-    path.is_dir() || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+    path.is_dir()
+        || path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
 }
 
 /// The build's kernels, each with its counts. One that failed to build has those as written.
@@ -88,10 +115,15 @@ fn levels(
     let mut kernels = console.report.kernels.clone();
     for kernel in &mut kernels {
         // Of a list of architectures, the simulator runs the first.
-        let is_first =
-            build.request.archs.first().is_some_and(|first| first.capability() == kernel.arch.capability());
+        let is_first = build
+            .request
+            .archs
+            .first()
+            .is_some_and(|first| first.capability() == kernel.arch.capability());
         let profile = profiles.iter().find(|profile| {
-            is_first && profile.source == kernel.source && Some(&profile.entry) == kernel.entry.as_ref()
+            is_first
+                && profile.source == kernel.source
+                && Some(&profile.entry) == kernel.entry.as_ref()
         });
         kernel.stats = Levels {
             written: written(kernel, &counts),
@@ -108,20 +140,28 @@ fn of_source<'c, T>(kernel: &KernelReport, all: &'c BySource<T>) -> &'c [(String
         let is_alike = |(source, arch): &(String, Arch)| {
             *source == kernel.source && arch.capability() == kernel.arch.capability()
         };
-        all.iter().find(|(key, _)| is_alike(key)).map(|(_, kernels)| kernels)
+        all.iter()
+            .find(|(key, _)| is_alike(key))
+            .map(|(_, kernels)| kernels)
     };
-    all.get(&(kernel.source.clone(), kernel.arch)).or_else(alike).map_or(&[], Vec::as_slice)
+    all.get(&(kernel.source.clone(), kernel.arch))
+        .or_else(alike)
+        .map_or(&[], Vec::as_slice)
 }
 
 /// A pass may have renamed the entry, and a kernel that failed has none.
 fn written(kernel: &KernelReport, counts: &Counts) -> Option<Written> {
     let candidates = of_source(kernel, &counts.written);
-    let by_entry = candidates.iter().find(|(symbol, _)| Some(symbol) == kernel.entry.as_ref());
+    let by_entry = candidates
+        .iter()
+        .find(|(symbol, _)| Some(symbol) == kernel.entry.as_ref());
     let mut by_name = candidates.iter().filter(|(symbol, _)| {
         source_name(symbol) == kernel.name || overload(symbol).as_ref() == Some(&kernel.name)
     });
     let only_namesake = || by_name.next().filter(|_| by_name.next().is_none());
-    by_entry.or_else(only_namesake).map(|(_, written)| written.clone())
+    by_entry
+        .or_else(only_namesake)
+        .map(|(_, written)| written.clone())
 }
 
 fn compiled(
@@ -131,10 +171,14 @@ fn compiled(
     profile: Option<&Profile>,
 ) -> Option<Compiled> {
     let entry = report.entry.as_ref()?;
-    let units =
-        build.output.units.iter().filter(|unit| unit.source == report.source && unit.arch == report.arch);
-    let (unit, kernel) = (units.flat_map(|unit| unit.kernels.iter().map(move |kernel| (unit, kernel))))
-        .find(|(_, kernel)| kernel.signature.entry == *entry)?;
+    let units = build
+        .output
+        .units
+        .iter()
+        .filter(|unit| unit.source == report.source && unit.arch == report.arch);
+    let (unit, kernel) = (units
+        .flat_map(|unit| unit.kernels.iter().map(move |kernel| (unit, kernel))))
+    .find(|(_, kernel)| kernel.signature.entry == *entry)?;
     let (accesses, ptx_instructions) =
         kpipe_stats::count_code(&kpipe_ptx::parse(unit.code.ptx.as_deref()?).ok()?, entry);
     let launch = profile.map(|profile| profile.geometry);

@@ -18,8 +18,15 @@ pub fn run(plan: &BoundPlan, args: &Args, console: &mut Console) -> Vec<Profile>
     launching::size_pool(&args.flags.work);
     let profiler = Arc::new(Profiler::default());
     let mut device = kpipe_device::watched_simulator(&args.sim.options(), profiler.clone());
-    console.report.device = Some(DeviceReport { kind: device.kind(), description: device.description() });
-    let mut collector = Collector { console, profiler: &profiler, kernels: Vec::new() };
+    console.report.device = Some(DeviceReport {
+        kind: device.kind(),
+        description: device.description(),
+    });
+    let mut collector = Collector {
+        console,
+        profiler: &profiler,
+        kernels: Vec::new(),
+    };
     if let Some(blame) = kpipe_device::execute(&mut *device, plan, &mut collector).blame {
         collector.console.blame(blame);
     }
@@ -35,11 +42,12 @@ struct Collector<'a> {
 impl Observer for Collector<'_> {
     fn finished(&mut self, report: &LaunchReport, diagnostics: &[Diagnostic]) {
         let profile = self.profiler.take();
+        self.console.report.launches.push(LaunchReport {
+            run: profile.as_ref().map(Profile::report),
+            ..report.clone()
+        });
         self.console
-            .report
-            .launches
-            .push(LaunchReport { run: profile.as_ref().map(Profile::report), ..report.clone() });
-        self.console.diagnose(Blame::Kernel, diagnostics.iter().cloned());
+            .diagnose(Blame::Kernel, diagnostics.iter().cloned());
         let Some(profile) = profile else { return };
         match self
             .kernels

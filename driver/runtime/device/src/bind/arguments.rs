@@ -20,7 +20,8 @@ impl Packed {
     pub fn with_addresses(&self, addresses: &[u64]) -> Vec<u8> {
         let mut bytes = self.bytes.clone();
         for &(offset, buffer) in &self.pointers {
-            bytes[offset..][..POINTER_SIZE as usize].copy_from_slice(&addresses[buffer].to_le_bytes());
+            bytes[offset..][..POINTER_SIZE as usize]
+                .copy_from_slice(&addresses[buffer].to_le_bytes());
         }
         bytes
     }
@@ -40,19 +41,28 @@ pub(super) fn pack(
     if launch.args.len() != signature.params.len() {
         return Err(vec![wrong_count(launch, signature)]);
     }
-    let mut arguments = Arguments { params: Vec::new(), dynamic_shared: launch.shared.into() };
+    let mut arguments = Arguments {
+        params: Vec::new(),
+        dynamic_shared: launch.shared.into(),
+    };
     let mut errors = Vec::new();
     for (index, (param, argument)) in signature.params.iter().zip(&launch.args).enumerate() {
         let mut packer = Packer {
             plan,
-            packed: Packed { bytes: vec![0; param.layout.size as usize], pointers: Vec::new() },
+            packed: Packed {
+                bytes: vec![0; param.layout.size as usize],
+                pointers: Vec::new(),
+            },
             dynamic_shared: &mut arguments.dynamic_shared,
         };
         match packer.put(0, &param.layout, &argument.value) {
             Ok(()) => arguments.params.push(packer.packed),
             Err(Mismatch { path, wants, value }) => {
-                let part =
-                    if path.is_empty() { String::new() } else { format!(" at `{}{path}`", param.name) };
+                let part = if path.is_empty() {
+                    String::new()
+                } else {
+                    format!(" at `{}{path}`", param.name)
+                };
                 let message = format!(
                     "argument {} of kernel `{}`, `{}`, takes {wants}{part}, but got {}",
                     index + 1,
@@ -60,21 +70,43 @@ pub(super) fn pack(
                     declaration(param),
                     describe(plan, value),
                 );
-                errors.push(Diagnostic::error("argument-type", message).at(argument.location.clone()));
+                errors.push(
+                    Diagnostic::error("argument-type", message).at(argument.location.clone()),
+                );
             }
         }
     }
-    if errors.is_empty() { Ok(arguments) } else { Err(errors) }
+    if errors.is_empty() {
+        Ok(arguments)
+    } else {
+        Err(errors)
+    }
 }
 
-pub(super) fn pack_setting(plan: &Plan, layout: &Layout, setting: &Setting) -> Result<Packed, Diagnostic> {
-    let packed = Packed { bytes: vec![0; layout.size as usize], pointers: Vec::new() };
-    let mut packer = Packer { plan, packed, dynamic_shared: &mut 0 };
-    packer.put(0, layout, &setting.value).map_err(|Mismatch { path, wants, value }| {
-        let message =
-            format!("variable `{}{path}` takes {wants}, but got {}", setting.variable, describe(plan, value));
-        Diagnostic::error("variable-type", message).at(setting.location.clone())
-    })?;
+pub(super) fn pack_setting(
+    plan: &Plan,
+    layout: &Layout,
+    setting: &Setting,
+) -> Result<Packed, Diagnostic> {
+    let packed = Packed {
+        bytes: vec![0; layout.size as usize],
+        pointers: Vec::new(),
+    };
+    let mut packer = Packer {
+        plan,
+        packed,
+        dynamic_shared: &mut 0,
+    };
+    packer
+        .put(0, layout, &setting.value)
+        .map_err(|Mismatch { path, wants, value }| {
+            let message = format!(
+                "variable `{}{path}` takes {wants}, but got {}",
+                setting.variable,
+                describe(plan, value)
+            );
+            Diagnostic::error("variable-type", message).at(setting.location.clone())
+        })?;
     Ok(packer.packed)
 }
 
@@ -87,12 +119,19 @@ fn wrong_count(launch: &Launch, signature: &Signature) -> Diagnostic {
         params.join(", "),
         launch.args.len(),
     );
-    let location = launch.args.get(params.len()).map_or(&launch.location, |extra| &extra.location);
+    let location = launch
+        .args
+        .get(params.len())
+        .map_or(&launch.location, |extra| &extra.location);
     Diagnostic::error("argument-count", message).at(location.clone())
 }
 
 fn declaration(param: &Param) -> String {
-    let gap = if param.name.is_empty() || param.spelling.ends_with('*') { "" } else { " " };
+    let gap = if param.name.is_empty() || param.spelling.ends_with('*') {
+        ""
+    } else {
+        " "
+    };
     format!("{}{gap}{}", param.spelling, param.name)
 }
 
@@ -103,11 +142,26 @@ fn describe(plan: &Plan, value: &Value) -> String {
         Value::Int(value) => value.to_string(),
         Value::Float(value) => format!("{value:?}"),
         Value::List(values) => {
-            format!("[{}]", values.iter().map(|value| describe(plan, value)).collect::<Vec<_>>().join(", "))
+            format!(
+                "[{}]",
+                values
+                    .iter()
+                    .map(|value| describe(plan, value))
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
         }
         Value::Buffer(index) => match &plan.buffers[*index] {
-            Buffer { name, image: Some(image), .. } => format!("the image \"{name}\", which is {image}"),
-            Buffer { name, variable: Some(_), .. } => format!("the variable \"{name}\""),
+            Buffer {
+                name,
+                image: Some(image),
+                ..
+            } => format!("the image \"{name}\", which is {image}"),
+            Buffer {
+                name,
+                variable: Some(_),
+                ..
+            } => format!("the variable \"{name}\""),
             Buffer { name, .. } => format!("the buffer \"{name}\""),
         },
         Value::Sampler(_) => "a sampler".to_owned(),
@@ -140,7 +194,9 @@ impl Packer<'_> {
     /// Writes a value `bit` bits into the parameter.
     fn put<'v>(&mut self, bit: u64, layout: &Layout, value: &'v Value) -> Result<(), Mismatch<'v>> {
         match (&layout.kind, value) {
-            (Kind::Array { element, len }, Value::List(values)) if values.len() == *len as usize => {
+            (Kind::Array { element, len }, Value::List(values))
+                if values.len() == *len as usize =>
+            {
                 values.iter().zip(0..).try_for_each(|(value, index)| {
                     self.put(bit + index * u64::from(element.size) * 8, element, value)
                         .map_err(|mismatch| mismatch.within(&format!("[{index}]")))
@@ -153,10 +209,19 @@ impl Packer<'_> {
                 })
             }
             (Kind::Untyped, Value::List(values)) if values.len() == layout.size as usize => {
-                let element = Box::new(Layout { size: 1, kind: Kind::Int { bits: 8 } });
+                let element = Box::new(Layout {
+                    size: 1,
+                    kind: Kind::Int { bits: 8 },
+                });
                 self.put(
                     bit,
-                    &Layout { size: layout.size, kind: Kind::Array { element, len: layout.size } },
+                    &Layout {
+                        size: layout.size,
+                        kind: Kind::Array {
+                            element,
+                            len: layout.size,
+                        },
+                    },
                     value,
                 )
             }
@@ -175,8 +240,12 @@ impl Packer<'_> {
                 self.put_bits(bit, 1, i128::from(*flag))
             }
             (Kind::Bool, Value::Int(flag @ (0 | 1))) => self.put_bits(bit, 1, *flag),
-            (Kind::Int { bits }, Value::Int(int)) if fits(*int, *bits) => self.put_bits(bit, *bits, *int),
-            (Kind::Untyped, Value::Int(int)) if fits(*int, width) => self.put_bits(bit, width, *int),
+            (Kind::Int { bits }, Value::Int(int)) if fits(*int, *bits) => {
+                self.put_bits(bit, *bits, *int)
+            }
+            (Kind::Untyped, Value::Int(int)) if fits(*int, width) => {
+                self.put_bits(bit, width, *int)
+            }
             (Kind::Float { format }, Value::Int(int)) => {
                 self.put_bits(bit, width, format.encode(*int as f64)?.into())
             }
@@ -205,7 +274,9 @@ impl Packer<'_> {
                 Some(())
             }
             (Kind::Local { align }, Value::Local { bytes }) => {
-                let offset = self.dynamic_shared.next_multiple_of(u64::from(*align).max(1));
+                let offset = self
+                    .dynamic_shared
+                    .next_multiple_of(u64::from(*align).max(1));
                 *self.dynamic_shared = offset + u64::from(*bytes);
                 self.put_bits(bit, u32::BITS, offset.into())
             }
@@ -258,18 +329,32 @@ fn wants(layout: &Layout) -> String {
             let (axes, has_layers) = image.axes_and_layers();
             let is_depth = matches!(image, ImageKind::Depth2d | ImageKind::DepthArray2d);
             let order = if is_depth { " of order `depth`" } else { "" };
-            format!("a {axes}D image{order} {} `layers`", if has_layers { "with" } else { "without" })
+            format!(
+                "a {axes}D image{order} {} `layers`",
+                if has_layers { "with" } else { "without" }
+            )
         }
-        Kind::Sampler => "a sampler, such as { addressing = \"clamp\", filter = \"linear\" }".to_owned(),
+        Kind::Sampler => {
+            "a sampler, such as { addressing = \"clamp\", filter = \"linear\" }".to_owned()
+        }
         Kind::Local { .. } => "{ local = BYTES }".to_owned(),
         Kind::Array { len, .. } => format!("a list of {}", count(*len as usize, "element")),
         Kind::Struct { fields } => {
             let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
-            format!("a list of {} ({})", count(names.len(), "field"), names.join(", "))
+            format!(
+                "a list of {} ({})",
+                count(names.len(), "field"),
+                names.join(", ")
+            )
         }
-        Kind::Untyped if layout.size == POINTER_SIZE => "a buffer's name or a number of 8 bytes".to_owned(),
+        Kind::Untyped if layout.size == POINTER_SIZE => {
+            "a buffer's name or a number of 8 bytes".to_owned()
+        }
         Kind::Untyped => {
-            format!("a number of {}, or a list of those bytes", count(layout.size as usize, "byte"))
+            format!(
+                "a number of {}, or a list of those bytes",
+                count(layout.size as usize, "byte")
+            )
         }
     }
 }

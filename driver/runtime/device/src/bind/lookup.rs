@@ -32,18 +32,35 @@ struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     fn new(name: &'a str, overload: Option<&'a str>, source: Option<&'a str>) -> Self {
-        let exact: Vec<_> = [Some(name), overload].into_iter().flatten().map(squeeze).collect();
-        let short = exact.iter().flat_map(|spelling| shortenings(spelling)).collect();
-        Self { name, overload, source, exact, short, builds: Vec::new(), runnable: false }
+        let exact: Vec<_> = [Some(name), overload]
+            .into_iter()
+            .flatten()
+            .map(squeeze)
+            .collect();
+        let short = exact
+            .iter()
+            .flat_map(|spelling| shortenings(spelling))
+            .collect();
+        Self {
+            name,
+            overload,
+            source,
+            exact,
+            short,
+            builds: Vec::new(),
+            runnable: false,
+        }
     }
 
     fn is_called(&self, spellings: &[String], wanted: &str) -> bool {
         // Of a kernel that wasn't built only the name is known, so any parameter list may be its own.
         let takes_any_list = self.builds.is_empty();
-        spellings.iter().any(|spelling| match wanted.strip_prefix(spelling.as_str()) {
-            Some(rest) => rest.is_empty() || (takes_any_list && rest.starts_with('(')),
-            None => false,
-        })
+        spellings
+            .iter()
+            .any(|spelling| match wanted.strip_prefix(spelling.as_str()) {
+                Some(rest) => rest.is_empty() || (takes_any_list && rest.starts_with('(')),
+                None => false,
+            })
     }
 
     fn label(&self) -> String {
@@ -62,15 +79,22 @@ impl<'a> Catalog<'a> {
         for unit in built.units {
             for kernel in &unit.kernels {
                 let signature = &kernel.signature;
-                let index = *by_symbol.entry((&unit.source, &signature.entry)).or_insert_with(|| {
-                    let mut entry =
-                        Entry::new(&signature.name, signature.overload.as_deref(), Some(&unit.source));
-                    entry.exact.push(signature.entry.clone());
-                    entry.exact.extend(signature.spellings.iter().map(|spelling| squeeze(spelling)));
-                    entry.runnable = true;
-                    entries.push(entry);
-                    entries.len() - 1
-                });
+                let index = *by_symbol
+                    .entry((&unit.source, &signature.entry))
+                    .or_insert_with(|| {
+                        let mut entry = Entry::new(
+                            &signature.name,
+                            signature.overload.as_deref(),
+                            Some(&unit.source),
+                        );
+                        entry.exact.push(signature.entry.clone());
+                        entry
+                            .exact
+                            .extend(signature.spellings.iter().map(|spelling| squeeze(spelling)));
+                        entry.runnable = true;
+                        entries.push(entry);
+                        entries.len() - 1
+                    });
                 entries[index].builds.push((unit, kernel));
             }
         }
@@ -83,7 +107,12 @@ impl<'a> Catalog<'a> {
             for entry in &mut entries {
                 let same = entry.source == Some(&failed.source)
                     && failed.name.as_deref().is_none_or(|name| name == entry.name);
-                if same && entry.builds.iter().all(|(unit, _)| unit.arch != failed.arch) {
+                if same
+                    && entry
+                        .builds
+                        .iter()
+                        .all(|(unit, _)| unit.arch != failed.arch)
+                {
                     entry.runnable = false;
                     known = true;
                 }
@@ -94,20 +123,35 @@ impl<'a> Catalog<'a> {
                 Some(_) => {}
             }
         }
-        entries.extend(built.left_out.iter().map(|name| Entry::new(name, None, None)));
-        Self { entries, broken_sources }
+        entries.extend(
+            built
+                .left_out
+                .iter()
+                .map(|name| Entry::new(name, None, None)),
+        );
+        Self {
+            entries,
+            broken_sources,
+        }
     }
 
     /// The kernel's build for each architecture, or none if the launch is to be skipped.
     pub fn find(&self, launch: &Launch) -> Result<&[(&'a Unit, &'a Kernel)], Diagnostic> {
         let in_scope = self.scope(launch);
-        let entries: Vec<_> =
-            self.entries.iter().filter(|entry| entry.source.is_none_or(&in_scope)).collect();
+        let entries: Vec<_> = self
+            .entries
+            .iter()
+            .filter(|entry| entry.source.is_none_or(&in_scope))
+            .collect();
         let wanted = squeeze(&launch.kernel);
         let wanted = wanted.as_str();
 
         let matching = |test: &dyn Fn(&Entry) -> bool| -> Vec<&Entry<'a>> {
-            entries.iter().copied().filter(|entry| test(entry)).collect()
+            entries
+                .iter()
+                .copied()
+                .filter(|entry| test(entry))
+                .collect()
         };
         let found = [
             matching(&|entry| entry.exact.iter().any(|spelling| spelling == wanted)),
@@ -127,7 +171,11 @@ impl<'a> Catalog<'a> {
     }
 
     fn sources(&self) -> Vec<&'a str> {
-        let mut sources: Vec<_> = self.entries.iter().filter_map(|entry| entry.source).collect();
+        let mut sources: Vec<_> = self
+            .entries
+            .iter()
+            .filter_map(|entry| entry.source)
+            .collect();
         sources.extend(&self.broken_sources);
         sources.sort_unstable();
         sources.dedup();
@@ -137,11 +185,15 @@ impl<'a> Catalog<'a> {
     /// Whether the launch's `source` admits a source: by its whole path or, failing that, by its end.
     fn scope<'l>(&self, launch: &'l Launch) -> impl Fn(&str) -> bool + 'l {
         fn parts(path: &str) -> Vec<Component<'_>> {
-            Path::new(path).components().filter(|part| *part != Component::CurDir).collect()
+            Path::new(path)
+                .components()
+                .filter(|part| *part != Component::CurDir)
+                .collect()
         }
         let wanted = launch.source.as_deref().map(parts);
-        let whole =
-            wanted.as_ref().is_some_and(|wanted| self.sources().iter().any(|name| parts(name) == *wanted));
+        let whole = wanted
+            .as_ref()
+            .is_some_and(|wanted| self.sources().iter().any(|name| parts(name) == *wanted));
         move |source| match &wanted {
             None => true,
             Some(wanted) if whole => parts(source) == *wanted,
@@ -160,29 +212,47 @@ impl<'a> Catalog<'a> {
             return error.help(suggest(source, "sources with kernels", &self.sources()));
         }
         // A slip in `sum` should still lead to `ns::sum<float>`.
-        let spellings = entries.iter().flat_map(|entry| &entry.short).map(String::as_str);
+        let spellings = entries
+            .iter()
+            .flat_map(|entry| &entry.short)
+            .map(String::as_str);
         let meant = nearest(&squeeze(name), spellings).and_then(|near| {
-            entries.iter().find(|entry| entry.short.iter().any(|spelling| spelling == near))
+            entries
+                .iter()
+                .find(|entry| entry.short.iter().any(|spelling| spelling == near))
         });
         let names: Vec<_> = entries.iter().map(|entry| entry.name).collect();
-        error.help(suggest(meant.map_or(name, |entry| entry.name), "kernels", &names))
+        error.help(suggest(
+            meant.map_or(name, |entry| entry.name),
+            "kernels",
+            &names,
+        ))
     }
 }
 
 fn ambiguous(launch: &Launch, found: &[&Entry]) -> Diagnostic {
     let labels: Vec<_> = found.iter().map(|entry| entry.label()).collect();
-    let message =
-        format!("the kernel name `{}` is ambiguous: it may be {}", launch.kernel, labels.join(" or "));
+    let message = format!(
+        "the kernel name `{}` is ambiguous: it may be {}",
+        launch.kernel,
+        labels.join(" or ")
+    );
     let help = if found.iter().all(|entry| entry.source == found[0].source) {
         "write the kernel as it is listed here"
     } else {
         "name the kernel's file with `source = \"...\"`"
     };
-    Diagnostic::error("ambiguous-kernel", message).at(launch.location.clone()).help(help)
+    Diagnostic::error("ambiguous-kernel", message)
+        .at(launch.location.clone())
+        .help(help)
 }
 
 fn squeeze(spelling: &str) -> String {
-    spelling.trim().trim_start_matches("::").split_whitespace().collect()
+    spelling
+        .trim()
+        .trim_start_matches("::")
+        .split_whitespace()
+        .collect()
 }
 
 /// `a::f<int>(T)` gives itself, `a::f(T)`, `f<int>(T)` and `f(T)`.

@@ -48,11 +48,28 @@ impl<'a> BoundPlan<'a> {
     /// The launches that are not skipped, for their first architecture.
     pub fn calls(&self) -> impl Iterator<Item = Call<'a>> {
         let addresses = vec![0; self.plan.buffers.len()];
-        self.launches.iter().filter_map(move |BoundLaunch { launch, variants }| {
-            let Variant { unit, kernel, shape, params, .. } = variants.first()?;
-            let params = params.iter().map(|param| param.with_addresses(&addresses)).collect();
-            Some(Call { launch, unit, kernel, geometry: shape.geometry, params })
-        })
+        self.launches
+            .iter()
+            .filter_map(move |BoundLaunch { launch, variants }| {
+                let Variant {
+                    unit,
+                    kernel,
+                    shape,
+                    params,
+                    ..
+                } = variants.first()?;
+                let params = params
+                    .iter()
+                    .map(|param| param.with_addresses(&addresses))
+                    .collect();
+                Some(Call {
+                    launch,
+                    unit,
+                    kernel,
+                    geometry: shape.geometry,
+                    params,
+                })
+            })
     }
 }
 
@@ -86,7 +103,10 @@ pub fn bind<'a>(plan: &'a Plan, built: &Built<'a>) -> Result<BoundPlan<'a>, Fail
     if diagnostics.is_empty() {
         Ok(BoundPlan { plan, launches })
     } else {
-        Err(Failure { blame: Blame::Usage, diagnostics })
+        Err(Failure {
+            blame: Blame::Usage,
+            diagnostics,
+        })
     }
 }
 
@@ -103,8 +123,15 @@ fn bind_launch<'a>(
             let packed = arguments::pack(plan, launch, &kernel.signature)?;
             let shape = shape::resolve(launch, kernel, unit.arch, packed.dynamic_shared)
                 .map_err(|error| vec![error])?;
-            let variables = variables::accesses(plan, launch, unit, built).map_err(|error| vec![error])?;
-            Ok(Variant { unit, kernel, shape, params: packed.params, variables })
+            let variables =
+                variables::accesses(plan, launch, unit, built).map_err(|error| vec![error])?;
+            Ok(Variant {
+                unit,
+                kernel,
+                shape,
+                params: packed.params,
+                variables,
+            })
         })
         .collect()
 }

@@ -23,7 +23,10 @@ fn unit(source: &str, name: &str, parameter_list: &str) -> Unit {
     Unit {
         source: source.to_owned(),
         arch: Arch::Sm80,
-        kernels: vec![Kernel { signature, resources: None }],
+        kernels: vec![Kernel {
+            signature,
+            resources: None,
+        }],
         variables: Vec::new(),
         initializer: None,
         code: Code::default(),
@@ -37,7 +40,10 @@ fn plan(kernel: &str, change: impl FnOnce(&mut Launch)) -> Plan {
         name: kernel.to_owned(),
         kernel: kernel.to_owned(),
         source: None,
-        shape: Shape::Grid { grid: vec![1], block: vec![1] },
+        shape: Shape::Grid {
+            grid: vec![1],
+            block: vec![1],
+        },
         shared: 0,
         args: Vec::new(),
         expectations: Vec::new(),
@@ -52,21 +58,34 @@ fn plan(kernel: &str, change: impl FnOnce(&mut Launch)) -> Plan {
         image: None,
         variable: None,
     };
-    Plan { buffers: vec![buffer], launches: vec![launch] }
+    Plan {
+        buffers: vec![buffer],
+        launches: vec![launch],
+    }
 }
 
 /// Looks at the launch's first variant, or gives its error with the help after a bar.
-fn bound<T>(plan: &Plan, built: &Built, look: impl FnOnce(Option<&Variant>) -> T) -> Result<T, String> {
-    bind(plan, built).map(|bound| look(bound.launches[0].variants.first())).map_err(|failure| {
-        let error = &failure.diagnostics[0];
-        assert_eq!(failure.blame, Blame::Usage);
-        assert!(error.location.line.is_some(), "{error} has no place");
-        format!("{error} | {}", error.help.as_deref().unwrap_or_default())
-    })
+fn bound<T>(
+    plan: &Plan,
+    built: &Built,
+    look: impl FnOnce(Option<&Variant>) -> T,
+) -> Result<T, String> {
+    bind(plan, built)
+        .map(|bound| look(bound.launches[0].variants.first()))
+        .map_err(|failure| {
+            let error = &failure.diagnostics[0];
+            assert_eq!(failure.blame, Blame::Usage);
+            assert!(error.location.line.is_some(), "{error} has no place");
+            format!("{error} | {}", error.help.as_deref().unwrap_or_default())
+        })
 }
 
 fn only(units: &[Unit]) -> Built<'_> {
-    Built { units, failed: &[], left_out: &[] }
+    Built {
+        units,
+        failed: &[],
+        left_out: &[],
+    }
 }
 
 #[track_caller]
@@ -81,24 +100,43 @@ mod lookup {
     fn find(built: &Built, kernel: &str, source: Option<&str>) -> Result<String, String> {
         let plan = plan(kernel, |launch| launch.source = source.map(str::to_owned));
         bound(&plan, built, |variant| {
-            variant.map_or("skipped", |found| &found.kernel.signature.entry).to_owned()
+            variant
+                .map_or("skipped", |found| &found.kernel.signature.entry)
+                .to_owned()
         })
     }
 
     fn failed(name: Option<&str>, source: &str, arch: Arch) -> FailedKernel {
-        FailedKernel { name: name.map(str::to_owned), source: source.to_owned(), arch }
+        FailedKernel {
+            name: name.map(str::to_owned),
+            source: source.to_owned(),
+            arch,
+        }
     }
 
     #[test]
     fn a_kernel_answers_to_every_spelling_that_is_its_alone() {
-        let units = [unit("a", "ns::sum<ns::T, 256>", "(float *)"), unit("a", "other", "")];
-        for spelling in
-            ["ns::sum<ns::T,256>", "::ns :: sum< ns::T , 256 >", "sum<ns::T, 256>", "ns::sum", "sum(float*)"]
-        {
-            assert_eq!(find(&only(&units), spelling, None).unwrap(), "a:ns::sum<ns::T,256>(float*)");
+        let units = [
+            unit("a", "ns::sum<ns::T, 256>", "(float *)"),
+            unit("a", "other", ""),
+        ];
+        for spelling in [
+            "ns::sum<ns::T,256>",
+            "::ns :: sum< ns::T , 256 >",
+            "sum<ns::T, 256>",
+            "ns::sum",
+            "sum(float*)",
+        ] {
+            assert_eq!(
+                find(&only(&units), spelling, None).unwrap(),
+                "a:ns::sum<ns::T,256>(float*)"
+            );
         }
         assert_eq!(find(&only(&units), "a:other", None).unwrap(), "a:other");
-        assert_refused(find(&only(&units), "sum<ns::T, 128>", None), "no source defines");
+        assert_refused(
+            find(&only(&units), "sum<ns::T, 128>", None),
+            "no source defines",
+        );
         assert_refused(find(&only(&units), "sum(int*)", None), "no source defines");
     }
 
@@ -111,36 +149,66 @@ mod lookup {
     #[test]
     fn an_ambiguous_name_lists_the_candidates() {
         let units = [unit("a", "k", "(int)"), unit("a", "k", "(float)")];
-        assert_refused(find(&only(&units), "k", None), "`k(int)` in a or `k(float)` in a");
-        assert_eq!(find(&only(&units), "k( float )", None).unwrap(), "a:k(float)");
+        assert_refused(
+            find(&only(&units), "k", None),
+            "`k(int)` in a or `k(float)` in a",
+        );
+        assert_eq!(
+            find(&only(&units), "k( float )", None).unwrap(),
+            "a:k(float)"
+        );
     }
 
     #[test]
     fn source_chooses_between_files() {
-        let units = [unit("a.cl", "k", ""), unit("old/a.cl", "k", ""), unit("new/b.cl", "k", "")];
+        let units = [
+            unit("a.cl", "k", ""),
+            unit("old/a.cl", "k", ""),
+            unit("new/b.cl", "k", ""),
+        ];
         assert_refused(find(&only(&units), "k", None), "source = ");
         assert_eq!(find(&only(&units), "k", Some("./a.cl")).unwrap(), "a.cl:k");
-        assert_eq!(find(&only(&units), "k", Some("b.cl")).unwrap(), "new/b.cl:k");
-        assert_refused(find(&only(&units), "k", Some("new/c.cl")), "did you mean `new/b.cl`?");
+        assert_eq!(
+            find(&only(&units), "k", Some("b.cl")).unwrap(),
+            "new/b.cl:k"
+        );
+        assert_refused(
+            find(&only(&units), "k", Some("new/c.cl")),
+            "did you mean `new/b.cl`?",
+        );
     }
 
     #[test]
     fn an_unknown_name_suggests_the_nearest() {
         let units = [unit("a", "saxpy", ""), unit("a", "ns::reduce<8>", "")];
         assert_refused(find(&only(&units), "sapxy", None), "did you mean `saxpy`?");
-        assert_refused(find(&only(&units), "transpose", None), "the kernels are `saxpy`, `ns::reduce<8>`");
-        assert_refused(find(&only(&units), "redcue", None), "did you mean `ns::reduce<8>`?");
+        assert_refused(
+            find(&only(&units), "transpose", None),
+            "the kernels are `saxpy`, `ns::reduce<8>`",
+        );
+        assert_refused(
+            find(&only(&units), "redcue", None),
+            "did you mean `ns::reduce<8>`?",
+        );
     }
 
     #[test]
     fn only_the_launches_of_what_was_not_built_are_skipped() {
-        let units = [unit("a", "good", ""), unit("a", "partly", ""), unit("a", "f", "(int)")];
+        let units = [
+            unit("a", "good", ""),
+            unit("a", "partly", ""),
+            unit("a", "f", "(int)"),
+        ];
         let failures = [
             failed(Some("bad"), "a", Arch::Sm80),
             failed(Some("partly"), "a", Arch::Sm75),
             failed(Some("f"), "a", Arch::Sm80),
         ];
-        let built = Built { units: &units, failed: &failures, left_out: &["ns::excluded".to_owned()] };
+        let built = Built {
+            units: &units,
+            failed: &failures,
+            left_out: &["ns::excluded".to_owned()],
+        };
         for kernel in ["bad", "bad(int)", "partly", "excluded", "f(float)"] {
             assert_eq!(find(&built, kernel, None).unwrap(), "skipped", "{kernel}");
         }
@@ -152,7 +220,11 @@ mod lookup {
     #[test]
     fn any_name_may_belong_to_a_source_that_failed_whole() {
         let units = [unit("a", "good", "")];
-        let built = Built { units: &units, failed: &[failed(None, "b", Arch::Sm80)], left_out: &[] };
+        let built = Built {
+            units: &units,
+            failed: &[failed(None, "b", Arch::Sm80)],
+            left_out: &[],
+        };
         assert_eq!(find(&built, "anything", None).unwrap(), "skipped");
         assert_eq!(find(&built, "good", None).unwrap(), "a:good");
         assert_refused(find(&built, "anything", Some("a")), "no kernel `anything`");
@@ -163,31 +235,55 @@ mod arguments {
     use super::*;
 
     fn int(bits: u32) -> Layout {
-        Layout { size: bits.div_ceil(8), kind: Kind::Int { bits } }
+        Layout {
+            size: bits.div_ceil(8),
+            kind: Kind::Int { bits },
+        }
     }
 
     fn float(size: u32, format: FloatFormat) -> Layout {
-        Layout { size, kind: Kind::Float { format } }
+        Layout {
+            size,
+            kind: Kind::Float { format },
+        }
     }
 
     fn ints(values: &[i128]) -> Value {
         Value::List(values.iter().copied().map(Value::Int).collect())
     }
 
-    fn pack_all(layouts: &[Layout], values: &[Value], shared: u32) -> Result<(Vec<Vec<u8>>, u32), String> {
+    fn pack_all(
+        layouts: &[Layout],
+        values: &[Value],
+        shared: u32,
+    ) -> Result<(Vec<Vec<u8>>, u32), String> {
         let mut units = [unit("a", "k", "")];
         units[0].kernels[0].signature.params = (layouts.iter().cloned())
-            .map(|layout| Param { name: "p".to_owned(), spelling: "T".to_owned(), layout })
+            .map(|layout| Param {
+                name: "p".to_owned(),
+                spelling: "T".to_owned(),
+                layout,
+            })
             .collect();
         let plan = plan("k", |launch| {
             let location = Location::new("pipeline.toml", 9, 9);
-            launch.args =
-                values.iter().cloned().map(|value| Argument { value, location: location.clone() }).collect();
+            launch.args = values
+                .iter()
+                .cloned()
+                .map(|value| Argument {
+                    value,
+                    location: location.clone(),
+                })
+                .collect();
             launch.shared = shared;
         });
         bound(&plan, &only(&units), |variant| {
             let variant = variant.unwrap();
-            let params = variant.params.iter().map(|param| param.with_addresses(&[ADDRESS])).collect();
+            let params = variant
+                .params
+                .iter()
+                .map(|param| param.with_addresses(&[ADDRESS]))
+                .collect();
             (params, variant.shape.geometry.dynamic_shared)
         })
     }
@@ -201,7 +297,10 @@ mod arguments {
         assert_eq!(pack(int(8), Value::Int(-128)).unwrap(), [0x80]);
         assert_eq!(pack(int(8), Value::Int(255)).unwrap(), [0xff]);
         assert_eq!(pack(int(4), Value::Int(-1)).unwrap(), [0x0f]);
-        assert_eq!(pack(int(64), Value::Int(u64::MAX.into())).unwrap(), [0xff; 8]);
+        assert_eq!(
+            pack(int(64), Value::Int(u64::MAX.into())).unwrap(),
+            [0xff; 8]
+        );
         assert_eq!(pack(int(128), Value::Int(-1)).unwrap(), [0xff; 16]);
         assert_refused(pack(int(8), Value::Int(-129)), "but got -129");
         assert_refused(pack(int(32), Value::Float(2.0)), "but got 2.0");
@@ -213,16 +312,34 @@ mod arguments {
 
     #[test]
     fn a_number_is_rounded_to_its_float_but_never_to_infinity() {
-        assert_eq!(pack(float(4, FloatFormat::F32), Value::Int(2)).unwrap(), [0, 0, 0, 0x40]);
-        assert_eq!(pack(float(2, FloatFormat::F16), Value::Float(-1.5)).unwrap(), [0, 0xbe]);
-        assert_eq!(pack(float(2, FloatFormat::Bf16), Value::Float(f64::INFINITY)).unwrap(), [0x80, 0x7f]);
-        assert_refused(pack(float(2, FloatFormat::F16), Value::Int(70000)), "range of f16, but got 70000");
+        assert_eq!(
+            pack(float(4, FloatFormat::F32), Value::Int(2)).unwrap(),
+            [0, 0, 0, 0x40]
+        );
+        assert_eq!(
+            pack(float(2, FloatFormat::F16), Value::Float(-1.5)).unwrap(),
+            [0, 0xbe]
+        );
+        assert_eq!(
+            pack(float(2, FloatFormat::Bf16), Value::Float(f64::INFINITY)).unwrap(),
+            [0x80, 0x7f]
+        );
+        assert_refused(
+            pack(float(2, FloatFormat::F16), Value::Int(70000)),
+            "range of f16, but got 70000",
+        );
     }
 
     #[test]
     fn a_pointer_takes_a_buffer_or_null() {
-        let pointer = || Layout { size: 8, kind: Kind::Pointer };
-        assert_eq!(pack(pointer(), Value::Buffer(0)).unwrap(), ADDRESS.to_le_bytes());
+        let pointer = || Layout {
+            size: 8,
+            kind: Kind::Pointer,
+        };
+        assert_eq!(
+            pack(pointer(), Value::Buffer(0)).unwrap(),
+            ADDRESS.to_le_bytes()
+        );
         assert_eq!(pack(pointer(), Value::Null).unwrap(), [0; 8]);
         assert_refused(pack(pointer(), Value::Int(0)), "a buffer's name");
         assert_refused(pack(pointer(), Value::Local { bytes: 4 }), "{ local = 4 }");
@@ -231,50 +348,109 @@ mod arguments {
 
     #[test]
     fn a_struct_is_laid_out_with_its_padding_and_bit_fields() {
-        let field = |name: &str, bit_offset, layout| Field { name: name.to_owned(), bit_offset, layout };
+        let field = |name: &str, bit_offset, layout| Field {
+            name: name.to_owned(),
+            bit_offset,
+            layout,
+        };
         let layout = || {
             let fields = vec![
                 field("low", 0, int(3)),
                 field("high", 3, int(7)),
-                field("rgb", 32, Layout { size: 4, kind: Kind::Array { element: Box::new(int(8)), len: 3 } }),
-                field("data", 64, Layout { size: 8, kind: Kind::Pointer }),
+                field(
+                    "rgb",
+                    32,
+                    Layout {
+                        size: 4,
+                        kind: Kind::Array {
+                            element: Box::new(int(8)),
+                            len: 3,
+                        },
+                    },
+                ),
+                field(
+                    "data",
+                    64,
+                    Layout {
+                        size: 8,
+                        kind: Kind::Pointer,
+                    },
+                ),
             ];
-            Layout { size: 16, kind: Kind::Struct { fields } }
+            Layout {
+                size: 16,
+                kind: Kind::Struct { fields },
+            }
         };
-        let value = |rgb| Value::List(vec![Value::Int(5), Value::Int(-1), ints(rgb), Value::Buffer(0)]);
+        let value = |rgb| {
+            Value::List(vec![
+                Value::Int(5),
+                Value::Int(-1),
+                ints(rgb),
+                Value::Buffer(0),
+            ])
+        };
         let wanted = [[0xfd, 0x03, 0, 0, 1, 2, 3, 0], ADDRESS.to_le_bytes()].concat();
         assert_eq!(pack(layout(), value(&[1, 2, 3])).unwrap(), wanted);
-        assert_refused(pack(layout(), value(&[1, 999, 3])), "at `p.rgb[1]`, but got 999");
-        assert_refused(pack(layout(), value(&[1, 2, 3, 4])), "a list of 3 elements at `p.rgb`");
-        assert_refused(pack(layout(), ints(&[1])), "4 fields (low, high, rgb, data), but got [1]");
+        assert_refused(
+            pack(layout(), value(&[1, 999, 3])),
+            "at `p.rgb[1]`, but got 999",
+        );
+        assert_refused(
+            pack(layout(), value(&[1, 2, 3, 4])),
+            "a list of 3 elements at `p.rgb`",
+        );
+        assert_refused(
+            pack(layout(), ints(&[1])),
+            "4 fields (low, high, rgb, data), but got [1]",
+        );
     }
 
     #[test]
     fn untyped_bytes_take_what_has_their_size() {
-        let untyped = |size| Layout { size, kind: Kind::Untyped };
-        assert_eq!(pack(untyped(4), Value::Float(1.0)).unwrap(), [0, 0, 0x80, 0x3f]);
+        let untyped = |size| Layout {
+            size,
+            kind: Kind::Untyped,
+        };
+        assert_eq!(
+            pack(untyped(4), Value::Float(1.0)).unwrap(),
+            [0, 0, 0x80, 0x3f]
+        );
         assert_eq!(pack(untyped(2), Value::Int(-2)).unwrap(), [0xfe, 0xff]);
         assert_eq!(pack(untyped(3), ints(&[1, 2, 3])).unwrap(), [1, 2, 3]);
-        assert_eq!(pack(untyped(8), Value::Buffer(0)).unwrap(), ADDRESS.to_le_bytes());
+        assert_eq!(
+            pack(untyped(8), Value::Buffer(0)).unwrap(),
+            ADDRESS.to_le_bytes()
+        );
         assert_refused(pack(untyped(4), Value::Buffer(0)), "4 bytes");
     }
 
     #[test]
     fn local_arguments_are_aligned_after_the_launchs_own_shared_memory() {
-        let layouts = [1, 16, 4].map(|align| Layout { size: 4, kind: Kind::Local { align } });
+        let layouts = [1, 16, 4].map(|align| Layout {
+            size: 4,
+            kind: Kind::Local { align },
+        });
         let (offsets, total) =
             pack_all(&layouts, &[3, 18, 4].map(|bytes| Value::Local { bytes }), 5).unwrap();
         assert_eq!(offsets, [5_u32, 16, 36].map(u32::to_le_bytes));
         assert_eq!(total, 40);
         assert_refused(
-            pack_all(&layouts, &[u32::MAX; 3].map(|bytes| Value::Local { bytes }), 0),
+            pack_all(
+                &layouts,
+                &[u32::MAX; 3].map(|bytes| Value::Local { bytes }),
+                0,
+            ),
             "at most 166912",
         );
     }
 
     #[test]
     fn the_count_must_match() {
-        assert_refused(pack_all(&[int(8)], &[], 0), "takes 1 argument (T p), but the launch gives 0");
+        assert_refused(
+            pack_all(&[int(8)], &[], 0),
+            "takes 1 argument (T p), but the launch gives 0",
+        );
     }
 }
 
@@ -282,26 +458,43 @@ mod shape {
     use super::*;
 
     fn grid(grid: &[u32], block: &[u32]) -> Shape {
-        Shape::Grid { grid: grid.to_vec(), block: block.to_vec() }
+        Shape::Grid {
+            grid: grid.to_vec(),
+            block: block.to_vec(),
+        }
     }
 
     fn range(global: &[u64], local: Option<&[u32]>) -> Shape {
-        Shape::Range { global: global.to_vec(), local: local.map(<[u32]>::to_vec), offset: None }
+        Shape::Range {
+            global: global.to_vec(),
+            local: local.map(<[u32]>::to_vec),
+            offset: None,
+        }
     }
 
-    fn resolve(shape: Shape, change: impl FnOnce(&mut Kernel)) -> Result<([u32; 3], [u32; 3]), String> {
+    fn resolve(
+        shape: Shape,
+        change: impl FnOnce(&mut Kernel),
+    ) -> Result<([u32; 3], [u32; 3]), String> {
         let mut units = [unit("a", "k", "")];
         change(&mut units[0].kernels[0]);
-        bound(&plan("k", |launch| launch.shape = shape), &only(&units), |variant| {
-            let Geometry { grid, block, .. } = variant.unwrap().shape.geometry;
-            (grid, block)
-        })
+        bound(
+            &plan("k", |launch| launch.shape = shape),
+            &only(&units),
+            |variant| {
+                let Geometry { grid, block, .. } = variant.unwrap().shape.geometry;
+                (grid, block)
+            },
+        )
     }
 
     #[test]
     fn the_hardwares_limits_are_checked() {
         let plain = |shape| resolve(shape, |_| ());
-        assert_eq!(plain(grid(&[2, 65535], &[1024])).unwrap(), ([2, 65535, 1], [1024, 1, 1]));
+        assert_eq!(
+            plain(grid(&[2, 65535], &[1024])).unwrap(),
+            ([2, 65535, 1], [1024, 1, 1])
+        );
         assert_refused(plain(grid(&[1], &[1025])), "`block = 1025`");
         assert_refused(plain(grid(&[1], &[32, 33])), "1056 threads");
         assert_refused(plain(grid(&[1], &[1, 1, 65])), "64 threads in z");
@@ -309,7 +502,10 @@ mod shape {
         assert_refused(plain(grid(&[0], &[1])), "at least 1");
         assert_refused(plain(range(&[4], Some(&[0]))), "at least 1");
         assert_refused(plain(range(&[1 << 50], None)), "2147483647 blocks in x");
-        assert_refused(plain(range(&[10, 4], Some(&[4, 4]))), "does not divide `global = [10, 4]`");
+        assert_refused(
+            plain(range(&[10, 4], Some(&[4, 4]))),
+            "does not divide `global = [10, 4]`",
+        );
     }
 
     #[test]
@@ -325,23 +521,48 @@ mod shape {
     #[test]
     fn the_kernels_own_bounds_are_kept() {
         let required = |kernel: &mut Kernel| kernel.signature.required_block = Some([8, 2, 1]);
-        assert_eq!(resolve(range(&[16, 16], None), required).unwrap(), ([2, 8, 1], [8, 2, 1]));
-        assert_refused(resolve(range(&[12, 2], None), required), "[8, 2, 1], which does not divide");
-        assert_refused(resolve(grid(&[1], &[16]), required), "requires a work-group size of [8, 2, 1]");
+        assert_eq!(
+            resolve(range(&[16, 16], None), required).unwrap(),
+            ([2, 8, 1], [8, 2, 1])
+        );
+        assert_refused(
+            resolve(range(&[12, 2], None), required),
+            "[8, 2, 1], which does not divide",
+        );
+        assert_refused(
+            resolve(grid(&[1], &[16]), required),
+            "requires a work-group size of [8, 2, 1]",
+        );
         let bounded = |kernel: &mut Kernel| kernel.signature.max_threads = Some(100);
-        assert_eq!(resolve(range(&[1024], None), bounded).unwrap().1, [64, 1, 1]);
+        assert_eq!(
+            resolve(range(&[1024], None), bounded).unwrap().1,
+            [64, 1, 1]
+        );
         assert_refused(resolve(grid(&[1], &[101]), bounded), "at most 100");
     }
 
     #[test]
     fn shared_memory_is_limited_by_the_architecture() {
         let with = |arch, shared| {
-            let mut units = [Unit { arch, ..unit("a", "k", "") }];
-            units[0].kernels[0].resources = Some(Resources { shared_bytes: 1024, ..Resources::default() });
-            bound(&plan("k", |launch| launch.shared = shared), &only(&units), |_| ())
+            let mut units = [Unit {
+                arch,
+                ..unit("a", "k", "")
+            }];
+            units[0].kernels[0].resources = Some(Resources {
+                shared_bytes: 1024,
+                ..Resources::default()
+            });
+            bound(
+                &plan("k", |launch| launch.shared = shared),
+                &only(&units),
+                |_| (),
+            )
         };
         assert!(with(Arch::Sm75, 63 * 1024).is_ok());
-        assert_refused(with(Arch::Sm75, 63 * 1024 + 1), "on sm_75 has at most 65536");
+        assert_refused(
+            with(Arch::Sm75, 63 * 1024 + 1),
+            "on sm_75 has at most 65536",
+        );
         assert!(with(Arch::Sm90, 226 * 1024).is_ok());
     }
 
@@ -349,9 +570,15 @@ mod shape {
     fn a_block_with_too_many_registers_gets_a_warning() {
         let warns = |registers| {
             let mut units = [unit("a", "k", "")];
-            units[0].kernels[0].resources = Some(Resources { registers, ..Resources::default() });
+            units[0].kernels[0].resources = Some(Resources {
+                registers,
+                ..Resources::default()
+            });
             let plan = plan("k", |launch| launch.shape = grid(&[1], &[1024]));
-            bound(&plan, &only(&units), |variant| variant.unwrap().shape.warning.is_some()).unwrap()
+            bound(&plan, &only(&units), |variant| {
+                variant.unwrap().shape.warning.is_some()
+            })
+            .unwrap()
         };
         assert!(!warns(64));
         assert!(warns(65));

@@ -30,11 +30,22 @@ pub(crate) enum Action {
 pub(super) fn check_tables(plan: &Plan, built: &Built<'_>) -> Vec<Diagnostic> {
     let check = |buffer: &Buffer| {
         let location = &buffer.variable.as_ref()?.location;
-        let found: Vec<_> = built.units.iter().filter_map(|unit| unit.variable(&buffer.name)).collect();
+        let found: Vec<_> = built
+            .units
+            .iter()
+            .filter_map(|unit| unit.variable(&buffer.name))
+            .collect();
         if found.is_empty() && is_whole(built) {
-            return Some(unknown(&buffer.name, "no kernel", built.units.iter(), location));
+            return Some(unknown(
+                &buffer.name,
+                "no kernel",
+                built.units.iter(),
+                location,
+            ));
         }
-        found.into_iter().find_map(|variable| check_contents(variable, buffer, location).err())
+        found
+            .into_iter()
+            .find_map(|variable| check_contents(variable, buffer, location).err())
     };
     plan.buffers.iter().filter_map(check).collect()
 }
@@ -47,36 +58,57 @@ pub(super) fn accesses<'a>(
     built: &Built<'a>,
 ) -> Result<Vec<Access<'a>>, Diagnostic> {
     let siblings = || {
-        built
-            .units
-            .iter()
-            .filter(|unit| unit.source == own.source && unit.arch.capability() == own.arch.capability())
+        built.units.iter().filter(|unit| {
+            unit.source == own.source && unit.arch.capability() == own.arch.capability()
+        })
     };
     let find = |name: &str, location: &Location| {
-        let found = [own].into_iter().chain(siblings()).find_map(|unit| Some((unit, unit.variable(name)?)));
-        found.ok_or_else(|| unknown(name, &format!("no kernel of `{}`", own.source), siblings(), location))
+        let found = [own]
+            .into_iter()
+            .chain(siblings())
+            .find_map(|unit| Some((unit, unit.variable(name)?)));
+        found.ok_or_else(|| {
+            unknown(
+                name,
+                &format!("no kernel of `{}`", own.source),
+                siblings(),
+                location,
+            )
+        })
     };
     let mut accesses = Vec::new();
     for setting in &launch.settings {
         match find(&setting.variable, &setting.location) {
-            Ok((unit, variable)) => {
-                accesses.push(Access { unit, variable, action: set(plan, variable, setting)? })
-            }
+            Ok((unit, variable)) => accesses.push(Access {
+                unit,
+                variable,
+                action: set(plan, variable, setting)?,
+            }),
             Err(error) if is_whole(built) => return Err(error),
             Err(_) => {}
         }
     }
-    let mut read: Vec<_> = launch.saves.iter().map(|save| (save.buffer, &save.location)).collect();
+    let mut read: Vec<_> = launch
+        .saves
+        .iter()
+        .map(|save| (save.buffer, &save.location))
+        .collect();
     for expectation in &launch.expectations {
         read.push((expectation.buffer, &expectation.location));
         if let Wanted::Buffer(other) = expectation.wanted {
             read.push((other, &expectation.location));
         }
     }
-    for (buffer, location) in read.into_iter().filter(|(buffer, _)| plan.buffers[*buffer].variable.is_some())
+    for (buffer, location) in read
+        .into_iter()
+        .filter(|(buffer, _)| plan.buffers[*buffer].variable.is_some())
     {
         let (unit, variable) = find(&plan.buffers[buffer].name, location)?;
-        accesses.push(Access { unit, variable, action: Action::ReadAs(buffer) });
+        accesses.push(Access {
+            unit,
+            variable,
+            action: Action::ReadAs(buffer),
+        });
     }
     Ok(accesses)
 }
@@ -89,7 +121,8 @@ fn is_whole(built: &Built<'_>) -> bool {
 fn set(plan: &Plan, variable: &Variable, setting: &Setting) -> Result<Action, Diagnostic> {
     match setting.value {
         Value::Buffer(index)
-            if variable.layout().kind != Kind::Pointer && plan.buffers[index].variable.is_none() =>
+            if variable.layout().kind != Kind::Pointer
+                && plan.buffers[index].variable.is_none() =>
         {
             check_contents(variable, &plan.buffers[index], &setting.location)
                 .map(|()| Action::CopyFrom(index))
@@ -98,7 +131,11 @@ fn set(plan: &Plan, variable: &Variable, setting: &Setting) -> Result<Action, Di
     }
 }
 
-fn check_contents(variable: &Variable, buffer: &Buffer, location: &Location) -> Result<(), Diagnostic> {
+fn check_contents(
+    variable: &Variable,
+    buffer: &Buffer,
+    location: &Location,
+) -> Result<(), Diagnostic> {
     let problem = if variable.size != buffer.bytes.size() as u64 {
         format!("has {}", count(variable.size as usize, "byte"))
     } else if !may_hold(&variable.layout(), buffer.element) {
@@ -135,7 +172,9 @@ fn unknown<'a>(
     units: impl Iterator<Item = &'a Unit>,
     location: &Location,
 ) -> Diagnostic {
-    let names = units.flat_map(|unit| &unit.variables).map(|variable| variable.name.as_str());
+    let names = units
+        .flat_map(|unit| &unit.variables)
+        .map(|variable| variable.name.as_str());
     let names: Vec<_> = names.filter(|name| !name.starts_with("__kpipe")).collect();
     Diagnostic::error(
         "unknown-variable",

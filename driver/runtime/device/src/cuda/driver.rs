@@ -29,19 +29,32 @@ impl fmt::Display for Error {
         let (mut name, mut text) = (ptr::null(), ptr::null());
         // SAFETY: an `Error` comes only from a loaded driver, and both pointers are writable.
         let statuses = unsafe {
-            [sys::cuGetErrorName(self.status, &mut name), sys::cuGetErrorString(self.status, &mut text)]
+            [
+                sys::cuGetErrorName(self.status, &mut name),
+                sys::cuGetErrorString(self.status, &mut text),
+            ]
         };
         if statuses != [CUresult::CUDA_SUCCESS; 2] {
             return write!(f, "{} gave error {}", self.call, self.status as u32);
         }
         // SAFETY: on success the driver has stored the addresses of static C strings.
         let (name, text) = unsafe { (CStr::from_ptr(name), CStr::from_ptr(text)) };
-        write!(f, "{} gave {} ({})", self.call, name.to_string_lossy(), text.to_string_lossy())
+        write!(
+            f,
+            "{} gave {} ({})",
+            self.call,
+            name.to_string_lossy(),
+            text.to_string_lossy()
+        )
     }
 }
 
 fn check(call: &'static str, status: CUresult) -> Result<(), Error> {
-    if status == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(Error { call, status }) }
+    if status == CUresult::CUDA_SUCCESS {
+        Ok(())
+    } else {
+        Err(Error { call, status })
+    }
 }
 
 /// A name with a NUL in it becomes the empty name, which the driver won't find.
@@ -67,20 +80,29 @@ impl Driver {
         check("cuInit", unsafe { sys::cuInit(0) })?;
         let mut version = 0;
         // SAFETY: `version` is writable.
-        check("cuDriverGetVersion", unsafe { sys::cuDriverGetVersion(&mut version) })?;
-        Ok(Some(Self { version: version.unsigned_abs() }))
+        check("cuDriverGetVersion", unsafe {
+            sys::cuDriverGetVersion(&mut version)
+        })?;
+        Ok(Some(Self {
+            version: version.unsigned_abs(),
+        }))
     }
 
     pub fn first_device(self) -> Result<Option<Card>, Error> {
         let (mut count, mut device) = (0, 0);
         // SAFETY: `count` is writable.
-        check("cuDeviceGetCount", unsafe { sys::cuDeviceGetCount(&mut count) })?;
+        check("cuDeviceGetCount", unsafe {
+            sys::cuDeviceGetCount(&mut count)
+        })?;
         if count == 0 {
             return Ok(None);
         }
         // SAFETY: `device` is writable.
         check("cuDeviceGet", unsafe { sys::cuDeviceGet(&mut device, 0) })?;
-        Ok(Some(Card { driver: self, device }))
+        Ok(Some(Card {
+            driver: self,
+            device,
+        }))
     }
 }
 
@@ -118,7 +140,9 @@ impl Card {
         })?;
         let context = Context { card: self, handle };
         // SAFETY: the handle was just retained.
-        check("cuCtxSetCurrent", unsafe { sys::cuCtxSetCurrent(context.handle) })?;
+        check("cuCtxSetCurrent", unsafe {
+            sys::cuCtxSetCurrent(context.handle)
+        })?;
         Ok(context)
     }
 }
@@ -162,7 +186,12 @@ impl Context {
         ];
         // A size is passed in the pointer itself.
         let size = ptr::without_provenance_mut::<c_void>(JIT_LOG_BYTES);
-        let mut values = [errors.as_mut_ptr().cast(), size, info.as_mut_ptr().cast(), size];
+        let mut values = [
+            errors.as_mut_ptr().cast(),
+            size,
+            info.as_mut_ptr().cast(),
+            size,
+        ];
         let mut module = ptr::null_mut();
         // SAFETY: the image ends in the NUL that PTX needs, and each log is as long as its option says.
         let status = unsafe {
@@ -177,7 +206,10 @@ impl Context {
         };
         match check("cuModuleLoadDataEx", status) {
             Ok(()) => Ok(Module(module)),
-            Err(error) => Err((error, [text_until_nul(&errors), text_until_nul(&info)].join("\n"))),
+            Err(error) => Err((
+                error,
+                [text_until_nul(&errors), text_until_nul(&info)].join("\n"),
+            )),
         }
     }
 
@@ -202,18 +234,24 @@ impl Context {
     pub fn alloc(&self, bytes: usize) -> Result<u64, Error> {
         let mut address = 0;
         // SAFETY: `address` is writable. The driver refuses a size of 0.
-        check("cuMemAlloc", unsafe { sys::cuMemAlloc_v2(&mut address, bytes.max(1)) })?;
+        check("cuMemAlloc", unsafe {
+            sys::cuMemAlloc_v2(&mut address, bytes.max(1))
+        })?;
         Ok(address)
     }
 
     pub fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error> {
         // SAFETY: the driver has read the slice when it returns, and checks the device's side itself.
-        check("cuMemcpyHtoD", unsafe { sys::cuMemcpyHtoD_v2(address, bytes.as_ptr().cast(), bytes.len()) })
+        check("cuMemcpyHtoD", unsafe {
+            sys::cuMemcpyHtoD_v2(address, bytes.as_ptr().cast(), bytes.len())
+        })
     }
 
     pub fn read(&self, address: u64, into: &mut [u8]) -> Result<(), Error> {
         // SAFETY: the driver has filled the slice when it returns, and checks the device's side itself.
-        check("cuMemcpyDtoH", unsafe { sys::cuMemcpyDtoH_v2(into.as_mut_ptr().cast(), address, into.len()) })
+        check("cuMemcpyDtoH", unsafe {
+            sys::cuMemcpyDtoH_v2(into.as_mut_ptr().cast(), address, into.len())
+        })
     }
 
     pub fn function_attribute(
@@ -223,7 +261,9 @@ impl Context {
     ) -> Result<u32, Error> {
         let mut value = 0;
         // SAFETY: the function's module is loaded, and `value` is writable.
-        check("cuFuncGetAttribute", unsafe { sys::cuFuncGetAttribute(&mut value, attribute, function.0) })?;
+        check("cuFuncGetAttribute", unsafe {
+            sys::cuFuncGetAttribute(&mut value, attribute, function.0)
+        })?;
         Ok(value.unsigned_abs())
     }
 
@@ -235,7 +275,9 @@ impl Context {
     ) -> Result<(), Error> {
         let value = c_int::try_from(value).unwrap_or(c_int::MAX);
         // SAFETY: the function's module is loaded.
-        check("cuFuncSetAttribute", unsafe { sys::cuFuncSetAttribute(function.0, attribute, value) })
+        check("cuFuncSetAttribute", unsafe {
+            sys::cuFuncSetAttribute(function.0, attribute, value)
+        })
     }
 
     /// The size of each parameter, or `None` from a driver too old to tell.
@@ -247,7 +289,9 @@ impl Context {
         loop {
             let (mut offset, mut size) = (0, 0);
             // SAFETY: this driver has the call, the function's module is loaded, and both results are writable.
-            match unsafe { sys::cuFuncGetParamInfo(function.0, sizes.len(), &mut offset, &mut size) } {
+            match unsafe {
+                sys::cuFuncGetParamInfo(function.0, sizes.len(), &mut offset, &mut size)
+            } {
                 CUresult::CUDA_ERROR_INVALID_VALUE => return Ok(Some(sizes)),
                 status => check("cuFuncGetParamInfo", status)?,
             }
@@ -273,28 +317,58 @@ impl Context {
         timer: Option<Timer>,
     ) -> Result<Option<Duration>, Error> {
         let mark = |index: usize| {
-            let Some(Timer(events)) = timer else { return Ok(()) };
+            let Some(Timer(events)) = timer else {
+                return Ok(());
+            };
             // SAFETY: the events are of this context.
-            check("cuEventRecord", unsafe { sys::cuEventRecord(events[index], ptr::null_mut()) })
+            check("cuEventRecord", unsafe {
+                sys::cuEventRecord(events[index], ptr::null_mut())
+            })
         };
-        let Geometry { grid: [gx, gy, gz], block: [bx, by, bz], dynamic_shared } = *geometry;
-        let mut pointers: Vec<*mut c_void> =
-            params.iter().map(|param| param.as_ptr().cast_mut().cast()).collect();
-        let pointers = if pointers.is_empty() { ptr::null_mut() } else { pointers.as_mut_ptr() };
+        let Geometry {
+            grid: [gx, gy, gz],
+            block: [bx, by, bz],
+            dynamic_shared,
+        } = *geometry;
+        let mut pointers: Vec<*mut c_void> = params
+            .iter()
+            .map(|param| param.as_ptr().cast_mut().cast())
+            .collect();
+        let pointers = if pointers.is_empty() {
+            ptr::null_mut()
+        } else {
+            pointers.as_mut_ptr()
+        };
         let (stream, extra) = (ptr::null_mut(), ptr::null_mut());
         mark(0)?;
         // SAFETY: the driver only reads the parameters, before it returns. They were packed from the
         // kernel's signature, and checked against `param_sizes` where the driver has it.
         check("cuLaunchKernel", unsafe {
-            sys::cuLaunchKernel(function.0, gx, gy, gz, bx, by, bz, dynamic_shared, stream, pointers, extra)
+            sys::cuLaunchKernel(
+                function.0,
+                gx,
+                gy,
+                gz,
+                bx,
+                by,
+                bz,
+                dynamic_shared,
+                stream,
+                pointers,
+                extra,
+            )
         })?;
         mark(1)?;
         // SAFETY: the call takes no arguments.
         check("cuCtxSynchronize", unsafe { sys::cuCtxSynchronize() })?;
-        let Some(Timer([start, end])) = timer else { return Ok(None) };
+        let Some(Timer([start, end])) = timer else {
+            return Ok(None);
+        };
         let mut ms = 0.0;
         // SAFETY: `ms` is writable, and both events are recorded and complete.
-        check("cuEventElapsedTime", unsafe { sys::cuEventElapsedTime_v2(&mut ms, start, end) })?;
+        check("cuEventElapsedTime", unsafe {
+            sys::cuEventElapsedTime_v2(&mut ms, start, end)
+        })?;
         Ok(Duration::try_from_secs_f32(ms / 1000.0).ok())
     }
 }
@@ -325,7 +399,15 @@ pub fn capture_stdout<T>(work: impl FnOnce() -> T) -> io::Result<(T, String)> {
 
 fn redirect_stdout(to: &File) -> io::Result<()> {
     // SAFETY: a null stream flushes all of C's buffers, and `dup2` leaves both descriptors open.
-    let [flushed, moved] =
-        unsafe { [libc::fflush(ptr::null_mut()), libc::dup2(to.as_raw_fd(), libc::STDOUT_FILENO)] };
-    if flushed < 0 || moved < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+    let [flushed, moved] = unsafe {
+        [
+            libc::fflush(ptr::null_mut()),
+            libc::dup2(to.as_raw_fd(), libc::STDOUT_FILENO),
+        ]
+    };
+    if flushed < 0 || moved < 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
 }

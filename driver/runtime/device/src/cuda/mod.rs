@@ -29,7 +29,13 @@ impl CudaDevice {
     pub fn open(gpu: Gpu) -> Result<Self, driver::Error> {
         let context = gpu.card.enter()?;
         context.set_limit(CUlimit::CU_LIMIT_PRINTF_FIFO_SIZE, PRINTF_BYTES)?;
-        Ok(Self { gpu, context, modules: Vec::new(), stack_is_raised: false, timer: None })
+        Ok(Self {
+            gpu,
+            context,
+            modules: Vec::new(),
+            stack_is_raised: false,
+            timer: None,
+        })
     }
 
     /// The driver sets a stack aside for every thread that the GPU can hold, so take what memory allows.
@@ -49,7 +55,11 @@ impl CudaDevice {
     /// Tries the cubin if it is this GPU's, then the PTX, which a driver older than ptxas may still take.
     fn load_module(&self, unit: &Unit) -> Result<(Module, Form), Fault> {
         let own = unit.arch.capability() == self.gpu.capability;
-        let cubin = unit.code.cubin.as_deref().filter(|cubin| own && is_whole_elf(cubin));
+        let cubin = unit
+            .code
+            .cubin
+            .as_deref()
+            .filter(|cubin| own && is_whole_elf(cubin));
         let ptx = unit.code.ptx.as_deref().map(str::as_bytes);
         let mut fault = Fault::not_built(unit);
         for (form, image) in [(Form::Cubin, cubin), (Form::Ptx, ptx)] {
@@ -58,11 +68,21 @@ impl CudaDevice {
                 Ok(module) => return Ok((module, form)),
                 Err(refusal) => refusal,
             };
-            let message = format!("the driver refused its {} {}: {error}", unit.arch, form.name());
+            let message = format!(
+                "the driver refused its {} {}: {error}",
+                unit.arch,
+                form.name()
+            );
             let notes = fault.notes;
-            fault = Fault { notes, help: remedy(error.status), ..Fault::new("load-failed", message) };
+            fault = Fault {
+                notes,
+                help: remedy(error.status),
+                ..Fault::new("load-failed", message)
+            };
             fault.notes.extend(
-                log.lines().filter(|line| !line.is_empty()).map(|line| format!("driver log: {line}")),
+                log.lines()
+                    .filter(|line| !line.is_empty())
+                    .map(|line| format!("driver log: {line}")),
             );
         }
         Err(fault)
@@ -77,23 +97,31 @@ impl CudaDevice {
     ) -> Result<Function, Fault> {
         let function = self.context.function(module, entry)?;
         let given: Vec<_> = params.iter().map(Vec::len).collect();
-        if let Some(sizes) = self.context.param_sizes(function)?.filter(|sizes| *sizes != given) {
-            let message =
-                format!("its code takes parameters of {sizes:?} bytes, but its signature says {given:?}");
+        if let Some(sizes) = self
+            .context
+            .param_sizes(function)?
+            .filter(|sizes| *sizes != given)
+        {
+            let message = format!(
+                "its code takes parameters of {sizes:?} bytes, but its signature says {given:?}"
+            );
             return Err(Fault::new("parameter-size", message).help("build it again"));
         }
         // Without asking, a block gets 48 KiB less its static shared memory.
         let allowance = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
         if geometry.dynamic_shared > self.context.function_attribute(function, allowance)? {
-            self.context.set_function_attribute(function, allowance, geometry.dynamic_shared).map_err(
-                |error| {
+            self.context
+                .set_function_attribute(function, allowance, geometry.dynamic_shared)
+                .map_err(|error| {
                     let bytes = geometry.dynamic_shared;
                     Fault::new(
                         "shared-limit",
-                        format!("{} can't give a block {bytes} bytes of shared memory: {error}", self.gpu),
+                        format!(
+                            "{} can't give a block {bytes} bytes of shared memory: {error}",
+                            self.gpu
+                        ),
                     )
-                },
-            )?;
+                })?;
         }
         Ok(function)
     }
@@ -127,7 +155,10 @@ impl Device for CudaDevice {
 
     fn allocate(&mut self, label: &str, bytes: usize) -> Result<u64, Fault> {
         self.context.alloc(bytes).map_err(|error| {
-            Fault::new("out-of-memory", format!("the GPU can't spare {bytes} bytes for {label}: {error}"))
+            Fault::new(
+                "out-of-memory",
+                format!("the GPU can't spare {bytes} bytes for {label}: {error}"),
+            )
         })
     }
 
@@ -140,9 +171,14 @@ impl Device for CudaDevice {
     }
 
     fn variable(&mut self, module: ModuleId, symbol: &str) -> Result<(u64, u64), Fault> {
-        self.context.global(self.modules[module.0], symbol).map_err(|error| {
-            Fault::new("unknown-variable", format!("the variable `{symbol}` is not in its module: {error}"))
-        })
+        self.context
+            .global(self.modules[module.0], symbol)
+            .map_err(|error| {
+                Fault::new(
+                    "unknown-variable",
+                    format!("the variable `{symbol}` is not in its module: {error}"),
+                )
+            })
     }
 
     fn time_kernels(&mut self) -> Result<(), Fault> {
@@ -150,23 +186,51 @@ impl Device for CudaDevice {
         Ok(())
     }
 
-    fn launch(&mut self, module: ModuleId, entry: &str, geometry: &Geometry, params: &[Vec<u8>]) -> Outcome {
-        let captured = self.prepare(self.modules[module.0], entry, geometry, params).and_then(|function| {
-            driver::capture_stdout(|| self.context.launch(function, geometry, params, self.timer)).map_err(
-                |error| Fault::new("gpu-error", format!("what it prints cannot be captured: {error}")),
-            )
-        });
+    fn launch(
+        &mut self,
+        module: ModuleId,
+        entry: &str,
+        geometry: &Geometry,
+        params: &[Vec<u8>],
+    ) -> Outcome {
+        let captured = self
+            .prepare(self.modules[module.0], entry, geometry, params)
+            .and_then(|function| {
+                driver::capture_stdout(|| {
+                    self.context.launch(function, geometry, params, self.timer)
+                })
+                .map_err(|error| {
+                    Fault::new(
+                        "gpu-error",
+                        format!("what it prints cannot be captured: {error}"),
+                    )
+                })
+            });
         match captured {
-            Ok((Ok(elapsed), stdout)) => Outcome { stdout, faults: Vec::new(), elapsed },
-            Ok((Err(error), stdout)) => Outcome { stdout, faults: vec![error.into()], elapsed: None },
-            Err(fault) => Outcome { faults: vec![fault], ..Outcome::default() },
+            Ok((Ok(elapsed), stdout)) => Outcome {
+                stdout,
+                faults: Vec::new(),
+                elapsed,
+            },
+            Ok((Err(error), stdout)) => Outcome {
+                stdout,
+                faults: vec![error.into()],
+                elapsed: None,
+            },
+            Err(fault) => Outcome {
+                faults: vec![fault],
+                ..Outcome::default()
+            },
         }
     }
 }
 
 impl From<driver::Error> for Fault {
     fn from(error: driver::Error) -> Self {
-        Self { help: remedy(error.status), ..Self::new("gpu-error", error.to_string()) }
+        Self {
+            help: remedy(error.status),
+            ..Self::new("gpu-error", error.to_string())
+        }
     }
 }
 
@@ -183,7 +247,9 @@ fn remedy(status: CUresult) -> Option<String> {
         CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES => {
             "use a smaller block, or declare its size with `__launch_bounds__` or `reqd_work_group_size`"
         }
-        CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION => "the driver is older than this PTX: update it",
+        CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION => {
+            "the driver is older than this PTX: update it"
+        }
         _ => return None,
     };
     Some(help.to_owned())
@@ -191,9 +257,14 @@ fn remedy(status: CUresult) -> Option<String> {
 
 /// Recursion needs a called function that itself calls, and only `alloca` sizes a frame at run time.
 fn may_outgrow_its_stack(ptx: &str) -> bool {
-    let Ok(module) = kpipe_ptx::parse(ptx) else { return true };
+    let Ok(module) = kpipe_ptx::parse(ptx) else {
+        return true;
+    };
     module.functions.iter().any(|function| {
-        let mut opcodes = function.instructions().iter().map(|instruction| instruction.opcode.as_str());
+        let mut opcodes = function
+            .instructions()
+            .iter()
+            .map(|instruction| instruction.opcode.as_str());
         opcodes.any(|opcode| opcode == "alloca" || (opcode == "call" && !function.is_entry))
     })
 }
@@ -201,10 +272,19 @@ fn may_outgrow_its_stack(ptx: &str) -> bool {
 /// The driver is told no length and trusts a cubin's header, so a file cut short must not reach it.
 /// ptxas puts the two header tables last.
 fn is_whole_elf(cubin: &[u8]) -> bool {
-    let Some(header) = cubin.get(..64).filter(|header| header.starts_with(b"\x7fELF")) else { return false };
-    let field = |at: usize, size: usize| {
-        header[at..at + size].iter().rev().fold(0, |n, &byte| n << 8 | u128::from(byte))
+    let Some(header) = cubin
+        .get(..64)
+        .filter(|header| header.starts_with(b"\x7fELF"))
+    else {
+        return false;
     };
-    let table_end = |offset_at, sizes_at| field(offset_at, 8) + field(sizes_at, 2) * field(sizes_at + 2, 2);
+    let field = |at: usize, size: usize| {
+        header[at..at + size]
+            .iter()
+            .rev()
+            .fold(0, |n, &byte| n << 8 | u128::from(byte))
+    };
+    let table_end =
+        |offset_at, sizes_at| field(offset_at, 8) + field(sizes_at, 2) * field(sizes_at + 2, 2);
     table_end(0x20, 0x36).max(table_end(0x28, 0x3a)) <= cubin.len() as u128
 }

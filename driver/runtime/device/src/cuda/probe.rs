@@ -20,7 +20,11 @@ pub struct Gpu {
 
 impl fmt::Display for Gpu {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} (sm_{}, CUDA {})", self.name, self.capability, self.driver_version)
+        write!(
+            f,
+            "{} (sm_{}, CUDA {})",
+            self.name, self.capability, self.driver_version
+        )
     }
 }
 
@@ -50,25 +54,39 @@ pub fn probe_gpu() -> Result<Gpu, NoGpu> {
     let driver = Driver::load()?.ok_or(NoGpu::NoDriver)?;
     let card = driver.first_device()?.ok_or(NoGpu::NoDevice)?;
     let name = card.name()?;
-    let capability = card.attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? * 10
-        + card.attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
-    let portable = Arch::ALL.iter().copied().filter(|arch| arch.reach() == Reach::Forward);
+    let capability =
+        card.attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? * 10
+            + card.attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+    let portable = Arch::ALL
+        .iter()
+        .copied()
+        .filter(|arch| arch.reach() == Reach::Forward);
     let Some(arch) = portable.filter(|&arch| can_run(capability, arch)).max() else {
         return Err(NoGpu::TooOld { name, capability });
     };
     let driver_version = format!("{}.{}", driver.version / 1000, driver.version % 1000 / 10);
-    Ok(Gpu { name, arch, driver_version, capability, card })
+    Ok(Gpu {
+        name,
+        arch,
+        driver_version,
+        capability,
+        card,
+    })
 }
 
 /// The newest of the builds that a GPU of this capability can run, which is its own if that is there.
 pub(super) fn best_build(capability: u32, builds: &[Arch]) -> Option<usize> {
-    (0..builds.len()).filter(|&index| can_run(capability, builds[index])).max_by_key(|&index| builds[index])
+    (0..builds.len())
+        .filter(|&index| can_run(capability, builds[index]))
+        .max_by_key(|&index| builds[index])
 }
 
 fn can_run(capability: u32, arch: Arch) -> bool {
     match arch.reach() {
         Reach::Forward => arch.capability() <= capability,
-        Reach::Family => arch.capability() <= capability && arch.capability() / 10 == capability / 10,
+        Reach::Family => {
+            arch.capability() <= capability && arch.capability() / 10 == capability / 10
+        }
         Reach::Exact => arch.capability() == capability,
     }
 }

@@ -29,7 +29,10 @@ pub struct Place {
 impl Place {
     fn split(self) -> Option<(usize, Self)> {
         let digits = self.digits.checked_sub(1)?;
-        Some(((self.warp >> (5 * digits)) as usize % 32, Self { digits, ..self }))
+        Some((
+            (self.warp >> (5 * digits)) as usize % 32,
+            Self { digits, ..self },
+        ))
     }
 }
 
@@ -57,9 +60,9 @@ impl Clock {
     pub fn time(&self, place: Place, lane: usize) -> Time {
         match (self.0.as_deref(), place.split()) {
             (Some(Node::Warp(times)), _) => times[lane],
-            (Some(Node::Branch(children)), Some((digit, rest))) => {
-                children.get(digit).map_or(0, |child| child.time(rest, lane))
-            }
+            (Some(Node::Branch(children)), Some((digit, rest))) => children
+                .get(digit)
+                .map_or(0, |child| child.time(rest, lane)),
             _ => 0,
         }
     }
@@ -86,7 +89,10 @@ impl Clock {
             (Some(Node::Branch(ours)), Some(Node::Branch(theirs))) => {
                 let mut children = ours.clone();
                 children.resize(ours.len().max(theirs.len()), Self::default());
-                children.iter_mut().zip(theirs).for_each(|(child, their)| child.join(their));
+                children
+                    .iter_mut()
+                    .zip(theirs)
+                    .for_each(|(child, their)| child.join(their));
                 let equals = |list: &[Self]| {
                     list.len() == children.len() && list.iter().zip(&children).all(|(a, b)| a.is(b))
                 };
@@ -111,7 +117,10 @@ mod tests {
 
     #[test]
     fn a_join_keeps_each_threads_latest_time() {
-        let config = ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() };
+        let config = ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        };
         let stamps = prop::collection::vec((0..70u64, any::<u32>(), 1..9u32, any::<bool>()), 1..40);
         proptest!(config, |(stamps in stamps)| {
             let place = |warp| Place { warp, digits: 2 };

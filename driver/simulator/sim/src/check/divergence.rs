@@ -18,7 +18,10 @@ pub struct Divergence {
 
 impl Divergence {
     pub fn new(threads: usize) -> Self {
-        Self { stores: vec![None; threads], ..Self::default() }
+        Self {
+            stores: vec![None; threads],
+            ..Self::default()
+        }
     }
 
     /// Gives an earlier arrival at another instruction.
@@ -28,7 +31,9 @@ impl Divergence {
 
     pub fn complete(&mut self) {
         let barrier = self.arrival.take();
-        self.leavers.iter_mut().for_each(|(_, missed)| *missed = missed.or(barrier));
+        self.leavers
+            .iter_mut()
+            .for_each(|(_, missed)| *missed = missed.or(barrier));
         self.stores.fill(None);
     }
 
@@ -38,7 +43,10 @@ impl Divergence {
 
     pub fn exit(&mut self, thread: usize) {
         if let Some(store) = self.stores[thread]
-            && self.leavers.iter().all(|(known, _)| known.origin != store.origin)
+            && self
+                .leavers
+                .iter()
+                .all(|(known, _)| known.origin != store.origin)
         {
             self.leavers.push((store, None));
         }
@@ -46,7 +54,10 @@ impl Divergence {
 
     /// A barrier, and the store at `origin` of a thread that got there without passing it.
     pub fn skipped_before(&self, origin: Origin) -> Option<(Step, Step)> {
-        let (store, missed) = self.leavers.iter().find(|(store, _)| store.origin == origin)?;
+        let (store, missed) = self
+            .leavers
+            .iter()
+            .find(|(store, _)| store.origin == origin)?;
         Some(((*missed)?, *store))
     }
 }

@@ -21,7 +21,10 @@ pub struct Step {
 
 impl From<&Record> for Step {
     fn from(record: &Record) -> Self {
-        Self { thread: record.thread, origin: record.origin }
+        Self {
+            thread: record.thread,
+            origin: record.origin,
+        }
     }
 }
 
@@ -51,7 +54,13 @@ const MAX_FINDINGS: usize = 8;
 impl<'l> Findings<'l> {
     pub fn new(launch: &'l Launch<'l>) -> Self {
         let (keys, found, guesses) = Default::default();
-        Self { launch, shared: launch.shared.new_storage(), keys, found, guesses }
+        Self {
+            launch,
+            shared: launch.shared.new_storage(),
+            keys,
+            found,
+            guesses,
+        }
     }
 
     /// Out of bounds there is none, and the launch is about to fault.
@@ -64,20 +73,43 @@ impl<'l> Findings<'l> {
     }
 
     /// The key and a description of `address`, unless such a finding is known.
-    fn first_at(&self, code: &'static str, address: u64, accesses: &[&Record]) -> Option<(Key, String)> {
+    fn first_at(
+        &self,
+        code: &'static str,
+        address: u64,
+        accesses: &[&Record],
+    ) -> Option<(Key, String)> {
         let view = self.view(address)?;
-        let load = accesses.iter().find(|access| !access.writes()).map(|load| load.origin);
+        let load = accesses
+            .iter()
+            .find(|access| !access.writes())
+            .map(|load| load.origin);
         let with_atomic = accesses.iter().any(|access| access.kind.is_atomic());
-        let key = Key { code, buffer: view.start, load, with_atomic };
-        (!self.keys.contains(&key))
-            .then(|| (key, format!("offset {} of {}", address - view.start, view.name)))
+        let key = Key {
+            code,
+            buffer: view.start,
+            load,
+            with_atomic,
+        };
+        (!self.keys.contains(&key)).then(|| {
+            (
+                key,
+                format!("offset {} of {}", address - view.start, view.name),
+            )
+        })
     }
 
     fn add(&mut self, key: Key, at: Step, other: Option<Step>, message: String, help: &str) {
         let fault = Fault {
             help: Some(help.to_owned()),
             other_site: other.map(|other| self.launch.program.site(other.origin)),
-            ..self.launch.fault(key.code, at.thread.block.into(), at.thread.index.into(), at.origin, &message)
+            ..self.launch.fault(
+                key.code,
+                at.thread.block.into(),
+                at.thread.index.into(),
+                at.origin,
+                &message,
+            )
         };
         self.keys.insert(key);
         self.found.push((key, fault));
@@ -88,12 +120,17 @@ impl<'l> Findings<'l> {
         if thread.block == beside.block {
             return name;
         }
-        format!("{name} of block {}", self.launch.block_name(thread.block.into()))
+        format!(
+            "{name} of block {}",
+            self.launch.block_name(thread.block.into())
+        )
     }
 
     pub fn race(&mut self, word: u64, later: &Record, earlier: &Record) {
         let address = word * 4 + u64::from((later.bits & earlier.bits).trailing_zeros() / 8);
-        let Some((key, place)) = self.first_at(code::RACE, address, &[later, earlier]) else { return };
+        let Some((key, place)) = self.first_at(code::RACE, address, &[later, earlier]) else {
+            return;
+        };
         let message = format!(
             "its {} at {place} races with the {} by {}",
             later.kind.noun(),
@@ -112,11 +149,17 @@ impl<'l> Findings<'l> {
 
     pub fn uninitialized(&mut self, word: u64, read: &Record) {
         let address = word * 4 + u64::from(read.bits.trailing_zeros() / 8);
-        let Some((key, place)) = self.first_at(code::UNINITIALIZED, address, &[read]) else { return };
+        let Some((key, place)) = self.first_at(code::UNINITIALIZED, address, &[read]) else {
+            return;
+        };
         if key.buffer == address::reserved_shared() {
             return;
         }
-        let noun = if read.kind == AccessKind::Read { "read" } else { "atomic update" };
+        let noun = if read.kind == AccessKind::Read {
+            "read"
+        } else {
+            "atomic update"
+        };
         let message = format!("{noun} of uninitialized memory at {place}");
         self.add(
             key,
@@ -128,11 +171,17 @@ impl<'l> Findings<'l> {
     }
 
     pub fn divergence(&mut self, barrier: Step, other: Step, what_other_does: &str) {
-        let key = Key { code: code::DIVERGENT_BARRIER, buffer: 0, load: None, with_atomic: false };
+        let key = Key {
+            code: code::DIVERGENT_BARRIER,
+            buffer: 0,
+            load: None,
+            with_atomic: false,
+        };
         if !self.keys.contains(&key) {
             let other_name = self.name(other.thread, barrier.thread);
-            let message =
-                format!("waits at a barrier of the whole block, but {other_name} {what_other_does}");
+            let message = format!(
+                "waits at a barrier of the whole block, but {other_name} {what_other_does}"
+            );
             let help = "a condition around a barrier must be the same for all threads of the block";
             self.add(key, barrier, Some(other), message, help);
         }
@@ -140,15 +189,27 @@ impl<'l> Findings<'l> {
 
     pub fn into_faults(mut self) -> Vec<Fault> {
         let excused = |key: &Key, load| {
-            key.with_atomic && self.guesses.contains(&load) || may_be_speculated(self.launch.program, load)
+            key.with_atomic && self.guesses.contains(&load)
+                || may_be_speculated(self.launch.program, load)
         };
-        self.found.retain(|(key, _)| key.load.is_none_or(|load| !excused(key, load)));
+        self.found
+            .retain(|(key, _)| key.load.is_none_or(|load| !excused(key, load)));
         // A read that wins a race also finds the memory uninitialized. The race is the cause.
-        let raced: HashSet<u64> =
-            self.found.iter().filter(|(key, _)| key.code == code::RACE).map(|(key, _)| key.buffer).collect();
-        self.found.retain(|(key, _)| key.code != code::UNINITIALIZED || !raced.contains(&key.buffer));
+        let raced: HashSet<u64> = self
+            .found
+            .iter()
+            .filter(|(key, _)| key.code == code::RACE)
+            .map(|(key, _)| key.buffer)
+            .collect();
+        self.found
+            .retain(|(key, _)| key.code != code::UNINITIALIZED || !raced.contains(&key.buffer));
         let mut reported = HashSet::new();
-        self.found.retain(|(key, _)| reported.insert((key.code, key.buffer)));
-        self.found.into_iter().map(|(_, fault)| fault).take(MAX_FINDINGS).collect()
+        self.found
+            .retain(|(key, _)| reported.insert((key.code, key.buffer)));
+        self.found
+            .into_iter()
+            .map(|(_, fault)| fault)
+            .take(MAX_FINDINGS)
+            .collect()
     }
 }

@@ -17,7 +17,9 @@ use kpipe_ptx::Space;
 
 use crate::fault::Fault;
 use crate::memory::lock;
-use crate::observe::{Access, AccessKind, BlockObserver, Event, Observer, Origin, Stored, space_of};
+use crate::observe::{
+    Access, AccessKind, BlockObserver, Event, Observer, Origin, Stored, space_of,
+};
 use crate::registers::{LANES, first_lane, lanes};
 use crate::run::{Launch, volume};
 use divergence::Divergence;
@@ -55,19 +57,39 @@ impl<'l> Checker<'l> {
     pub fn new(launch: &'l Launch<'l>) -> Self {
         let (global, shared, order, divergence, histories) = Default::default();
         let findings = Findings::new(launch);
-        Self(Mutex::new(State { launch, findings, global, block: 0, shared, order, divergence, histories }))
+        Self(Mutex::new(State {
+            launch,
+            findings,
+            global,
+            block: 0,
+            shared,
+            order,
+            divergence,
+            histories,
+        }))
     }
 
     pub fn into_faults(self) -> Vec<Fault> {
-        self.0.into_inner().unwrap_or_else(PoisonError::into_inner).findings.into_faults()
+        self.0
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
+            .findings
+            .into_faults()
     }
 }
 
 impl Observer for Checker<'_> {
     fn block(&self, [x, y, z]: [u32; 3]) -> Box<dyn BlockObserver + '_> {
         let state = &mut *lock(&self.0);
-        let (grid, threads) = (state.launch.shape.grid, volume(state.launch.shape.block) as usize);
-        state.block = z.wrapping_mul(grid[1]).wrapping_add(y).wrapping_mul(grid[0]).wrapping_add(x);
+        let (grid, threads) = (
+            state.launch.shape.grid,
+            volume(state.launch.shape.block) as usize,
+        );
+        state.block = z
+            .wrapping_mul(grid[1])
+            .wrapping_add(y)
+            .wrapping_mul(grid[0])
+            .wrapping_add(x);
         state.shared.clear();
         state.order = Order::new(state.block, volume(grid), threads.next_multiple_of(LANES));
         state.divergence = Divergence::new(threads.next_multiple_of(LANES));
@@ -92,17 +114,40 @@ impl State<'_> {
     fn event(&mut self, origin: Origin, warp: usize, event: Event) {
         let block = self.block;
         let threads = |mask| lanes(mask).map(move |lane| warp * LANES + lane);
-        let step = |lane| Step { thread: Thread { block, index: (warp * LANES + lane) as u16 }, origin };
+        let step = |lane| Step {
+            thread: Thread {
+                block,
+                index: (warp * LANES + lane) as u16,
+            },
+            origin,
+        };
         match event {
             Event::Instruction { .. } => {}
-            Event::Access { access, lanes: mask, addresses, stored } => {
+            Event::Access {
+                access,
+                lanes: mask,
+                addresses,
+                stored,
+            } => {
                 for lane in lanes(mask) {
-                    self.access(step(lane), access, addresses[lane], stored.map(|stored| &stored[lane]));
+                    self.access(
+                        step(lane),
+                        access,
+                        addresses[lane],
+                        stored.map(|stored| &stored[lane]),
+                    );
                 }
             }
             Event::WarpSync { lanes } => self.order.sync_warp(warp, lanes),
-            Event::Fence { lanes, within_block } => self.order.fence(warp, lanes, within_block),
-            Event::Arrive { barrier, lanes, uniform } => {
+            Event::Fence {
+                lanes,
+                within_block,
+            } => self.order.fence(warp, lanes, within_block),
+            Event::Arrive {
+                barrier,
+                lanes,
+                uniform,
+            } => {
                 self.order.arrive(barrier, warp, lanes);
                 threads(lanes).for_each(|thread| self.histories[thread].load = None);
                 let step = step(first_lane(lanes));
@@ -110,7 +155,10 @@ impl State<'_> {
                     self.findings.divergence(other, step, "waits at another");
                 }
             }
-            Event::Complete { barrier, whole_block } => {
+            Event::Complete {
+                barrier,
+                whole_block,
+            } => {
                 self.order.complete(barrier, whole_block);
                 if whole_block {
                     self.divergence.complete();
@@ -124,11 +172,15 @@ impl State<'_> {
             Event::CommitCopies { lanes } => {
                 threads(lanes).for_each(|thread| self.histories[thread].groups += 1)
             }
-            Event::WaitForCopies { lanes: mask, but_groups } => {
+            Event::WaitForCopies {
+                lanes: mask,
+                but_groups,
+            } => {
                 lanes(mask).for_each(|lane| self.land_copies(step(lane).thread, but_groups));
             }
             Event::Allocate { address, bytes } => {
-                (address / 4..(address + bytes).div_ceil(4)).for_each(|word| self.global.forget(word));
+                (address / 4..(address + bytes).div_ceil(4))
+                    .for_each(|word| self.global.forget(word));
             }
         }
     }
@@ -150,8 +202,14 @@ impl State<'_> {
         if !address.is_multiple_of(access.bytes.into()) {
             return;
         }
-        let Access { kind, strong, bytes, .. } = access;
-        let (Step { thread, origin }, index, first) = (step, usize::from(step.thread.index), address / 4);
+        let Access {
+            kind,
+            strong,
+            bytes,
+            ..
+        } = access;
+        let (Step { thread, origin }, index, first) =
+            (step, usize::from(step.thread.index), address / 4);
 
         let history = &mut self.histories[index];
         match (kind, history.load) {
@@ -164,7 +222,8 @@ impl State<'_> {
         if kind != AccessKind::Read {
             self.divergence.store(step);
             if let Some((barrier, other)) = self.divergence.skipped_before(origin) {
-                self.findings.divergence(barrier, other, "goes on without it");
+                self.findings
+                    .divergence(barrier, other, "goes on without it");
             }
         }
         if strong
@@ -182,12 +241,25 @@ impl State<'_> {
                 time = IN_FLIGHT;
             }
             let value = stored.and_then(|stored| Some(stored.get(part)? << shift));
-            let record = Record { thread, time, origin, kind, strong, bits, value };
+            let record = Record {
+                thread,
+                time,
+                origin,
+                kind,
+                strong,
+                bits,
+                value,
+            };
             let word = shadow.word(number);
-            if is_shared && matches!(kind, AccessKind::Read | AccessKind::Atomic) && !word.was_written(bits) {
+            if is_shared
+                && matches!(kind, AccessKind::Read | AccessKind::Atomic)
+                && !word.was_written(bits)
+            {
                 self.findings.uninitialized(number, &record);
             }
-            word.access(record, &self.order, |earlier| self.findings.race(number, &record, earlier));
+            word.access(record, &self.order, |earlier| {
+                self.findings.race(number, &record, earlier)
+            });
         }
 
         // An atomic adds to what earlier writers pass on, but a store takes their place.
@@ -195,7 +267,8 @@ impl State<'_> {
             shadow.messages.remove(&first);
         }
         if strong && kind != AccessKind::Read && self.order.has_fenced(index) {
-            self.order.send(index, shadow.messages.entry(first).or_default());
+            self.order
+                .send(index, shadow.messages.entry(first).or_default());
         }
     }
 }

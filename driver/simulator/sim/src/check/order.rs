@@ -64,30 +64,54 @@ pub struct Order {
 
 impl Order {
     pub fn new(block: u32, blocks: u64, threads: usize) -> Self {
-        let digits = 1 + (u64::BITS - (blocks - 1).leading_zeros()).div_ceil(5).min(7);
-        Self { block, digits, now: 1, threads: vec![Knowledge::default(); threads], ..Self::default() }
+        let digits = 1
+            + (u64::BITS - (blocks - 1).leading_zeros())
+                .div_ceil(5)
+                .min(7);
+        Self {
+            block,
+            digits,
+            now: 1,
+            threads: vec![Knowledge::default(); threads],
+            ..Self::default()
+        }
     }
 
     fn place(&self, block: u32, warp: usize) -> Place {
-        Place { warp: u64::from(block) * 32 + warp as u64, digits: self.digits }
+        Place {
+            warp: u64::from(block) * 32 + warp as u64,
+            digits: self.digits,
+        }
     }
 
     /// Whether what `other` did at `time` comes before what `thread` of this block does now.
     pub fn follows(&self, thread: usize, other: Thread, time: Time) -> bool {
         let index = usize::from(other.index);
-        let known = || self.threads[thread].seen.time(self.place(other.block, index / LANES), index % LANES);
-        time <= if (other.block, index) == (self.block, thread) { self.now } else { known() }
+        let known = || {
+            self.threads[thread]
+                .seen
+                .time(self.place(other.block, index / LANES), index % LANES)
+        };
+        time <= if (other.block, index) == (self.block, thread) {
+            self.now
+        } else {
+            known()
+        }
     }
 
     /// All that these lanes know and have done.
     fn gather(&mut self, warp: usize, mask: u32) -> Knowledge {
         let (mut all, mut previous) = (Knowledge::default(), None);
         for own in lanes(mask).map(|lane| &self.threads[warp * LANES + lane]) {
-            if !previous.replace(own).is_some_and(|previous| own.is(previous)) {
+            if !previous
+                .replace(own)
+                .is_some_and(|previous| own.is(previous))
+            {
                 all.join(own);
             }
         }
-        all.seen.join(&Clock::of(self.place(self.block, warp), mask, self.now));
+        all.seen
+            .join(&Clock::of(self.place(self.block, warp), mask, self.now));
         self.now = self.now.saturating_add(1);
         all
     }

@@ -41,8 +41,14 @@ impl Record {
     /// Whether the two need an order.
     fn conflicts_with(&self, other: &Self) -> bool {
         let common = self.bits & other.bits;
-        let same_value = self.value.zip(other.value).is_some_and(|(a, b)| (a ^ b) & common == 0);
-        common != 0 && (self.writes() || other.writes()) && !(self.strong && other.strong) && !same_value
+        let same_value = self
+            .value
+            .zip(other.value)
+            .is_some_and(|(a, b)| (a ^ b) & common == 0);
+        common != 0
+            && (self.writes() || other.writes())
+            && !(self.strong && other.strong)
+            && !same_value
     }
 
     /// Whether this later access stands in for `earlier` in any race still to come.
@@ -62,34 +68,55 @@ pub struct Word(Vec<Record>);
 
 impl Word {
     pub fn was_written(&self, bits: u32) -> bool {
-        self.0.iter().any(|record| record.writes() && record.bits & bits != 0)
+        self.0
+            .iter()
+            .any(|record| record.writes() && record.bits & bits != 0)
     }
 
     /// Records an access, and calls `race` with each earlier one that it races with.
     pub fn access(&mut self, new: Record, order: &Order, mut race: impl FnMut(&Record)) {
         self.0.retain(|old| {
             let (conflicts, covers) = (new.conflicts_with(old), new.covers(old));
-            let ordered =
-                (conflicts || covers) && order.follows(new.thread.index.into(), old.thread, old.time);
+            let ordered = (conflicts || covers)
+                && order.follows(new.thread.index.into(), old.thread, old.time);
             if conflicts && !ordered {
                 race(old);
             }
             !(covers && ordered)
         });
         // A record gives way to one from nearby, so that other warps and blocks stay in view.
-        let warp = |record: &Record| (record.thread.block, usize::from(record.thread.index) / LANES);
-        let nearness = |old: &&mut Record| (old.thread.block == new.thread.block, warp(old) == warp(&new));
+        let warp = |record: &Record| {
+            (
+                record.thread.block,
+                usize::from(record.thread.index) / LANES,
+            )
+        };
+        let nearness = |old: &&mut Record| {
+            (
+                old.thread.block == new.thread.block,
+                warp(old) == warp(&new),
+            )
+        };
         if self.0.iter().filter(|old| old.is_like(&new)).count() < MAX_ALIKE {
             self.0.reserve_exact(1);
             self.0.push(new);
-        } else if let Some(old) = self.0.iter_mut().filter(|old| old.is_like(&new)).max_by_key(nearness) {
+        } else if let Some(old) = self
+            .0
+            .iter_mut()
+            .filter(|old| old.is_like(&new))
+            .max_by_key(nearness)
+        {
             *old = new;
         }
     }
 
     /// Ends `thread`'s asynchronous copy into this word.
     pub fn land(&mut self, thread: Thread, time: Time) {
-        for record in self.0.iter_mut().filter(|record| record.thread == thread && record.time == IN_FLIGHT) {
+        for record in self
+            .0
+            .iter_mut()
+            .filter(|record| record.thread == thread && record.time == IN_FLIGHT)
+        {
             record.time = time;
         }
     }
@@ -105,7 +132,10 @@ pub struct Shadow {
 impl Shadow {
     pub fn word(&mut self, number: u64) -> &mut Word {
         let new_page = || (0..PAGE_WORDS).map(|_| Word::default()).collect();
-        &mut self.pages.entry(number / PAGE_WORDS).or_insert_with(new_page)[(number % PAGE_WORDS) as usize]
+        &mut self
+            .pages
+            .entry(number / PAGE_WORDS)
+            .or_insert_with(new_page)[(number % PAGE_WORDS) as usize]
     }
 
     pub fn forget(&mut self, number: u64) {
@@ -114,7 +144,10 @@ impl Shadow {
 
     /// Forgets everything, but keeps the memory for the next block.
     pub fn clear(&mut self) {
-        self.pages.values_mut().flatten().for_each(|word| word.0.clear());
+        self.pages
+            .values_mut()
+            .flatten()
+            .for_each(|word| word.0.clear());
         self.messages.clear();
     }
 }

@@ -13,8 +13,12 @@ const MAX_CHAIN: usize = 4;
 /// Whether the load is from a fixed address, which can't fault, and its value goes only into selects.
 pub fn may_be_speculated(program: &Program, load: Origin) -> bool {
     let code = program.syntax.functions[load.function].instructions();
-    let [Operand::Name(result), Operand::Address { base: Some(base), .. }] =
-        &code[load.instruction].operands[..]
+    let [
+        Operand::Name(result),
+        Operand::Address {
+            base: Some(base), ..
+        },
+    ] = &code[load.instruction].operands[..]
     else {
         return false;
     };
@@ -23,27 +27,40 @@ pub fn may_be_speculated(program: &Program, load: Origin) -> bool {
 }
 
 fn result_of(instruction: &Instruction) -> Option<&String> {
-    if let Some(Operand::Name(name)) = instruction.operands.first() { Some(name) } else { None }
+    if let Some(Operand::Name(name)) = instruction.operands.first() {
+        Some(name)
+    } else {
+        None
+    }
 }
 
 fn mentions(operand: &Operand, register: &str) -> bool {
     match operand {
-        Operand::Name(name) | Operand::Address { base: Some(name), .. } => name == register,
-        Operand::Vector(parts) | Operand::List(parts) => parts.iter().any(|part| mentions(part, register)),
+        Operand::Name(name)
+        | Operand::Address {
+            base: Some(name), ..
+        } => name == register,
+        Operand::Vector(parts) | Operand::List(parts) => {
+            parts.iter().any(|part| mentions(part, register))
+        }
         _ => false,
     }
 }
 
 fn feeds_only_selects(code: &[Instruction], register: &str, chain: usize) -> bool {
     let reads = |user: &&Instruction| {
-        user.operands.iter().skip(result_of(user).is_some().into()).any(|operand| mentions(operand, register))
+        user.operands
+            .iter()
+            .skip(result_of(user).is_some().into())
+            .any(|operand| mentions(operand, register))
     };
     let mut users = code.iter().filter(reads).peekable();
     users.peek().is_some()
         && users.all(|user| match (user.opcode.as_str(), result_of(user)) {
             ("selp", _) => true,
             (
-                "add" | "sub" | "mul" | "mad" | "fma" | "cvt" | "and" | "or" | "xor" | "shl" | "shr",
+                "add" | "sub" | "mul" | "mad" | "fma" | "cvt" | "and" | "or" | "xor" | "shl"
+                | "shr",
                 Some(result),
             ) => chain > 1 && feeds_only_selects(code, result, chain - 1),
             _ => false,

@@ -13,8 +13,9 @@ use crate::run::{Address, Atomic, Change};
 impl Decoder<'_, '_> {
     pub(super) fn atomic(&mut self, has_result: bool) -> Decoded {
         let (space, order) = (self.take_space(), self.take_order());
-        let operation =
-            self.require(&["add", "and", "or", "xor", "exch", "cas", "inc", "dec", "min", "max"])?;
+        let operation = self.require(&[
+            "add", "and", "or", "xor", "exch", "cas", "inc", "dec", "min", "max",
+        ])?;
         self.ignore(&["noftz"]);
         let (ty, vector) = (self.take_type()?, self.take_vector_length());
         let (register_type, halves) = if ty == B128 { (B64, 2) } else { (ty, 1) };
@@ -22,8 +23,11 @@ impl Decoder<'_, '_> {
 
         let address = self.address(first, space)?;
         let operand = self.sources(first + 1, count, register_type)?;
-        let swap =
-            if operation == "cas" { self.sources(first + 2, count, register_type)? } else { Vec::new() };
+        let swap = if operation == "cas" {
+            self.sources(first + 2, count, register_type)?
+        } else {
+            Vec::new()
+        };
         let (mut results, mut polls) = (Vec::new(), false);
         if has_result {
             let registers = self.elements(0, count)?;
@@ -34,15 +38,26 @@ impl Decoder<'_, '_> {
             results = self.destinations(0, count, register_type)?;
         }
 
-        let kind = if operation == "exch" && !polls { AccessKind::Overwrite } else { AccessKind::Atomic };
+        let kind = if operation == "exch" && !polls {
+            AccessKind::Overwrite
+        } else {
+            AccessKind::Atomic
+        };
         self.fence_if(order.releases, order.within_block);
         // Each element of a vector is atomic by itself.
         for element in 0..vector {
             let part = element * halves..(element + 1) * halves;
             let atomic = Atomic {
-                access: Access { kind, space, bytes: ty.bytes(), strong: true },
+                access: Access {
+                    kind,
+                    space,
+                    bytes: ty.bytes(),
+                    strong: true,
+                },
                 address: Address {
-                    offset: address.offset.wrapping_add(element as i64 * i64::from(ty.bytes())),
+                    offset: address
+                        .offset
+                        .wrapping_add(element as i64 * i64::from(ty.bytes())),
                     ..address
                 },
                 bank: Bank::of(ty),
@@ -67,12 +82,20 @@ fn change(operation: &str, ty: Type) -> Decoded<Change> {
         ("exch", _) => Box::new(|_, [new, _], _| new),
         ("cas", _) => {
             let own_bits = u128::MAX >> (128 - ty.bits());
-            Box::new(move |old, [expected, new], _| if old == expected & own_bits { new } else { old })
+            Box::new(
+                move |old, [expected, new], _| if old == expected & own_bits { new } else { old },
+            )
         }
         _ if ty == B128 => return wrong_type(ty),
         // Only in global memory does an `f32` addition flush subnormals.
         ("add", Some((Format::F32, _))) => Box::new(|old, [b, _], is_global| {
-            let flush = |bits: u64| if is_global { Format::F32.flush(bits) } else { bits };
+            let flush = |bits: u64| {
+                if is_global {
+                    Format::F32.flush(bits)
+                } else {
+                    bits
+                }
+            };
             let sum = Format::F32.widen(flush(old as u64)) + Format::F32.widen(flush(b as u64));
             flush(Format::F32.round(sum, Rounding::Nearest)).into()
         }),
@@ -85,8 +108,20 @@ fn change(operation: &str, ty: Type) -> Decoded<Change> {
         ("or", _) => Box::new(|old, [b, _], _| old | b),
         ("xor", _) => Box::new(|old, [b, _], _| old ^ b),
         ("inc", _) => Box::new(|old, [limit, _], _| if old >= limit { 0 } else { old + 1 }),
-        ("dec", _) => Box::new(|old, [limit, _], _| if old == 0 || old > limit { limit } else { old - 1 }),
-        _ => Box::new(move |old, [b, _], _| if (value(b) > value(old)) == is_max { b } else { old }),
+        ("dec", _) => Box::new(|old, [limit, _], _| {
+            if old == 0 || old > limit {
+                limit
+            } else {
+                old - 1
+            }
+        }),
+        _ => Box::new(move |old, [b, _], _| {
+            if (value(b) > value(old)) == is_max {
+                b
+            } else {
+                old
+            }
+        }),
     })
 }
 
@@ -95,8 +130,14 @@ fn on_floats(
     operation: impl Fn(f64, f64) -> f64 + Send + Sync + 'static,
 ) -> Change {
     Box::new(move |old, [b, _], _| {
-        let element =
-            |shift| operation(format.widen((old >> shift) as u64), format.widen((b >> shift) as u64));
-        each_element(count, |shift| format.round(element(shift), Rounding::Nearest)) as u128
+        let element = |shift| {
+            operation(
+                format.widen((old >> shift) as u64),
+                format.widen((b >> shift) as u64),
+            )
+        };
+        each_element(count, |shift| {
+            format.round(element(shift), Rounding::Nearest)
+        }) as u128
     })
 }

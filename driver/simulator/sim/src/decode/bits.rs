@@ -32,7 +32,11 @@ impl Decoder<'_, '_> {
         match (opcode, self.take_type_of(&[Pred, B16, B32, B64])?) {
             (_, Pred) => {
                 let a = self.source(1, Pred)?;
-                let b = if opcode == "not" { Source::Constant(1) } else { self.source(2, Pred)? };
+                let b = if opcode == "not" {
+                    Source::Constant(1)
+                } else {
+                    self.source(2, Pred)?
+                };
                 let result = self.destination(0, Pred)?;
                 self.combine_predicates(logic_named(opcode), result, a, b);
                 Ok(())
@@ -50,7 +54,11 @@ impl Decoder<'_, '_> {
 
     pub(super) fn combine_predicates(&mut self, logic: Logic, result: Slot, a: Source, b: Source) {
         self.emit_compute(move |registers, mask| {
-            registers.set_predicate(result, mask, logic(registers.predicate(a), registers.predicate(b)));
+            registers.set_predicate(
+                result,
+                mask,
+                logic(registers.predicate(a), registers.predicate(b)),
+            );
         });
     }
 
@@ -77,11 +85,18 @@ impl Decoder<'_, '_> {
 
     pub(super) fn funnel_shift(&mut self) -> Decoded {
         self.take_type_of(&[B32])?;
-        let kept = if self.require(&["clamp", "wrap"])? == "wrap" { 31 } else { u32::MAX };
-        let funnel =
-            |low: u32, high: u32, right: u32| low.unbounded_shr(right) | high.unbounded_shl(32 - right);
+        let kept = if self.require(&["clamp", "wrap"])? == "wrap" {
+            31
+        } else {
+            u32::MAX
+        };
+        let funnel = |low: u32, high: u32, right: u32| {
+            low.unbounded_shr(right) | high.unbounded_shl(32 - right)
+        };
         match self.require(&["l", "r"])? {
-            "l" => self.map(move |(a, b, n): (u32, u32, u32)| funnel(a, b, 32 - (n & kept).min(32))),
+            "l" => {
+                self.map(move |(a, b, n): (u32, u32, u32)| funnel(a, b, 32 - (n & kept).min(32)))
+            }
             _ => self.map(move |(a, b, n): (u32, u32, u32)| funnel(a, b, (n & kept).min(32))),
         }
     }
@@ -92,14 +107,22 @@ impl Decoder<'_, '_> {
         if let Some((_, selectors)) = PERMUTE_MODES.into_iter().find(|(mode, _)| self.take(mode)) {
             sources[2] = self.value(&sources[2..], move |c: u32| selectors[c as usize % 4]);
         }
-        self.emit(vectorized(result, &sources, |(a, b, selectors): (u32, u32, u32)| {
-            let byte = |index: u32| {
-                let selector = selectors >> (4 * index);
-                let byte = (if selector & 4 == 0 { a } else { b }) >> (selector % 4 * 8) & 0xff;
-                (if selector & 8 == 0 { byte } else { (byte >> 7) * 0xff }) << (8 * index)
-            };
-            byte(0) | byte(1) | byte(2) | byte(3)
-        }));
+        self.emit(vectorized(
+            result,
+            &sources,
+            |(a, b, selectors): (u32, u32, u32)| {
+                let byte = |index: u32| {
+                    let selector = selectors >> (4 * index);
+                    let byte = (if selector & 4 == 0 { a } else { b }) >> (selector % 4 * 8) & 0xff;
+                    (if selector & 8 == 0 {
+                        byte
+                    } else {
+                        (byte >> 7) * 0xff
+                    }) << (8 * index)
+                };
+                byte(0) | byte(1) | byte(2) | byte(3)
+            },
+        ));
         Ok(())
     }
 
@@ -107,16 +130,32 @@ impl Decoder<'_, '_> {
         self.take_type_of(&[B32])?;
         let table = self.immediate(4)?;
         let rows: [u32; 8] = std::array::from_fn(|row| if table >> row & 1 == 1 { !0 } else { 0 });
-        let sources = [self.source(1, B32)?, self.source(2, B32)?, self.source(3, B32)?];
+        let sources = [
+            self.source(1, B32)?,
+            self.source(2, B32)?,
+            self.source(3, B32)?,
+        ];
         let (result, predicate) = self.destination_pair(B32)?;
-        self.emit(vectorized(result, &sources, move |(a, b, c): (u32, u32, u32)| {
-            let pick = |by: u32, clear: u32, set: u32| !by & clear | by & set;
-            let half =
-                |at: usize| pick(b, pick(c, rows[at], rows[at + 1]), pick(c, rows[at + 2], rows[at + 3]));
-            pick(a, half(0), half(4))
-        }));
+        self.emit(vectorized(
+            result,
+            &sources,
+            move |(a, b, c): (u32, u32, u32)| {
+                let pick = |by: u32, clear: u32, set: u32| !by & clear | by & set;
+                let half = |at: usize| {
+                    pick(
+                        b,
+                        pick(c, rows[at], rows[at + 1]),
+                        pick(c, rows[at + 2], rows[at + 3]),
+                    )
+                };
+                pick(a, half(0), half(4))
+            },
+        ));
         if let Some(predicate) = predicate {
-            let (logic, other) = (logic_named(self.require(&["and", "or"])?), self.source(5, Pred)?);
+            let (logic, other) = (
+                logic_named(self.require(&["and", "or"])?),
+                self.source(5, Pred)?,
+            );
             let nonzero = self.value(&[Source::Slot(result)], |d: u32| d != 0);
             self.combine_predicates(logic, predicate, nonzero, other);
         }
@@ -137,9 +176,11 @@ impl Decoder<'_, '_> {
             ("brev", B64) => self.map(u64::reverse_bits),
             ("bfind", _) => {
                 let from_top = self.take("shiftamt");
-                self.map_rare(U32, &[ty], move |[a, ..]| match a.max(!a).checked_ilog2().map(i128::from) {
-                    Some(position) if from_top => bits - 1 - position,
-                    position => position.unwrap_or(-1),
+                self.map_rare(U32, &[ty], move |[a, ..]| {
+                    match a.max(!a).checked_ilog2().map(i128::from) {
+                        Some(position) if from_top => bits - 1 - position,
+                        position => position.unwrap_or(-1),
+                    }
                 })
             }
             ("bfe", U32) => self.map(|(a, position, length): (u32, u32, u32)| {
@@ -170,7 +211,8 @@ impl Decoder<'_, '_> {
                 let mut set = walk
                     .take_while(|position| (0..32).contains(position))
                     .filter(|position| mask >> position & 1 == 1);
-                set.nth(offset.unsigned_abs().saturating_sub(1) as usize).unwrap_or(-1)
+                set.nth(offset.unsigned_abs().saturating_sub(1) as usize)
+                    .unwrap_or(-1)
             }),
             _ => wrong_type(ty),
         }

@@ -42,7 +42,11 @@ const RELATIONS: [(&str, Relation); 18] = [
     ("nan", UNORDERED),
 ];
 
-fn comparison<T: Lane + PartialOrd>(relation: Relation, result: Slot, sources: &[Source]) -> Action {
+fn comparison<T: Lane + PartialOrd>(
+    relation: Relation,
+    result: Slot,
+    sources: &[Source],
+) -> Action {
     let [less, equal, greater, unordered] =
         [LESS, EQUAL, GREATER, UNORDERED].map(|outcome| relation & outcome != 0);
     vectorized(result, sources, move |(a, b): (T, T)| {
@@ -76,18 +80,22 @@ impl Decoder<'_, '_> {
             (_, None) => return wrong_type(ty),
             (_, Some((format, _))) => {
                 for (&result, shift) in results.iter().zip([0, 16]) {
-                    self.emit_rare((Pred, result), &sources.map(|source| (ty, source)), move |[a, b, ..]| {
-                        let outcome = match format
-                            .widen((a >> shift) as u64)
-                            .partial_cmp(&format.widen((b >> shift) as u64))
-                        {
-                            Some(Ordering::Less) => LESS,
-                            Some(Ordering::Equal) => EQUAL,
-                            Some(Ordering::Greater) => GREATER,
-                            None => UNORDERED,
-                        };
-                        (relation & outcome != 0).into()
-                    });
+                    self.emit_rare(
+                        (Pred, result),
+                        &sources.map(|source| (ty, source)),
+                        move |[a, b, ..]| {
+                            let outcome = match format
+                                .widen((a >> shift) as u64)
+                                .partial_cmp(&format.widen((b >> shift) as u64))
+                            {
+                                Some(Ordering::Less) => LESS,
+                                Some(Ordering::Equal) => EQUAL,
+                                Some(Ordering::Greater) => GREATER,
+                                None => UNORDERED,
+                            };
+                            (relation & outcome != 0).into()
+                        },
+                    );
                 }
                 return Ok(());
             }
@@ -99,7 +107,10 @@ impl Decoder<'_, '_> {
     /// The two truths of a comparison, each combined with operand 3 if there is one. They are of the low
     /// and high halves of a packed type, and otherwise the outcome and its opposite.
     fn truths(&mut self, ty: Type) -> Decoded<[Source; 2]> {
-        let slots = [self.slots.scratch(Bank::Predicate), self.slots.scratch(Bank::Predicate)];
+        let slots = [
+            self.slots.scratch(Bank::Predicate),
+            self.slots.scratch(Bank::Predicate),
+        ];
         if matches!(ty, F16x2 | Bf16x2) {
             self.compare(ty, &slots)?;
         } else {
@@ -140,7 +151,8 @@ impl Decoder<'_, '_> {
     pub(super) fn set(&mut self) -> Decoded {
         let (to, from) = (self.take_type()?, self.take_type()?);
         let count = if matches!(from, F16x2 | Bf16x2) { 2 } else { 1 };
-        let yes = Format::of(to).map_or(u64::MAX, |(format, _)| format.round(1.0, Rounding::Nearest));
+        let yes =
+            Format::of(to).map_or(u64::MAX, |(format, _)| format.round(1.0, Rounding::Nearest));
         let truths = self.truths(from)?.map(|truth| (Pred, truth));
         let result = self.destination(0, to)?;
         self.emit_rare((to, result), &truths, move |truths| {
@@ -154,12 +166,19 @@ impl Decoder<'_, '_> {
         let condition = if opcode == "selp" {
             self.source(3, Pred)?
         } else {
-            let (by, condition) = (self.take_type_of(&[S32, F32])?, self.slots.scratch(Bank::Predicate));
+            let (by, condition) = (
+                self.take_type_of(&[S32, F32])?,
+                self.slots.scratch(Bank::Predicate),
+            );
             let mut sources = [self.source(3, by)?, Source::Constant(0)];
             if self.take("ftz") {
                 sources[0] = self.flushed(by, sources[0]);
             }
-            let emit = if by == S32 { comparison::<i32> } else { comparison::<f32> };
+            let emit = if by == S32 {
+                comparison::<i32>
+            } else {
+                comparison::<f32>
+            };
             self.emit(emit(GREATER | EQUAL, condition, &sources));
             Source::Slot(condition)
         };
@@ -167,30 +186,45 @@ impl Decoder<'_, '_> {
         sources.push(condition);
         self.emit(match (condition, Bank::of(ty)) {
             (Source::Constant(truth), bank) => copy(bank, result, sources[usize::from(truth == 0)]),
-            (_, Bank::Wide) => {
-                vectorized(result, &sources, |(a, b, c): (u64, u64, bool)| if c { a } else { b })
-            }
-            _ => vectorized(result, &sources, |(a, b, c): (u32, u32, bool)| if c { a } else { b }),
+            (_, Bank::Wide) => vectorized(
+                result,
+                &sources,
+                |(a, b, c): (u64, u64, bool)| if c { a } else { b },
+            ),
+            _ => vectorized(
+                result,
+                &sources,
+                |(a, b, c): (u32, u32, bool)| if c { a } else { b },
+            ),
         });
         Ok(())
     }
 
     pub(super) fn testp(&mut self) -> Decoded {
         use FpCategory::{Infinite, Nan, Normal, Subnormal, Zero};
-        let categories: &[FpCategory] =
-            match self.require(&["finite", "infinite", "number", "notanumber", "normal", "subnormal"])? {
-                "finite" => &[Zero, Subnormal, Normal],
-                "infinite" => &[Infinite],
-                "number" => &[Zero, Subnormal, Normal, Infinite],
-                "notanumber" => &[Nan],
-                // The ISA counts zero as normal.
-                "normal" => &[Zero, Normal],
-                _ => &[Subnormal],
-            };
+        let categories: &[FpCategory] = match self.require(&[
+            "finite",
+            "infinite",
+            "number",
+            "notanumber",
+            "normal",
+            "subnormal",
+        ])? {
+            "finite" => &[Zero, Subnormal, Normal],
+            "infinite" => &[Infinite],
+            "number" => &[Zero, Subnormal, Normal, Infinite],
+            "notanumber" => &[Nan],
+            // The ISA counts zero as normal.
+            "normal" => &[Zero, Normal],
+            _ => &[Subnormal],
+        };
         let ty = self.take_type_of(&[F32, F64])?;
         self.map_rare(Pred, &[ty], move |[a, ..]| {
-            let category =
-                if ty == F32 { f32::of_bits(a as u64).classify() } else { f64::of_bits(a as u64).classify() };
+            let category = if ty == F32 {
+                f32::of_bits(a as u64).classify()
+            } else {
+                f64::of_bits(a as u64).classify()
+            };
             categories.contains(&category).into()
         })
     }

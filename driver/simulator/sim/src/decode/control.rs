@@ -16,8 +16,13 @@ impl Decoder<'_, '_> {
     fn jump_targets(&mut self) -> Decoded<Vec<usize>> {
         self.ignore(&["uni"]);
         self.operands_used = self.operands.len();
-        let targets = self.names.jump_targets(&self.names.function.instructions()[self.index])?;
-        Ok(targets.into_iter().map(|target| self.layout.jump(self.piece, target)).collect())
+        let targets = self
+            .names
+            .jump_targets(&self.names.function.instructions()[self.index])?;
+        Ok(targets
+            .into_iter()
+            .map(|target| self.layout.jump(self.piece, target))
+            .collect())
     }
 
     pub(super) fn bra(&mut self) -> Decoded {
@@ -39,7 +44,9 @@ impl Decoder<'_, '_> {
             self.emit_control(Control::Exit);
         } else {
             let message = format!("the kernel ran `{opcode}`");
-            self.emit_effect(move |_, mask| Err(Trap::new(code::TRAP, first_lane(mask), message.as_str())));
+            self.emit_effect(move |_, mask| {
+                Err(Trap::new(code::TRAP, first_lane(mask), message.as_str()))
+            });
         }
         Ok(())
     }
@@ -58,11 +65,20 @@ impl Decoder<'_, '_> {
             [callee @ Operand::Name(name), ..] => (callee, name, [].as_slice()),
             _ => return invalid("the callee is missing"),
         };
-        let direct = self.names.symbols.functions.get(name).filter(|_| self.register(callee).is_none());
+        let direct = self
+            .names
+            .symbols
+            .functions
+            .get(name)
+            .filter(|_| self.register(callee).is_none());
         let (target, formals) = if let Some(&index) = direct {
             let function = &self.names.syntax.functions[index];
-            if function.is_entry || (function.body.is_none() && Builtin::declared_by(function).is_none()) {
-                return invalid(format!("`{name}` is not a device function that this module defines"));
+            if function.is_entry
+                || (function.body.is_none() && Builtin::declared_by(function).is_none())
+            {
+                return invalid(format!(
+                    "`{name}` is not a device function that this module defines"
+                ));
             }
             self.uses.callees.insert(index);
             (
@@ -74,11 +90,19 @@ impl Decoder<'_, '_> {
             (self.read(callee, U64)?, [].as_slice())
         };
 
-        let (mut call, mut spare) =
-            (Call { target, arguments: Vec::new(), results: Vec::new() }, self.names.parameter_bytes);
+        let (mut call, mut spare) = (
+            Call {
+                target,
+                arguments: Vec::new(),
+                results: Vec::new(),
+            },
+            self.names.parameter_bytes,
+        );
         for (index, argument) in arguments.iter().enumerate() {
             let (span, staged) = self.passed(argument, formals.get(index), &mut spare)?;
-            staged.map_or(Ok(()), |ty| self.transfer(AccessKind::Write, argument, ty, span))?;
+            staged.map_or(Ok(()), |ty| {
+                self.transfer(AccessKind::Write, argument, ty, span)
+            })?;
             call.arguments.push(span);
         }
         let passed = results
@@ -89,7 +113,9 @@ impl Decoder<'_, '_> {
         self.parameter_bytes = self.parameter_bytes.max(spare);
         self.emit_control(Control::Call(call));
         for (result, (span, staged)) in results.iter().zip(passed) {
-            staged.map_or(Ok(()), |ty| self.transfer(AccessKind::Read, result, ty, span))?;
+            staged.map_or(Ok(()), |ty| {
+                self.transfer(AccessKind::Read, result, ty, span)
+            })?;
         }
         Ok(())
     }
@@ -107,18 +133,38 @@ impl Decoder<'_, '_> {
         {
             return Ok((span, None));
         }
-        let Some(ty) = self.register(operand).map(|(_, ty)| ty).or(formal.map(|formal| formal.ty)) else {
+        let Some(ty) = self
+            .register(operand)
+            .map(|(_, ty)| ty)
+            .or(formal.map(|formal| formal.ty))
+        else {
             return invalid("an argument or result is neither a `.param` variable nor a register");
         };
         let offset = std::mem::replace(spare, *spare + 8);
-        Ok((Span { offset, size: ty.bytes().into() }, Some(ty)))
+        Ok((
+            Span {
+                offset,
+                size: ty.bytes().into(),
+            },
+            Some(ty),
+        ))
     }
 
     /// Loads a register from the frame's parameter area, or stores a value there.
     fn transfer(&mut self, kind: AccessKind, operand: &Operand, ty: Type, span: Span) -> Decoded {
         let window = address::window(Space::Local, 0);
-        let address = Address { base: self.frame_address(0, span.offset), narrow: false, offset: 0, window };
-        let access = Access { kind, space: Some(Space::Param), bytes: ty.bytes(), strong: false };
+        let address = Address {
+            base: self.frame_address(0, span.offset),
+            narrow: false,
+            offset: 0,
+            window,
+        };
+        let access = Access {
+            kind,
+            space: Some(Space::Param),
+            bytes: ty.bytes(),
+            strong: false,
+        };
         if kind == AccessKind::Read {
             let result = self.write(operand, ty)?;
             self.load(ty, access, address, vec![result])
@@ -128,21 +174,46 @@ impl Decoder<'_, '_> {
         }
     }
 
-    fn transfer_registers(&mut self, kind: AccessKind, variables: &[Variable], spans: &[Span]) -> Decoded {
-        let mut registers = variables.iter().zip(spans).filter(|(variable, _)| variable.space == Space::Reg);
+    fn transfer_registers(
+        &mut self,
+        kind: AccessKind,
+        variables: &[Variable],
+        spans: &[Span],
+    ) -> Decoded {
+        let mut registers = variables
+            .iter()
+            .zip(spans)
+            .filter(|(variable, _)| variable.space == Space::Reg);
         registers.try_for_each(|(variable, &span)| {
-            self.transfer(kind, &Operand::Name(variable.name.clone()), variable.ty, span)
+            self.transfer(
+                kind,
+                &Operand::Name(variable.name.clone()),
+                variable.ty,
+                span,
+            )
         })
     }
 
     pub(super) fn receive_register_params(&mut self) -> Decoded {
-        self.transfer_registers(AccessKind::Read, &self.names.function.params, &self.names.params)
+        self.transfer_registers(
+            AccessKind::Read,
+            &self.names.function.params,
+            &self.names.params,
+        )
     }
 
     pub(super) fn ret(&mut self) -> Decoded {
         self.ignore(&["uni"]);
-        self.transfer_registers(AccessKind::Write, &self.names.function.returns, &self.names.returns)?;
-        self.emit_control(if self.names.function.is_entry { Control::Exit } else { Control::Return });
+        self.transfer_registers(
+            AccessKind::Write,
+            &self.names.function.returns,
+            &self.names.returns,
+        )?;
+        self.emit_control(if self.names.function.is_entry {
+            Control::Exit
+        } else {
+            Control::Return
+        });
         Ok(())
     }
 
@@ -152,7 +223,10 @@ impl Decoder<'_, '_> {
             "alloca" => {
                 // Every allocation is aligned more than the third operand may ask.
                 self.operands_used = 3;
-                Control::Alloca { size: self.source(1, ty)?, address: self.destination(0, ty)? }
+                Control::Alloca {
+                    size: self.source(1, ty)?,
+                    address: self.destination(0, ty)?,
+                }
             }
             "stacksave" => Control::StackSave(self.destination(0, ty)?),
             _ => Control::StackRestore(self.source(0, ty)?),
@@ -173,8 +247,11 @@ impl Decoder<'_, '_> {
 
     /// `wgmma.mma_async` is refused, so there is nothing to fence or wait for, and registers never run out.
     pub(super) fn warpgroup_bookkeeping(&mut self, opcode: &str) -> Decoded {
-        let steps: &[&str] =
-            if opcode == "wgmma" { &["fence", "commit_group", "wait_group"] } else { &["inc", "dec"] };
+        let steps: &[&str] = if opcode == "wgmma" {
+            &["fence", "commit_group", "wait_group"]
+        } else {
+            &["inc", "dec"]
+        };
         if !matches!(self.require(steps)?, "fence" | "commit_group") {
             self.immediate(0)?;
         }
@@ -200,10 +277,17 @@ impl Decoder<'_, '_> {
             let ty = self.take_type_of(&[U32, Pred])?;
             operands = 1..operands.end.saturating_sub(1);
             let vote = self.source(operands.end, Pred)?;
-            reduction = Some(Reduction { vote, result: (Bank::of(ty), self.destination(0, ty)?), tally });
+            reduction = Some(Reduction {
+                vote,
+                result: (Bank::of(ty), self.destination(0, ty)?),
+                tally,
+            });
         }
         let id = self.source(operands.start, U32)?;
-        let threads = operands.nth(1).map(|index| self.source(index, U32)).transpose()?;
+        let threads = operands
+            .nth(1)
+            .map(|index| self.source(index, U32))
+            .transpose()?;
         self.emit_control(Control::Barrier(Barrier {
             id,
             threads,

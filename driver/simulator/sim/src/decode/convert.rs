@@ -30,8 +30,19 @@ const PLAIN: Finish = Finish {
 
 impl Finish {
     fn apply(self, format: Format, value: f64) -> u64 {
-        let value = if self.saturates { saturate(value) } else { value };
-        match format.round(if self.rectifies { rectify(value) } else { value }, self.rounding) {
+        let value = if self.saturates {
+            saturate(value)
+        } else {
+            value
+        };
+        match format.round(
+            if self.rectifies {
+                rectify(value)
+            } else {
+                value
+            },
+            self.rounding,
+        ) {
             bits if self.stays_finite && format.widen(bits).is_infinite() => bits - 1,
             bits if self.flushes => format.flush(bits),
             bits => bits,
@@ -41,8 +52,10 @@ impl Finish {
 
 impl Decoder<'_, '_> {
     pub(super) fn cvt(&mut self) -> Decoded {
-        if let Some(packed) =
-            self.modifiers.iter().find(|name| name.starts_with(['e', 'u']) && name.contains('m'))
+        if let Some(packed) = self
+            .modifiers
+            .iter()
+            .find(|name| name.starts_with(['e', 'u']) && name.contains('m'))
         {
             return unsupported(format!("the type `.{packed}`"));
         }
@@ -50,7 +63,10 @@ impl Decoder<'_, '_> {
             return self.saturate_and_pack();
         }
         let (to, from) = (self.take_type()?, self.take_type()?);
-        if let Some(&odd) = [to, from].iter().find(|ty| !ty.is_float() && !INTEGERS.contains(ty)) {
+        if let Some(&odd) = [to, from]
+            .iter()
+            .find(|ty| !ty.is_float() && !INTEGERS.contains(ty))
+        {
             return wrong_type(odd);
         }
         match (Format::of(to), Format::of(from)) {
@@ -83,7 +99,9 @@ impl Decoder<'_, '_> {
 
     fn finish(&mut self, flushes: bool) -> Finish {
         Finish {
-            rounding: self.take_rounding(["rn", "rz", "rm", "rp"]).unwrap_or(Rounding::Nearest),
+            rounding: self
+                .take_rounding(["rn", "rz", "rm", "rp"])
+                .unwrap_or(Rounding::Nearest),
             flushes,
             saturates: self.take("sat"),
             rectifies: self.take("relu"),
@@ -100,7 +118,12 @@ impl Decoder<'_, '_> {
             (F32, U16, PLAIN) => self.map(|a: u16| f32::from(a)),
             (F64, S32, PLAIN) => self.map(|a: i32| f64::from(a)),
             (.., finish) => self.map_rare(to, &[from], move |[a, ..]| {
-                finish.apply(format, format.widen(format.round_integer(a, finish.rounding))).into()
+                finish
+                    .apply(
+                        format,
+                        format.widen(format.round_integer(a, finish.rounding)),
+                    )
+                    .into()
             }),
         }
     }
@@ -114,15 +137,27 @@ impl Decoder<'_, '_> {
         whole: Option<Rounding>,
     ) -> Decoded<Source> {
         let source = self.source(index, ty)?;
-        let source = if flushes && ty == F32 { self.flushed(ty, source) } else { source };
+        let source = if flushes && ty == F32 {
+            self.flushed(ty, source)
+        } else {
+            source
+        };
         Ok(match (whole, Format::of(ty)) {
-            (Some(Rounding::Nearest), Some((Format::F32, _))) => self.value(&[source], f32::round_ties_even),
-            (Some(Rounding::TowardZero), Some((Format::F32, _))) => self.value(&[source], f32::trunc),
+            (Some(Rounding::Nearest), Some((Format::F32, _))) => {
+                self.value(&[source], f32::round_ties_even)
+            }
+            (Some(Rounding::TowardZero), Some((Format::F32, _))) => {
+                self.value(&[source], f32::trunc)
+            }
             (Some(Rounding::Down), Some((Format::F32, _))) => self.value(&[source], f32::floor),
             (Some(Rounding::Up), Some((Format::F32, _))) => self.value(&[source], f32::ceil),
-            (Some(rounding), Some((format, _))) => self.rare_value(ty, &[(ty, source)], move |[a, ..]| {
-                format.round(rounding.integral(format.widen(a as u64)), rounding).into()
-            }),
+            (Some(rounding), Some((format, _))) => {
+                self.rare_value(ty, &[(ty, source)], move |[a, ..]| {
+                    format
+                        .round(rounding.integral(format.widen(a as u64)), rounding)
+                        .into()
+                })
+            }
             _ => source,
         })
     }
@@ -135,19 +170,27 @@ impl Decoder<'_, '_> {
         // It always saturates.
         self.ignore(&["sat"]);
         let (flushes, whole) = (self.take("ftz"), self.take_whole_rounding());
-        let source =
-            self.float_source(1, from, flushes, whole.filter(|&whole| whole != Rounding::TowardZero))?;
+        let source = self.float_source(
+            1,
+            from,
+            flushes,
+            whole.filter(|&whole| whole != Rounding::TowardZero),
+        )?;
         let result = self.destination(0, to)?;
-        let for_nan = if from == F64 || to.bits() == 64 { 1 << (to.bits() - 1) } else { 0 };
+        let for_nan = if from == F64 || to.bits() == 64 {
+            1 << (to.bits() - 1)
+        } else {
+            0
+        };
         match (to, from) {
             (S32, F32) => self.emit(vectorized(result, &[source], |a: f32| a as i32)),
             (U32, F32) => self.emit(vectorized(result, &[source], |a: f32| a as u32)),
-            _ => {
-                self.emit_rare((to, result), &[(from, source)], move |[a, ..]| match format.widen(a as u64) {
-                    value if value.is_nan() => for_nan,
-                    value => clamp_to(to, value as i128),
-                })
-            }
+            _ => self.emit_rare((to, result), &[(from, source)], move |[a, ..]| match format
+                .widen(a as u64)
+            {
+                value if value.is_nan() => for_nan,
+                value => clamp_to(to, value as i128),
+            }),
         }
         Ok(())
     }
@@ -161,21 +204,40 @@ impl Decoder<'_, '_> {
         let (flushes, whole) = (self.take("ftz"), self.take_whole_rounding());
         let finish = self.finish(flushes && to == F32 && from != F32);
         let first = self.float_source(1, from, flushes, whole)?;
-        let last = if count == 2 { self.float_source(2, from, flushes, whole)? } else { first };
+        let last = if count == 2 {
+            self.float_source(2, from, flushes, whole)?
+        } else {
+            first
+        };
         let result = self.destination(0, to)?;
         match (to, from, finish) {
             (F32, F32, PLAIN) => self.emit(vectorized(result, &[first], canonical)),
-            (F32, F32, _) if finish == Finish { saturates: true, ..PLAIN } => {
+            (F32, F32, _)
+                if finish
+                    == Finish {
+                        saturates: true,
+                        ..PLAIN
+                    } =>
+            {
                 self.emit(vectorized(result, &[first], saturate_single))
             }
             (F64, F32, PLAIN) => self.emit(vectorized(result, &[first], |a: f32| f64::from(a))),
-            (F32, F64, PLAIN) => self.emit(vectorized(result, &[first], |a: f64| canonical(a as f32))),
+            (F32, F64, PLAIN) => {
+                self.emit(vectorized(result, &[first], |a: f64| canonical(a as f32)))
+            }
             // The first source goes in the upper half.
-            _ => self.emit_rare((to, result), &[(from, last), (from, first)], move |inputs| {
-                each_element(count, |shift| {
-                    finish.apply(format, source_format.widen(inputs[shift as usize / 16] as u64))
-                })
-            }),
+            _ => self.emit_rare(
+                (to, result),
+                &[(from, last), (from, first)],
+                move |inputs| {
+                    each_element(count, |shift| {
+                        finish.apply(
+                            format,
+                            source_format.widen(inputs[shift as usize / 16] as u64),
+                        )
+                    })
+                },
+            ),
         }
         Ok(())
     }
@@ -187,7 +249,11 @@ impl Decoder<'_, '_> {
         let (away, even) = (mode == "rna", mode == "rn");
         let (rectifies, stays_finite) = (self.take("relu"), self.take("satfinite"));
         self.map(move |a: f32| {
-            let bits = if rectifies && a <= 0.0 { 0 } else { a.to_bits() };
+            let bits = if rectifies && a <= 0.0 {
+                0
+            } else {
+                a.to_bits()
+            };
             let bias = if away {
                 UNIT / 2
             } else if even {
@@ -210,8 +276,13 @@ impl Decoder<'_, '_> {
         self.take_type_of(&[S32])?;
         let inputs = if self.take("b32") { 3 } else { 2 };
         let bits: u32 = name[1..].parse().unwrap_or(16);
-        let lowest = if name.starts_with('s') { -(1 << (bits - 1)) } else { 0 };
-        let field = move |value: i128| value.clamp(lowest, lowest + (1 << bits) - 1) & ((1 << bits) - 1);
+        let lowest = if name.starts_with('s') {
+            -(1 << (bits - 1))
+        } else {
+            0
+        };
+        let field =
+            move |value: i128| value.clamp(lowest, lowest + (1 << bits) - 1) & ((1 << bits) - 1);
         self.map_rare(B32, &[S32, S32, B32][..inputs], move |[a, b, c, _]| {
             (c << bits | field(a)) << bits | field(b)
         })

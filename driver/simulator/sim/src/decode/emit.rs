@@ -106,7 +106,11 @@ pub fn value_of(bits: u64, ty: Type) -> i128 {
 /// The nearest number that the integer type `ty` holds.
 pub fn clamp_to(ty: Type, value: i128) -> i128 {
     let count = 1i128 << ty.bits();
-    if ty.is_signed() { value.clamp(-count / 2, count / 2 - 1) } else { value.clamp(0, count - 1) }
+    if ty.is_signed() {
+        value.clamp(-count / 2, count / 2 - 1)
+    } else {
+        value.clamp(0, count - 1)
+    }
 }
 
 type Rare = Box<dyn Fn([i128; MAX_INPUTS]) -> i128 + Send + Sync>;
@@ -123,18 +127,34 @@ fn lane_by_lane(
             lanes(mask).for_each(|lane| inputs[lane][index] = value_of(bits[lane], ty));
         }
         let value = |lane: usize| value_of(lane_function(inputs[lane]) as u64, result_type) as u64;
-        let values = row(|lane| if mask & 1 << lane != 0 { value(lane) } else { 0 });
+        let values = row(|lane| {
+            if mask & 1 << lane != 0 {
+                value(lane)
+            } else {
+                0
+            }
+        });
         registers.write_bits(Bank::of(result_type), result, mask, &values);
     }))
 }
 
 impl Decoder<'_, '_> {
     pub(super) fn emit(&mut self, action: Action) {
-        self.code.ops.push(Op { guard: self.guard, leads: std::mem::take(&mut self.leads), action });
-        self.code.origins.push(Origin { function: self.names.index, instruction: self.index });
+        self.code.ops.push(Op {
+            guard: self.guard,
+            leads: std::mem::take(&mut self.leads),
+            action,
+        });
+        self.code.origins.push(Origin {
+            function: self.names.index,
+            instruction: self.index,
+        });
     }
 
-    pub(super) fn emit_compute(&mut self, compute: impl Fn(&mut Registers, u32) + Send + Sync + 'static) {
+    pub(super) fn emit_compute(
+        &mut self,
+        compute: impl Fn(&mut Registers, u32) + Send + Sync + 'static,
+    ) {
         self.emit(Action::Compute(Box::new(compute)));
     }
 
@@ -155,7 +175,10 @@ impl Decoder<'_, '_> {
         result: Type,
         types: &[Type],
     ) -> Decoded<(Slot, Vec<Source>)> {
-        let sources = (1..).zip(types).map(|(index, &ty)| self.source(index, ty)).collect::<Decoded<_>>()?;
+        let sources = (1..)
+            .zip(types)
+            .map(|(index, &ty)| self.source(index, ty))
+            .collect::<Decoded<_>>()?;
         Ok((self.destination(0, result)?, sources))
     }
 
@@ -199,7 +222,11 @@ impl Decoder<'_, '_> {
         sources: &[(Type, Source)],
         lane_function: impl Fn([i128; MAX_INPUTS]) -> i128 + Send + Sync + 'static,
     ) {
-        self.emit(lane_by_lane(result, sources.to_vec(), Box::new(lane_function)));
+        self.emit(lane_by_lane(
+            result,
+            sources.to_vec(),
+            Box::new(lane_function),
+        ));
     }
 
     /// An intermediate value of a rare instruction.

@@ -10,7 +10,12 @@ use super::{Decoded, Decoder, unsupported, wrong_type};
 use crate::float::{Format, Rounding, double, rectify, saturate, sum_to_odd};
 use crate::registers::{Lane, Source};
 
-pub const ROUNDINGS: [Rounding; 4] = [Rounding::Nearest, Rounding::TowardZero, Rounding::Down, Rounding::Up];
+pub const ROUNDINGS: [Rounding; 4] = [
+    Rounding::Nearest,
+    Rounding::TowardZero,
+    Rounding::Down,
+    Rounding::Up,
+];
 
 /// A type, and the modifiers that act on an instruction's inputs and result.
 #[derive(Debug, Clone, Copy)]
@@ -27,7 +32,11 @@ struct Form {
 
 #[inline(always)]
 pub fn canonical(value: f32) -> f32 {
-    if value.is_nan() { f32::of_bits(Format::F32.canonical_nan()) } else { value }
+    if value.is_nan() {
+        f32::of_bits(Format::F32.canonical_nan())
+    } else {
+        value
+    }
 }
 
 /// `min` or `max`: a NaN loses to a number, and -0 is below +0.
@@ -35,7 +44,11 @@ macro_rules! extreme {
     ($is_max:expr, $a:expr, $b:expr) => {{
         let (a, b) = ($a, $b);
         let a_is_lower = a < b || (a == b && a.is_sign_negative());
-        if b.is_nan() || (!a.is_nan() && a_is_lower != $is_max) { a } else { b }
+        if b.is_nan() || (!a.is_nan() && a_is_lower != $is_max) {
+            a
+        } else {
+            b
+        }
     }};
 }
 
@@ -46,16 +59,32 @@ pub fn extreme(is_max: bool, a: f64, b: f64) -> f64 {
 impl Decoder<'_, '_> {
     /// The mode whose name is among the modifiers. `names` are in the order of [`ROUNDINGS`].
     pub(super) fn take_rounding(&mut self, names: [&str; 4]) -> Option<Rounding> {
-        names.into_iter().zip(ROUNDINGS).find(|(name, _)| self.take(name)).map(|(_, rounding)| rounding)
+        names
+            .into_iter()
+            .zip(ROUNDINGS)
+            .find(|(name, _)| self.take(name))
+            .map(|(_, rounding)| rounding)
     }
 
     fn form(&mut self) -> Decoded<Form> {
         let ty = self.take_type()?;
-        let Some((format, count)) = Format::of(ty) else { return wrong_type(ty) };
-        let rounding = self.take_rounding(["rn", "rz", "rm", "rp"]).unwrap_or(Rounding::Nearest);
+        let Some((format, count)) = Format::of(ty) else {
+            return wrong_type(ty);
+        };
+        let rounding = self
+            .take_rounding(["rn", "rz", "rm", "rp"])
+            .unwrap_or(Rounding::Nearest);
         let (flushes, saturates) = (self.take("ftz"), ty != F64 && self.take("sat"));
         let rectifies = matches!(format, Format::F16 | Format::Bf16) && self.take("relu");
-        Ok(Form { ty, format, count, rounding, flushes, saturates, rectifies })
+        Ok(Form {
+            ty,
+            format,
+            count,
+            rounding,
+            flushes,
+            saturates,
+            rectifies,
+        })
     }
 
     /// `source` with its subnormal values made zero.
@@ -77,9 +106,14 @@ impl Decoder<'_, '_> {
     ) -> Decoded {
         let (result, mut sources) = self.result_and_sources(F32, I::TYPES)?;
         if form.flushes {
-            sources = sources.into_iter().map(|source| self.flushed(F32, source)).collect();
+            sources = sources
+                .into_iter()
+                .map(|source| self.flushed(F32, source))
+                .collect();
         }
-        self.emit(vectorized(result, &sources, move |inputs| canonical(lane_function(inputs))));
+        self.emit(vectorized(result, &sources, move |inputs| {
+            canonical(lane_function(inputs))
+        }));
         if form.flushes {
             self.emit(vectorized(result, &[Source::Slot(result)], flush_single));
         }
@@ -96,13 +130,34 @@ impl Decoder<'_, '_> {
         inputs: usize,
         lane_function: impl Fn([f64; 3]) -> f64 + Send + Sync + 'static,
     ) -> Decoded {
-        let Form { ty, format, count, .. } = form;
-        let flush = move |bits: u64| if form.flushes { format.flush(bits) } else { bits };
+        let Form {
+            ty, format, count, ..
+        } = form;
+        let flush = move |bits: u64| {
+            if form.flushes {
+                format.flush(bits)
+            } else {
+                bits
+            }
+        };
         self.map_rare(ty, &[ty; 3][..inputs], move |[a, b, c, _]| {
             each_element(count, |shift| {
-                let value = lane_function([a, b, c].map(|bits| format.widen(flush((bits >> shift) as u64))));
-                let value = if form.saturates { saturate(value) } else { value };
-                flush(format.round(if form.rectifies { rectify(value) } else { value }, form.rounding))
+                let value = lane_function(
+                    [a, b, c].map(|bits| format.widen(flush((bits >> shift) as u64))),
+                );
+                let value = if form.saturates {
+                    saturate(value)
+                } else {
+                    value
+                };
+                flush(format.round(
+                    if form.rectifies {
+                        rectify(value)
+                    } else {
+                        value
+                    },
+                    form.rounding,
+                ))
             })
         })
     }
@@ -110,15 +165,22 @@ impl Decoder<'_, '_> {
     /// The instructions that IEEE 754 defines, in any rounding mode.
     pub(super) fn rounded(&mut self, opcode: &str) -> Decoded {
         let form = self.form()?;
-        let approximate =
-            if matches!(opcode, "div" | "rcp" | "sqrt") { self.take_one(&["approx", "full"]) } else { None };
+        let approximate = if matches!(opcode, "div" | "rcp" | "sqrt") {
+            self.take_one(&["approx", "full"])
+        } else {
+            None
+        };
         let rounding = form.rounding;
         match (opcode, form.ty, rounding) {
             ("rcp", F64, _) if approximate.is_some() => self.coarse_double(form, f64::recip),
             // Done as a times 1/b, which is zero for a divisor above 2^126.
             ("div", F32, _) if approximate == Some("approx") => {
                 self.map_single(form, |(a, b): (f32, f32)| {
-                    if b.abs() > f32::from_bits(0x7e80_0000) { a * 0f32.copysign(b) } else { a / b }
+                    if b.abs() > f32::from_bits(0x7e80_0000) {
+                        a * 0f32.copysign(b)
+                    } else {
+                        a / b
+                    }
                 })
             }
             ("add", F32, Rounding::Nearest) => self.map_single(form, |(a, b): (f32, f32)| a + b),
@@ -131,22 +193,36 @@ impl Decoder<'_, '_> {
                 self.map_single(form, |(a, b, c): (f32, f32, f32)| a.mul_add(b, c))
             }
             // libdevice's `expf` has this one.
-            ("fma" | "mad", F32, Rounding::Down) => self.map_single(form, |(a, b, c): (f32, f32, f32)| {
-                let sum = sum_to_odd(f64::from(a) * f64::from(b), c.into(), Rounding::Down);
-                f32::of_bits(Format::F32.round(sum, Rounding::Down))
-            }),
+            ("fma" | "mad", F32, Rounding::Down) => {
+                self.map_single(form, |(a, b, c): (f32, f32, f32)| {
+                    let sum = sum_to_odd(f64::from(a) * f64::from(b), c.into(), Rounding::Down);
+                    f32::of_bits(Format::F32.round(sum, Rounding::Down))
+                })
+            }
             (_, F64, _) if form.flushes => unsupported("`.ftz` on this `.f64` instruction"),
             ("add", F64, Rounding::Nearest) => self.map(|(a, b): (f64, f64)| a + b),
             ("sub", F64, Rounding::Nearest) => self.map(|(a, b): (f64, f64)| a - b),
             ("mul", F64, Rounding::Nearest) => self.map(|(a, b): (f64, f64)| a * b),
             ("div", F64, Rounding::Nearest) => self.map(|(a, b): (f64, f64)| a / b),
             ("rcp", F64, Rounding::Nearest) => self.map(f64::recip),
-            ("fma" | "mad", F64, Rounding::Nearest) => self.map(|(a, b, c): (f64, f64, f64)| a.mul_add(b, c)),
-            ("add", F64, _) => self.map_float(form, 2, move |[a, b, _]| double::add(a, b, rounding)),
-            ("sub", F64, _) => self.map_float(form, 2, move |[a, b, _]| double::add(a, -b, rounding)),
-            ("mul", F64, _) => self.map_float(form, 2, move |[a, b, _]| double::mul(a, b, rounding)),
-            ("div", F64, _) => self.map_float(form, 2, move |[a, b, _]| double::div(a, b, rounding)),
-            ("rcp", F64, _) => self.map_float(form, 1, move |[a, ..]| double::div(1.0, a, rounding)),
+            ("fma" | "mad", F64, Rounding::Nearest) => {
+                self.map(|(a, b, c): (f64, f64, f64)| a.mul_add(b, c))
+            }
+            ("add", F64, _) => {
+                self.map_float(form, 2, move |[a, b, _]| double::add(a, b, rounding))
+            }
+            ("sub", F64, _) => {
+                self.map_float(form, 2, move |[a, b, _]| double::add(a, -b, rounding))
+            }
+            ("mul", F64, _) => {
+                self.map_float(form, 2, move |[a, b, _]| double::mul(a, b, rounding))
+            }
+            ("div", F64, _) => {
+                self.map_float(form, 2, move |[a, b, _]| double::div(a, b, rounding))
+            }
+            ("rcp", F64, _) => {
+                self.map_float(form, 1, move |[a, ..]| double::div(1.0, a, rounding))
+            }
             ("sqrt", F64, _) => self.map_float(form, 1, move |[a, ..]| double::sqrt(a, rounding)),
             (_, F64, _) => self.map_float(form, 3, move |[a, b, c]| double::fma(a, b, c, rounding)),
             // In f64 these products are exact, and an inexact quotient or root is never a narrow number.
@@ -184,13 +260,18 @@ impl Decoder<'_, '_> {
         let upper = |value: f64| f64::from_bits(value.to_bits() >> 32 << 32);
         self.map_float(form, 1, move |[a, ..]| {
             let result = if a.is_nan() { a } else { function(upper(a)) };
-            upper(if result.is_nan() { f64::from_bits(Format::F64.canonical_nan()) } else { result })
+            upper(if result.is_nan() {
+                f64::from_bits(Format::F64.canonical_nan())
+            } else {
+                result
+            })
         })
     }
 
     pub(super) fn float_extreme(&mut self, is_max: bool) -> Decoded {
         let form = self.form()?;
-        let (keeps_nan, xor_sign, magnitudes) = (self.take("NaN"), self.take("xorsign"), self.take("abs"));
+        let (keeps_nan, xor_sign, magnitudes) =
+            (self.take("NaN"), self.take("xorsign"), self.take("abs"));
         let inputs = if self.operands.len() == 4 { 3 } else { 2 };
         match form.ty {
             F32 if inputs == 2 && !(keeps_nan || xor_sign || magnitudes) => {
@@ -198,8 +279,12 @@ impl Decoder<'_, '_> {
             }
             _ => self.map_float(form, inputs, move |values| {
                 let negative = values[0].is_sign_negative() != values[1].is_sign_negative();
-                let values = &values.map(|value| if magnitudes { value.abs() } else { value })[..inputs];
-                match values.iter().fold(f64::NAN, |best, &value| extreme(is_max, best, value)) {
+                let values =
+                    &values.map(|value| if magnitudes { value.abs() } else { value })[..inputs];
+                match values
+                    .iter()
+                    .fold(f64::NAN, |best, &value| extreme(is_max, best, value))
+                {
                     _ if keeps_nan && values.iter().any(|value| value.is_nan()) => f64::NAN,
                     best if xor_sign && negative => -best,
                     best => best,
@@ -210,10 +295,16 @@ impl Decoder<'_, '_> {
 
     pub(super) fn float_sign(&mut self, opcode: &str) -> Decoded {
         let ty = self.take_type()?;
-        let Some((format, count)) = Format::of(ty) else { return wrong_type(ty) };
+        let Some((format, count)) = Format::of(ty) else {
+            return wrong_type(ty);
+        };
         match (opcode, ty) {
-            ("copysign", F32) => return self.map(|(sign, magnitude): (f32, f32)| magnitude.copysign(sign)),
-            ("copysign", F64) => return self.map(|(sign, magnitude): (f64, f64)| magnitude.copysign(sign)),
+            ("copysign", F32) => {
+                return self.map(|(sign, magnitude): (f32, f32)| magnitude.copysign(sign));
+            }
+            ("copysign", F64) => {
+                return self.map(|(sign, magnitude): (f64, f64)| magnitude.copysign(sign));
+            }
             ("copysign", _) => return wrong_type(ty),
             _ => {}
         }
@@ -222,10 +313,16 @@ impl Decoder<'_, '_> {
             sources[0] = self.flushed(ty, sources[0]);
         }
         let signs = each_element(count, |_| format.sign_bit()) as u64;
-        let (kept, flipped) = if opcode == "abs" { (!signs, 0) } else { (!0, signs) };
+        let (kept, flipped) = if opcode == "abs" {
+            (!signs, 0)
+        } else {
+            (!0, signs)
+        };
         self.emit(match ty {
             F64 => vectorized(result, &sources, move |a: u64| a & kept ^ flipped),
-            _ => vectorized(result, &sources, move |a: u32| a & kept as u32 ^ flipped as u32),
+            _ => vectorized(result, &sources, move |a: u32| {
+                a & kept as u32 ^ flipped as u32
+            }),
         });
         Ok(())
     }
@@ -233,12 +330,21 @@ impl Decoder<'_, '_> {
 
 /// One value, or two of 16 bits packed. `element` is given each one's shift.
 pub fn each_element(count: u32, element: impl Fn(u32) -> u64) -> i128 {
-    if count == 1 { element(0) } else { element(0) & 0xffff | element(16) << 16 }.into()
+    if count == 1 {
+        element(0)
+    } else {
+        element(0) & 0xffff | element(16) << 16
+    }
+    .into()
 }
 
 #[inline(always)]
 fn flush_single(bits: u32) -> u32 {
-    if bits & Format::F32.infinity() as u32 == 0 { bits & Format::F32.sign_bit() as u32 } else { bits }
+    if bits & Format::F32.infinity() as u32 == 0 {
+        bits & Format::F32.sign_bit() as u32
+    } else {
+        bits
+    }
 }
 
 #[inline(always)]

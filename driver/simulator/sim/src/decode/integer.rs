@@ -34,10 +34,14 @@ impl Decoder<'_, '_> {
             ("abs", S32) => self.map(i32::wrapping_abs),
             ("abs", _) => self.map_rare(ty, &[ty], |[a, ..]| a.abs()),
             ("div", U32) => self.map(|(a, b): (u32, u32)| a.checked_div(b).unwrap_or(!0)),
-            ("div", S32) => self.map(|(a, b): (i32, i32)| if b == 0 { !0 } else { a.wrapping_div(b) }),
+            ("div", S32) => {
+                self.map(|(a, b): (i32, i32)| if b == 0 { !0 } else { a.wrapping_div(b) })
+            }
             ("div", _) => self.map_rare(ty, &[ty, ty], |[a, b, ..]| a.checked_div(b).unwrap_or(!0)),
             ("rem", U32) => self.map(|(a, b): (u32, u32)| a.checked_rem(b).unwrap_or(!0)),
-            ("rem", S32) => self.map(|(a, b): (i32, i32)| if b == 0 { !0 } else { a.wrapping_rem(b) }),
+            ("rem", S32) => {
+                self.map(|(a, b): (i32, i32)| if b == 0 { !0 } else { a.wrapping_rem(b) })
+            }
             ("rem", _) => self.map_rare(ty, &[ty, ty], |[a, b, ..]| a.checked_rem(b).unwrap_or(!0)),
             _ => self.map_rare(ty, &[ty, ty, ty], |[a, b, c, _]| c + (a - b).abs()),
         }
@@ -51,7 +55,9 @@ impl Decoder<'_, '_> {
             (U32, true) => self.map(|(a, b): (u32, u32)| a.max(b)),
             (S32, false) if floor != 0 => self.map(|(a, b): (i32, i32)| a.min(b)),
             (S32, true) if floor != 0 => self.map(|(a, b): (i32, i32)| a.max(b)),
-            _ => self.elementwise(ty, move |a, b| if is_max { a.max(b) } else { a.min(b) }.max(floor)),
+            _ => self.elementwise(ty, move |a, b| {
+                if is_max { a.max(b) } else { a.min(b) }.max(floor)
+            }),
         }
     }
 
@@ -74,7 +80,10 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn multiply(&mut self, opcode: &str) -> Decoded {
-        let (part, ty) = (self.require(&["lo", "hi", "wide"])?, self.take_type_of(&SCALARS)?);
+        let (part, ty) = (
+            self.require(&["lo", "hi", "wide"])?,
+            self.take_type_of(&SCALARS)?,
+        );
         let wide = |a: i32, b: i32| i64::from(a) * i64::from(b);
         let wide_unsigned = |a: u32, b: u32| u64::from(a) * u64::from(b);
         match (opcode, part, ty) {
@@ -88,7 +97,9 @@ impl Decoder<'_, '_> {
             ("mad", "lo", U64 | S64) => {
                 self.map(|(a, b, c): (u64, u64, u64)| a.wrapping_mul(b).wrapping_add(c))
             }
-            ("mad", "lo", _) => self.map(|(a, b, c): (u32, u32, u32)| a.wrapping_mul(b).wrapping_add(c)),
+            ("mad", "lo", _) => {
+                self.map(|(a, b, c): (u32, u32, u32)| a.wrapping_mul(b).wrapping_add(c))
+            }
             ("mad", "wide", S32) => self.map(move |(a, b, c)| wide(a, b).wrapping_add(c)),
             ("mad", "wide", U32) => self.map(move |(a, b, c)| wide_unsigned(a, b).wrapping_add(c)),
             _ => self.rare_multiply(opcode, part, ty),
@@ -127,15 +138,27 @@ impl Decoder<'_, '_> {
         let (subtracts, bits, bank) = (opcode == "sub", ty.bits(), Bank::of(ty));
         let (mut first, mut last) = (self.source(1, ty)?, self.source(2, ty)?);
         if opcode == "mad" {
-            let shift = if self.require(&["lo", "hi"])? == "hi" { bits } else { 0 };
-            first =
-                self.rare_value(ty, &[(ty, first), (ty, last)], move |[a, b, ..]| a.wrapping_mul(b) >> shift);
+            let shift = if self.require(&["lo", "hi"])? == "hi" {
+                bits
+            } else {
+                0
+            };
+            first = self.rare_value(ty, &[(ty, first), (ty, last)], move |[a, b, ..]| {
+                a.wrapping_mul(b) >> shift
+            });
             last = self.source(3, ty)?;
         }
         let result = self.destination(0, ty)?;
         self.emit_compute(move |registers, mask| {
-            let (a, b) = (registers.read_bits(bank, first), registers.read_bits(bank, last));
-            let carry_in = if takes_carry { registers.predicate(Source::Slot(fixed::CARRY)) } else { 0 };
+            let (a, b) = (
+                registers.read_bits(bank, first),
+                registers.read_bits(bank, last),
+            );
+            let carry_in = if takes_carry {
+                registers.predicate(Source::Slot(fixed::CARRY))
+            } else {
+                0
+            };
             let (mut values, mut carry_out) = ([0; LANES], 0);
             for lane in lanes(mask) {
                 let term = i128::from(b[lane]) + i128::from(carry_in >> lane & 1);
@@ -152,12 +175,18 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn dot_product(&mut self, opcode: &str) -> Decoded {
-        let (a_signed, b_signed) =
-            (self.take_type_of(&[U32, S32])? == S32, self.take_type_of(&[U32, S32])? == S32);
+        let (a_signed, b_signed) = (
+            self.take_type_of(&[U32, S32])? == S32,
+            self.take_type_of(&[U32, S32])? == S32,
+        );
         let byte = |signed| if signed { S8 } else { U8 };
         let (a_type, count, first_byte) = match (opcode, self.take_one(&["lo", "hi"])) {
             ("dp4a", None) => (byte(a_signed), 4, 0),
-            ("dp2a", Some(half)) => (if a_signed { S16 } else { U16 }, 2, if half == "hi" { 2 } else { 0 }),
+            ("dp2a", Some(half)) => (
+                if a_signed { S16 } else { U16 },
+                2,
+                if half == "hi" { 2 } else { 0 },
+            ),
             _ => return unsupported("this choice of `.lo` and `.hi`"),
         };
         self.map_rare(U32, &[U32; 3], move |[a, b, c, _]| {

@@ -12,7 +12,10 @@ use super::names::Names;
 
 pub enum Piece {
     /// Instructions. The empty range past the last one is the function's implicit return.
-    Block { range: Range<usize>, falls_through: bool },
+    Block {
+        range: Range<usize>,
+        falls_through: bool,
+    },
     /// Jumps back to the piece `head`.
     Latch { head: usize },
 }
@@ -46,7 +49,11 @@ impl Layout {
         }
         let mut latch_after = HashMap::new();
         for (at, &block) in order.iter().enumerate() {
-            for &head in blocks[block].successors.iter().filter(|&&head| position[head] <= at) {
+            for &head in blocks[block]
+                .successors
+                .iter()
+                .filter(|&&head| position[head] <= at)
+            {
                 let loop_end = nests[head].last().map_or(at, |rank| loop_ends[rank]);
                 latch_after.insert(position[head], loop_end.max(at));
             }
@@ -56,13 +63,27 @@ impl Layout {
             latches[after].insert(head);
         }
 
-        let mut layout = Self { pieces: Vec::new(), entrances: HashMap::new() };
+        let mut layout = Self {
+            pieces: Vec::new(),
+            entrances: HashMap::new(),
+        };
         for (&block, heads) in order.iter().zip(latches) {
-            let Block { range, falls_through, .. } = &blocks[block];
-            layout.entrances.insert(range.start, (layout.pieces.len(), None));
-            layout.pieces.push(Piece::Block { range: range.clone(), falls_through: *falls_through });
+            let Block {
+                range,
+                falls_through,
+                ..
+            } = &blocks[block];
+            layout
+                .entrances
+                .insert(range.start, (layout.pieces.len(), None));
+            layout.pieces.push(Piece::Block {
+                range: range.clone(),
+                falls_through: *falls_through,
+            });
             for head in heads.into_iter().rev() {
-                if let Some((head, latch)) = layout.entrances.get_mut(&blocks[order[head]].range.start) {
+                if let Some((head, latch)) =
+                    layout.entrances.get_mut(&blocks[order[head]].range.start)
+                {
                     *latch = Some(layout.pieces.len());
                     layout.pieces.push(Piece::Latch { head: *head });
                 }
@@ -85,23 +106,40 @@ fn find_blocks(names: &Names) -> Result<Vec<Block>, (usize, Refusal)> {
     let mut starts = BTreeSet::from([0, instructions.len()]);
     let mut exits = HashMap::new();
     for (index, instruction) in instructions.iter().enumerate() {
-        if matches!(instruction.opcode.as_str(), "bra" | "brx" | "ret" | "exit" | "trap") {
-            let targets = names.jump_targets(instruction).map_err(|refusal| (index, refusal))?;
+        if matches!(
+            instruction.opcode.as_str(),
+            "bra" | "brx" | "ret" | "exit" | "trap"
+        ) {
+            let targets = names
+                .jump_targets(instruction)
+                .map_err(|refusal| (index, refusal))?;
             starts.extend(targets.iter().copied().chain([index + 1]));
             exits.insert(index + 1, (targets, instruction.guard.is_some()));
         }
     }
     let starts: Vec<usize> = starts.into_iter().collect();
     let block = |range: Range<usize>| {
-        let (mut targets, falls_through) =
-            exits.remove(&range.end).unwrap_or((Vec::new(), !range.is_empty()));
+        let (mut targets, falls_through) = exits
+            .remove(&range.end)
+            .unwrap_or((Vec::new(), !range.is_empty()));
         targets.extend(falls_through.then_some(range.end));
-        let successors =
-            targets.iter().map(|&target| starts.partition_point(|&start| start < target)).collect();
-        Block { range, falls_through, successors }
+        let successors = targets
+            .iter()
+            .map(|&target| starts.partition_point(|&start| start < target))
+            .collect();
+        Block {
+            range,
+            falls_through,
+            successors,
+        }
     };
     let ends = starts.iter().skip(1).copied().chain([instructions.len()]);
-    let mut blocks: Vec<_> = starts.iter().zip(ends).map(|(&start, end)| start..end).map(block).collect();
+    let mut blocks: Vec<_> = starts
+        .iter()
+        .zip(ends)
+        .map(|(&start, end)| start..end)
+        .map(block)
+        .collect();
     if let Some(implicit_return) = blocks.last_mut() {
         implicit_return.successors.clear();
     }
@@ -131,7 +169,10 @@ fn loop_nests(blocks: &[Block], order: &[usize]) -> Vec<Vec<usize>> {
     let (mut rank, mut predecessors) = (vec![0; blocks.len()], vec![Vec::new(); blocks.len()]);
     for (at, &block) in order.iter().enumerate() {
         rank[block] = at;
-        blocks[block].successors.iter().for_each(|&next| predecessors[next].push(block));
+        blocks[block]
+            .successors
+            .iter()
+            .for_each(|&next| predecessors[next].push(block));
     }
     let mut nests = vec![Vec::new(); blocks.len()];
     for (at, &head) in order.iter().enumerate() {

@@ -14,8 +14,11 @@ use crate::registers::{ALL_LANES, LANES, Registers, Slot, Source, first_lane, ro
 use crate::run::Context;
 
 const MMA_SHAPES: [(&str, [usize; 3]); 2] = [("m16n8k8", [16, 8, 8]), ("m16n8k16", [16, 8, 16])];
-const WMMA_SHAPES: [(&str, [usize; 3]); 3] =
-    [("m16n16k16", [16, 16, 16]), ("m8n32k16", [8, 32, 16]), ("m32n8k16", [32, 8, 16])];
+const WMMA_SHAPES: [(&str, [usize; 3]); 3] = [
+    ("m16n16k16", [16, 16, 16]),
+    ("m8n32k16", [8, 32, 16]),
+    ("m32n8k16", [32, 8, 16]),
+];
 
 /// A matrix spread over a warp's registers. It is cut into 8 by 8 tiles, taken column by column, and in
 /// each a lane holds two neighbours of one row. B is held transposed. Spare registers repeat the matrix.
@@ -31,7 +34,12 @@ struct Fragment {
 type Matrix = Vec<u32>;
 
 impl Fragment {
-    const TILE: Self = Self { rows: 8, columns: 8, ty: B16, registers: 1 };
+    const TILE: Self = Self {
+        rows: 8,
+        columns: 8,
+        ty: B16,
+        registers: 1,
+    };
 
     fn per_register(self) -> usize {
         32 / self.ty.bits() as usize
@@ -40,7 +48,10 @@ impl Fragment {
     /// Where in a [`Matrix`] a lane's element is.
     fn index(self, lane: usize, element: usize) -> usize {
         let (tiles_down, tile) = (self.rows / 8, element / 2 % (self.rows * self.columns / 64));
-        (tile % tiles_down * 8 + lane / 4) * self.columns + tile / tiles_down * 8 + lane % 4 * 2 + element % 2
+        (tile % tiles_down * 8 + lane / 4) * self.columns
+            + tile / tiles_down * 8
+            + lane % 4 * 2
+            + element % 2
     }
 
     fn gather(self, registers: &Registers, sources: &[Source]) -> Matrix {
@@ -56,7 +67,8 @@ impl Fragment {
 
     fn scatter(self, registers: &mut Registers, results: &[Slot], matrix: &Matrix) {
         for (register, &result) in results.iter().enumerate() {
-            let element = |lane, part| matrix[self.index(lane, register * self.per_register() + part)];
+            let element =
+                |lane, part| matrix[self.index(lane, register * self.per_register() + part)];
             let word = |lane| {
                 if self.per_register() == 1 {
                     element(lane, 0)
@@ -74,19 +86,25 @@ impl Fragment {
 }
 
 fn transpose_tile(tile: &Matrix) -> Matrix {
-    (0..64).map(|index| tile[index % 8 * 8 + index / 8]).collect()
+    (0..64)
+        .map(|index| tile[index % 8 * 8 + index / 8])
+        .collect()
 }
 
 impl Decoder<'_, '_> {
     /// Emits an effect that all 32 lanes must run together.
-    fn emit_whole_warp(&mut self, effect: impl Fn(&mut Context) -> Trapped + Send + Sync + 'static) {
+    fn emit_whole_warp(
+        &mut self,
+        effect: impl Fn(&mut Context) -> Trapped + Send + Sync + 'static,
+    ) {
         self.ignore(&["sync", "aligned"]);
         self.emit_meeting(Source::Constant(ALL_LANES.into()));
         let mnemonic = self.mnemonic.clone();
         self.emit_effect(move |context, mask| {
             if mask != ALL_LANES {
-                let message =
-                    format!("`{mnemonic}` needs the whole warp, but only lanes {mask:#010x} run it");
+                let message = format!(
+                    "`{mnemonic}` needs the whole warp, but only lanes {mask:#010x} run it"
+                );
                 return Err(Trap::new(code::SYNC_MASK, first_lane(mask), message));
             }
             effect(context)?;
@@ -101,12 +119,20 @@ impl Decoder<'_, '_> {
         shape.map_or_else(|| unsupported("this shape"), |(_, shape)| Ok(*shape))
     }
 
-    fn fragment(&mut self, index: usize, [rows, columns]: [usize; 2], ty: Type) -> Decoded<Fragment> {
+    fn fragment(
+        &mut self,
+        index: usize,
+        [rows, columns]: [usize; 2],
+        ty: Type,
+    ) -> Decoded<Fragment> {
         let least = rows * columns * ty.bits() as usize / 32 / LANES;
         match self.operand(index)? {
-            Operand::Vector(registers) if registers.len() >= least => {
-                Ok(Fragment { rows, columns, ty, registers: registers.len() })
-            }
+            Operand::Vector(registers) if registers.len() >= least => Ok(Fragment {
+                rows,
+                columns,
+                ty,
+                registers: registers.len(),
+            }),
             _ => invalid(format!("operand {} needs {least} registers", index + 1)),
         }
     }
@@ -117,10 +143,23 @@ impl Decoder<'_, '_> {
         self.take_type_of(&[B16])?;
         let tiles: usize = self.require(&["x1", "x2", "x4"])?[1..].parse().unwrap_or(1);
         let (transposes, space) = (self.take("trans"), self.take_space());
-        let orient = move |tile: Matrix| if transposes { transpose_tile(&tile) } else { tile };
-        let (address, rows) = (self.address(usize::from(loads), space)?, ALL_LANES >> (32 - 8 * tiles));
+        let orient = move |tile: Matrix| {
+            if transposes {
+                transpose_tile(&tile)
+            } else {
+                tile
+            }
+        };
+        let (address, rows) = (
+            self.address(usize::from(loads), space)?,
+            ALL_LANES >> (32 - 8 * tiles),
+        );
         let access = Access {
-            kind: if loads { AccessKind::Read } else { AccessKind::Write },
+            kind: if loads {
+                AccessKind::Read
+            } else {
+                AccessKind::Write
+            },
             space,
             bytes: 16,
             strong: false,
@@ -157,7 +196,11 @@ impl Decoder<'_, '_> {
                     &address.resolve(context.registers),
                     |view, offset, lane| {
                         (0..8).for_each(|column| {
-                            view.store(offset + 2 * column as u64, lane, data[lane * 8 + column] as u16)
+                            view.store(
+                                offset + 2 * column as u64,
+                                lane,
+                                data[lane * 8 + column] as u16,
+                            )
                         });
                     },
                 )
@@ -188,19 +231,34 @@ impl Decoder<'_, '_> {
         let c_type = self.take_type_of(&[F16, F32])?;
         let sum_registers = |ty: Type| ty.bytes() as usize * 2;
         let (a, b) = (self.sources(1, 2, B32)?, self.sources(2, 2, B32)?);
-        let inputs = [(a_type, a), (b_type, b), (c_type, self.sources(3, sum_registers(c_type), B32)?)];
+        let inputs = [
+            (a_type, a),
+            (b_type, b),
+            (c_type, self.sources(3, sum_registers(c_type), B32)?),
+        ];
         let results = self.destinations(0, sum_registers(d_type), B32)?;
 
         // Where a lane's element is, in the four matrices laid end to end. B is held transposed.
         let first_row = |lane: usize| lane / 4 % 4 * 8 + lane / 16 * 4;
         let in_factor = move |spans_k, lane: usize, i: usize| {
-            first_row(lane) * 4 + if spans_k { lane % 4 * 4 + i } else { i * 4 + lane % 4 }
+            first_row(lane) * 4
+                + if spans_k {
+                    lane % 4 * 4 + i
+                } else {
+                    i * 4 + lane % 4
+                }
         };
         let in_sum = move |ty, lane: usize, i: usize| match ty {
             F16 => (first_row(lane) + lane % 4) * 8 + i,
             _ => (first_row(lane) + (lane & 1) + (i & 2)) * 8 + (i & 5) + (lane & 2),
         };
-        let packing = |ty| if ty == F16 { (Format::F16, 2) } else { (Format::F32, 1) };
+        let packing = |ty| {
+            if ty == F16 {
+                (Format::F16, 2)
+            } else {
+                (Format::F32, 1)
+            }
+        };
         self.emit_whole_warp(move |context| {
             let mut matrices = [[0.0; 256]; 3];
             for (which, (ty, sources)) in inputs.iter().enumerate() {
@@ -213,7 +271,8 @@ impl Decoder<'_, '_> {
                             1 => in_factor(b_spans_k, lane, i),
                             _ => in_sum(c_type, lane, i),
                         };
-                        matrices[which][index] = format.widen((word >> (i % per_register * 16)).into());
+                        matrices[which][index] =
+                            format.widen((word >> (i % per_register * 16)).into());
                     }
                 }
             }
@@ -224,8 +283,9 @@ impl Decoder<'_, '_> {
                 format.round(product + c[index], Rounding::Nearest) as u32
             };
             for (register, &result) in results.iter().enumerate() {
-                let part =
-                    |lane, part| sum(in_sum(d_type, lane, register * per_register + part)) << (part * 16);
+                let part = |lane, part| {
+                    sum(in_sum(d_type, lane, register * per_register + part)) << (part * 16)
+                };
                 let word = |lane| (0..per_register).fold(0, |word, index| word | part(lane, index));
                 context.registers.write(result, ALL_LANES, &row(word));
             }
@@ -247,14 +307,25 @@ impl Decoder<'_, '_> {
     fn multiply_accumulate(&mut self, [m, n, k]: [usize; 3]) -> Decoded {
         let d_type = self.take_type_of(&[F16, F32])?;
         // `wmma` leaves out the types of A and B when they are `f16`.
-        let [a_type, b_type] =
-            match self.modifiers.iter().filter(|name| !["sync", "aligned"].contains(name)).count() {
-                1 => [F16, F16],
-                _ => [self.take_type_of(&[F16, Bf16])?, self.take_type_of(&[F16, Bf16])?],
-            };
+        let [a_type, b_type] = match self
+            .modifiers
+            .iter()
+            .filter(|name| !["sync", "aligned"].contains(name))
+            .count()
+        {
+            1 => [F16, F16],
+            _ => [
+                self.take_type_of(&[F16, Bf16])?,
+                self.take_type_of(&[F16, Bf16])?,
+            ],
+        };
         let c_type = self.take_type_of(&[F16, F32])?;
         let mut inputs = Vec::new();
-        for (index, extents, ty) in [(1, [m, k], a_type), (2, [n, k], b_type), (3, [m, n], c_type)] {
+        for (index, extents, ty) in [
+            (1, [m, k], a_type),
+            (2, [n, k], b_type),
+            (3, [m, n], c_type),
+        ] {
             let fragment = self.fragment(index, extents, ty)?;
             inputs.push((fragment, self.sources(index, fragment.registers, B32)?));
         }
@@ -270,10 +341,12 @@ impl Decoder<'_, '_> {
                     .collect()
             });
             let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-            let products =
-                a.chunks(k).flat_map(|a_row| b.chunks(k).map(move |b_column| dot(a_row, b_column)));
-            let sums =
-                products.zip(c).map(|(product, c)| d.format().round(product + c, Rounding::Nearest) as u32);
+            let products = a
+                .chunks(k)
+                .flat_map(|a_row| b.chunks(k).map(move |b_column| dot(a_row, b_column)));
+            let sums = products
+                .zip(c)
+                .map(|(product, c)| d.format().round(product + c, Rounding::Nearest) as u32);
             d.scatter(context.registers, &results, &sums.collect());
             Ok(())
         });
@@ -296,23 +369,36 @@ impl Decoder<'_, '_> {
             ("c" | "d", ty @ (F16 | F32)) => ([m, n], ty),
             (_, ty) => return wrong_type(ty),
         };
-        let (space, fragment) = (self.take_space(), self.fragment(usize::from(!loads), extents, ty)?);
+        let (space, fragment) = (
+            self.take_space(),
+            self.fragment(usize::from(!loads), extents, ty)?,
+        );
         let address = self.address(usize::from(loads), space)?;
         let packed = Source::Constant(extents[usize::from(by_rows)] as u64);
-        let stride = if self.operands.len() > 2 { self.source(2, U32)? } else { packed };
+        let stride = if self.operands.len() > 2 {
+            self.source(2, U32)?
+        } else {
+            packed
+        };
         let (results, sources) = match loads {
             true => (self.destinations(0, fragment.registers, B32)?, Vec::new()),
             false => (Vec::new(), self.sources(1, fragment.registers, B32)?),
         };
         let access = Access {
-            kind: if loads { AccessKind::Read } else { AccessKind::Write },
+            kind: if loads {
+                AccessKind::Read
+            } else {
+                AccessKind::Write
+            },
             space,
             bytes: ty.bytes(),
             strong: false,
         };
         self.emit_whole_warp(move |context| {
-            let (bases, strides) =
-                (address.resolve(context.registers), context.registers.read::<u32>(stride));
+            let (bases, strides) = (
+                address.resolve(context.registers),
+                context.registers.read::<u32>(stride),
+            );
             let mut matrix = if loads {
                 vec![0; extents[0] * extents[1]]
             } else {
@@ -321,11 +407,18 @@ impl Decoder<'_, '_> {
             for element in 0..matrix.len() / LANES {
                 let addresses = row(|lane| {
                     let index = fragment.index(lane, element);
-                    let (row, column) =
-                        ((index / fragment.columns) as u64, (index % fragment.columns) as u64);
-                    let (major, minor) = if by_rows { (row, column) } else { (column, row) };
-                    bases[lane]
-                        .wrapping_add((major * u64::from(strides[lane]) + minor) * u64::from(access.bytes))
+                    let (row, column) = (
+                        (index / fragment.columns) as u64,
+                        (index % fragment.columns) as u64,
+                    );
+                    let (major, minor) = if by_rows {
+                        (row, column)
+                    } else {
+                        (column, row)
+                    };
+                    bases[lane].wrapping_add(
+                        (major * u64::from(strides[lane]) + minor) * u64::from(access.bytes),
+                    )
                 });
                 context.access_each(ALL_LANES, access, &addresses, |view, offset, lane| {
                     let cell = &mut matrix[fragment.index(lane, element)];

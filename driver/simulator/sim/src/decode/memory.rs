@@ -38,13 +38,18 @@ impl Decoder<'_, '_> {
 
     /// Whether the scope is only the block.
     fn take_scope(&mut self) -> bool {
-        matches!(self.take_one(&["cta", "cluster", "gpu", "sys"]), Some("cta" | "cluster"))
+        matches!(
+            self.take_one(&["cta", "cluster", "gpu", "sys"]),
+            Some("cta" | "cluster")
+        )
     }
 
     /// Takes the ordering and cache qualifiers. The cache policy, if any, is the last operand.
     pub(super) fn take_order(&mut self) -> Order {
         let order = self
-            .take_one(&["weak", "volatile", "relaxed", "acquire", "release", "acq_rel"])
+            .take_one(&[
+                "weak", "volatile", "relaxed", "acquire", "release", "acq_rel",
+            ])
             .unwrap_or("weak");
         // Older code reads what other blocks write by going round the L1 cache.
         let uncached = self.take_one(&["cg", "cv", "wt"]).is_some();
@@ -53,7 +58,8 @@ impl Decoder<'_, '_> {
         }
         let within_block = self.take_scope();
         self.ignore(&["ca", "cs", "lu", "nc", "wb", "mmio"]);
-        self.modifiers.retain(|name| !name.starts_with("L1::") && !name.starts_with("L2::"));
+        self.modifiers
+            .retain(|name| !name.starts_with("L1::") && !name.starts_with("L2::"));
         Order {
             strong: order != "weak" || uncached,
             acquires: matches!(order, "acquire" | "acq_rel"),
@@ -65,7 +71,10 @@ impl Decoder<'_, '_> {
     pub(super) fn fence_if(&mut self, needed: bool, within_block: bool) {
         if needed {
             self.emit_effect(move |context, lanes| {
-                context.observe(Event::Fence { lanes, within_block });
+                context.observe(Event::Fence {
+                    lanes,
+                    within_block,
+                });
                 fence(Ordering::SeqCst);
                 Ok(())
             });
@@ -91,16 +100,27 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn ld(&mut self) -> Decoded {
-        let (space, order, (ty, count)) = (self.take_space(), self.take_order(), self.take_shape()?);
-        let access =
-            Access { kind: AccessKind::Read, space, bytes: ty.bytes() * count as u32, strong: order.strong };
+        let (space, order, (ty, count)) =
+            (self.take_space(), self.take_order(), self.take_shape()?);
+        let access = Access {
+            kind: AccessKind::Read,
+            space,
+            bytes: ty.bytes() * count as u32,
+            strong: order.strong,
+        };
         let (address, results) = (self.address(1, space)?, self.destinations(0, count, ty)?);
         self.load(ty, access, address, results)?;
         self.fence_if(order.acquires, order.within_block);
         Ok(())
     }
 
-    pub(super) fn load(&mut self, ty: Type, access: Access, address: Address, results: Vec<Slot>) -> Decoded {
+    pub(super) fn load(
+        &mut self,
+        ty: Type,
+        access: Access,
+        address: Address,
+        results: Vec<Slot>,
+    ) -> Decoded {
         let load = match (ty, ty.bits()) {
             (S8, _) => run::load::<i8>,
             (S16, _) => run::load::<i16>,
@@ -115,9 +135,14 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn st(&mut self) -> Decoded {
-        let (space, order, (ty, count)) = (self.take_space(), self.take_order(), self.take_shape()?);
-        let access =
-            Access { kind: AccessKind::Write, space, bytes: ty.bytes() * count as u32, strong: order.strong };
+        let (space, order, (ty, count)) =
+            (self.take_space(), self.take_order(), self.take_shape()?);
+        let access = Access {
+            kind: AccessKind::Write,
+            space,
+            bytes: ty.bytes() * count as u32,
+            strong: order.strong,
+        };
         let (address, values) = (self.address(0, space)?, self.sources(1, count, ty)?);
         self.fence_if(order.releases, order.within_block);
         self.store(ty, access, address, values)
@@ -155,7 +180,11 @@ impl Decoder<'_, '_> {
     pub(super) fn cp_async(&mut self) -> Decoded {
         if let Some(step) = self.take_one(&["commit_group", "wait_group", "wait_all"]) {
             let (commits, waits) = (step != "wait_group", step != "commit_group");
-            let but_groups = if commits { 0 } else { self.immediate(0)? as u64 };
+            let but_groups = if commits {
+                0
+            } else {
+                self.immediate(0)? as u64
+            };
             self.emit_effect(move |context, lanes| {
                 if commits {
                     context.observe(Event::CommitCopies { lanes });
@@ -171,8 +200,9 @@ impl Decoder<'_, '_> {
         let (to_space, from_space) = (self.take_space(), self.take_space());
         self.take_order();
         let (to, from) = (self.address(0, to_space)?, self.address(1, from_space)?);
-        let Some(bytes) =
-            [4u32, 8, 16].into_iter().find(|&bytes| self.immediate(2).is_ok_and(|size| size == bytes.into()))
+        let Some(bytes) = [4u32, 8, 16]
+            .into_iter()
+            .find(|&bytes| self.immediate(2).is_ok_and(|size| size == bytes.into()))
         else {
             return invalid("the size must be 4, 8 or 16");
         };
@@ -183,15 +213,29 @@ impl Decoder<'_, '_> {
                     || self.register(operand).is_some_and(|(_, ty)| ty == Pred) =>
             {
                 let ignores_source = self.source(3, Pred)?;
-                self.value(&[ignores_source], move |ignores: bool| if ignores { 0 } else { bytes })
+                self.value(
+                    &[ignores_source],
+                    move |ignores: bool| if ignores { 0 } else { bytes },
+                )
             }
             Some(_) => self.source(3, U32)?,
         };
-        let read = Access { kind: AccessKind::Read, space: from_space, bytes, strong: false };
-        let write = Access { kind: AccessKind::AsyncCopy, space: to_space, ..read };
+        let read = Access {
+            kind: AccessKind::Read,
+            space: from_space,
+            bytes,
+            strong: false,
+        };
+        let write = Access {
+            kind: AccessKind::AsyncCopy,
+            space: to_space,
+            ..read
+        };
         self.emit_effect(move |context, mask| {
-            let (sizes, sources) =
-                (context.registers.read::<u32>(source_bytes), from.resolve(context.registers));
+            let (sizes, sources) = (
+                context.registers.read::<u32>(source_bytes),
+                from.resolve(context.registers),
+            );
             if let Some(lane) = lanes(mask).find(|&lane| sizes[lane] > bytes) {
                 return Err(Trap::new(
                     code::OUT_OF_BOUNDS,
@@ -199,12 +243,19 @@ impl Decoder<'_, '_> {
                     format!("`cp.async` of {} bytes into {bytes}", sizes[lane]),
                 ));
             }
-            let (mut data, whole) = ([[0; 16]; LANES], mask & lanes_where(|lane| sizes[lane] == bytes));
+            let (mut data, whole) = (
+                [[0; 16]; LANES],
+                mask & lanes_where(|lane| sizes[lane] == bytes),
+            );
             context.access_each(whole, read, &sources, |view, offset, lane| {
                 view.read_bytes(offset, lane, &mut data[lane][..bytes as usize]);
             })?;
             // A short source is read only as far as it goes.
-            for index in 0..lanes(mask & !whole).map(|lane| sizes[lane]).max().unwrap_or(0) {
+            for index in 0..lanes(mask & !whole)
+                .map(|lane| sizes[lane])
+                .max()
+                .unwrap_or(0)
+            {
                 let short = mask & !whole & lanes_where(|lane| index < sizes[lane]);
                 let addresses = row(|lane| sources[lane].wrapping_add(index.into()));
                 context.access_each(
@@ -216,9 +267,14 @@ impl Decoder<'_, '_> {
                     },
                 )?;
             }
-            context.access_each(mask, write, &to.resolve(context.registers), |view, offset, lane| {
-                view.write_bytes(offset, lane, &data[lane][..bytes as usize]);
-            })
+            context.access_each(
+                mask,
+                write,
+                &to.resolve(context.registers),
+                |view, offset, lane| {
+                    view.write_bytes(offset, lane, &data[lane][..bytes as usize]);
+                },
+            )
         });
         Ok(())
     }

@@ -66,8 +66,11 @@ pub fn function(
     code: &mut Code,
 ) -> Function {
     let names = Names::new(syntax, symbols, index);
-    let mut function =
-        Function { params: names.params.clone(), returns: names.returns.clone(), ..Function::default() };
+    let mut function = Function {
+        params: names.params.clone(),
+        returns: names.returns.clone(),
+        ..Function::default()
+    };
     let mut slots = Slots::new(first_slots);
     if syntax.functions[index].body.is_none() {
         function.builtin = Builtin::declared_by(&syntax.functions[index]);
@@ -85,28 +88,50 @@ pub fn function(
                 function.frame = names.into_frame(parameter_bytes);
             }
             Err((instruction, refusal)) => {
-                function.refusal = Some(explain(syntax, Origin { function: index, instruction }, refusal));
+                function.refusal = Some(explain(
+                    syntax,
+                    Origin {
+                        function: index,
+                        instruction,
+                    },
+                    refusal,
+                ));
             }
         }
     }
-    Function { slots: slots.range(), ..function }
+    Function {
+        slots: slots.range(),
+        ..function
+    }
 }
 
 fn explain(syntax: &Module, origin: Origin, refusal: Refusal) -> Fault {
     let function = &syntax.functions[origin.function];
-    let mnemonic = function.instructions().get(origin.instruction).map(Instruction::mnemonic);
+    let mnemonic = function
+        .instructions()
+        .get(origin.instruction)
+        .map(Instruction::mnemonic);
     let place = format!("`{}` in `{}`", mnemonic.unwrap_or_default(), function.name);
     let fault = match refusal {
         Refusal::Unsupported(what) => Fault {
             help: Some("run this kernel on a GPU".to_owned()),
-            ..Fault::new(code::UNSUPPORTED, format!("{place}: the simulator does not support {what}"))
+            ..Fault::new(
+                code::UNSUPPORTED,
+                format!("{place}: the simulator does not support {what}"),
+            )
         },
         Refusal::Invalid(why) => Fault::new(code::INVALID_PTX, format!("{place}: {why}")),
     };
-    Fault { site: Some(program::site(syntax, origin)), ..fault }
+    Fault {
+        site: Some(program::site(syntax, origin)),
+        ..fault
+    }
 }
 
-const ALWAYS: Guard = Guard { predicate: fixed::TRUE, invert: 0 };
+const ALWAYS: Guard = Guard {
+    predicate: fixed::TRUE,
+    invert: 0,
+};
 
 struct Decoder<'d, 'a> {
     names: &'d Names<'a>,
@@ -132,7 +157,12 @@ struct Decoder<'d, 'a> {
 }
 
 impl<'d, 'a> Decoder<'d, 'a> {
-    fn new(names: &'d Names<'a>, layout: &'d Layout, slots: &'d mut Slots, code: &'d mut Code) -> Self {
+    fn new(
+        names: &'d Names<'a>,
+        layout: &'d Layout,
+        slots: &'d mut Slots,
+        code: &'d mut Code,
+    ) -> Self {
         Self {
             names,
             layout,
@@ -162,7 +192,9 @@ impl<'d, 'a> Decoder<'d, 'a> {
                 Action::Branch(target) | Action::Repeat(target) => *target = starts[*target],
                 Action::Control(control) => {
                     if let Control::Switch { targets, .. } = &mut **control {
-                        targets.iter_mut().for_each(|target| *target = starts[*target]);
+                        targets
+                            .iter_mut()
+                            .for_each(|target| *target = starts[*target]);
                     }
                 }
                 Action::Compute(_) | Action::Effect(_) => {}
@@ -185,7 +217,10 @@ impl<'d, 'a> Decoder<'d, 'a> {
                     self.slots.begin_instruction(number);
                     self.ret()?;
                 }
-                Piece::Block { range, falls_through } => {
+                Piece::Block {
+                    range,
+                    falls_through,
+                } => {
                     for index in range.clone() {
                         self.index = index;
                         self.instruction(&instructions[index])?;
@@ -206,11 +241,15 @@ impl<'d, 'a> Decoder<'d, 'a> {
         self.modifiers = instruction.modifiers.iter().map(String::as_str).collect();
         (self.operands, self.operands_used, self.leads) = (&instruction.operands, 0, true);
         if let Some(guard) = &instruction.guard {
-            let Source::Slot(predicate) = self.read(&Operand::Name(guard.predicate.clone()), Type::Pred)?
+            let Source::Slot(predicate) =
+                self.read(&Operand::Name(guard.predicate.clone()), Type::Pred)?
             else {
                 return invalid(format!("`{}` is not a predicate register", guard.predicate));
             };
-            self.guard = Guard { predicate, invert: if guard.negated { !0 } else { 0 } };
+            self.guard = Guard {
+                predicate,
+                invert: if guard.negated { !0 } else { 0 },
+            };
         }
         self.opcode(&instruction.opcode)?;
         if let Some(modifier) = self.modifiers.first() {
@@ -227,7 +266,11 @@ impl<'d, 'a> Decoder<'d, 'a> {
     }
 
     fn opcode(&mut self, opcode: &str) -> Decoded {
-        let is_float = self.modifiers.iter().filter_map(|name| Type::from_name(name)).any(Type::is_float);
+        let is_float = self
+            .modifiers
+            .iter()
+            .filter_map(|name| Type::from_name(name))
+            .any(Type::is_float);
         match opcode {
             "add" | "sub" | "mul" | "mad" | "fma" | "div" | "rcp" | "sqrt" if is_float => {
                 self.rounded(opcode)
@@ -235,7 +278,9 @@ impl<'d, 'a> Decoder<'d, 'a> {
             "min" | "max" if is_float => self.float_extreme(opcode == "max"),
             "abs" | "neg" | "copysign" if is_float => self.float_sign(opcode),
             "rsqrt" | "sin" | "cos" | "lg2" | "ex2" | "tanh" => self.approximation(opcode),
-            "add" | "sub" | "mad" if self.modifiers.contains(&"cc") => self.with_carry(opcode, false),
+            "add" | "sub" | "mad" if self.modifiers.contains(&"cc") => {
+                self.with_carry(opcode, false)
+            }
             "addc" | "subc" | "madc" => self.with_carry(&opcode[..3], true),
             "add" | "sub" | "neg" | "abs" | "div" | "rem" | "sad" => self.integer(opcode),
             "min" | "max" => self.integer_extreme(opcode == "max"),
@@ -246,9 +291,8 @@ impl<'d, 'a> Decoder<'d, 'a> {
             "shf" => self.funnel_shift(),
             "prmt" => self.permute(),
             "lop3" => self.lookup_logic(),
-            "cnot" | "popc" | "clz" | "brev" | "bfind" | "bfe" | "bfi" | "bmsk" | "szext" | "fns" => {
-                self.bit_field(opcode)
-            }
+            "cnot" | "popc" | "clz" | "brev" | "bfind" | "bfe" | "bfi" | "bmsk" | "szext"
+            | "fns" => self.bit_field(opcode),
             "setp" => self.setp(),
             "set" => self.set(),
             "selp" | "slct" => self.select(opcode),
@@ -262,9 +306,8 @@ impl<'d, 'a> Decoder<'d, 'a> {
             "atom" | "red" => self.atomic(opcode == "atom"),
             "fence" | "membar" => self.fence(),
             "cp" if self.take("async") => self.cp_async(),
-            "prefetch" | "prefetchu" | "applypriority" | "createpolicy" | "pmevent" | "griddepcontrol" => {
-                self.hint(opcode)
-            }
+            "prefetch" | "prefetchu" | "applypriority" | "createpolicy" | "pmevent"
+            | "griddepcontrol" => self.hint(opcode),
             "wgmma" | "setmaxnreg" => self.warpgroup_bookkeeping(opcode),
             "bra" => self.bra(),
             "brx" => self.brx(),
@@ -295,24 +338,33 @@ impl<'d, 'a> Decoder<'d, 'a> {
 
     /// The first modifier that is one of `choices`.
     fn take_one(&mut self, choices: &[&str]) -> Option<&'a str> {
-        let position = self.modifiers.iter().position(|modifier| choices.contains(modifier))?;
+        let position = self
+            .modifiers
+            .iter()
+            .position(|modifier| choices.contains(modifier))?;
         Some(self.modifiers.remove(position))
     }
 
     fn require(&mut self, choices: &[&str]) -> Decoded<&'a str> {
-        self.take_one(choices)
-            .map_or_else(|| unsupported(format!("a form without `.{}`", choices.join("` or `."))), Ok)
+        self.take_one(choices).map_or_else(
+            || unsupported(format!("a form without `.{}`", choices.join("` or `."))),
+            Ok,
+        )
     }
 
     /// Takes modifiers that make no difference here.
     fn ignore(&mut self, choices: &[&str]) {
-        self.modifiers.retain(|modifier| !choices.contains(modifier));
+        self.modifiers
+            .retain(|modifier| !choices.contains(modifier));
     }
 
     /// The first type among the modifiers.
     fn take_type(&mut self) -> Decoded<Type> {
-        let found =
-            self.modifiers.iter().enumerate().find_map(|(at, name)| Some((at, Type::from_name(name)?)));
+        let found = self
+            .modifiers
+            .iter()
+            .enumerate()
+            .find_map(|(at, name)| Some((at, Type::from_name(name)?)));
         match (found, self.modifiers.last()) {
             (Some((position, ty)), _) => {
                 self.modifiers.remove(position);
@@ -325,7 +377,11 @@ impl<'d, 'a> Decoder<'d, 'a> {
 
     fn take_type_of(&mut self, choices: &[Type]) -> Decoded<Type> {
         let ty = self.take_type()?;
-        if choices.contains(&ty) { Ok(ty) } else { wrong_type(ty) }
+        if choices.contains(&ty) {
+            Ok(ty)
+        } else {
+            wrong_type(ty)
+        }
     }
 }
 

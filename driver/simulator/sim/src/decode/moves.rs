@@ -11,7 +11,9 @@ use crate::registers::{Bank, Source};
 impl Decoder<'_, '_> {
     /// The N of `.vN`, or 1.
     pub(super) fn take_vector_length(&mut self) -> usize {
-        self.take_one(&["v2", "v4", "v8"]).and_then(|name| name[1..].parse().ok()).unwrap_or(1)
+        self.take_one(&["v2", "v4", "v8"])
+            .and_then(|name| name[1..].parse().ok())
+            .unwrap_or(1)
     }
 
     /// The type and number of the registers that an operand has. A 128-bit one counts as two.
@@ -29,21 +31,35 @@ impl Decoder<'_, '_> {
         match (self.operand(0)?, self.operand(1)?) {
             (_, Operand::Vector(parts)) if is_128 && parts.len() == 4 => {
                 let halves = self.elements(0, 2)?;
-                halves.iter().zip(parts.chunks(2)).try_for_each(|(half, parts)| self.pack(B64, half, parts))
+                halves
+                    .iter()
+                    .zip(parts.chunks(2))
+                    .try_for_each(|(half, parts)| self.pack(B64, half, parts))
             }
             (Operand::Vector(parts), _) if is_128 && parts.len() == 4 => {
                 let halves = self.elements(1, 2)?;
-                halves.iter().zip(parts.chunks(2)).try_for_each(|(half, parts)| self.unpack(B64, parts, half))
+                halves
+                    .iter()
+                    .zip(parts.chunks(2))
+                    .try_for_each(|(half, parts)| self.unpack(B64, parts, half))
             }
-            (whole, Operand::Vector(parts)) if count == 1 && parts.len() > 1 => self.pack(ty, whole, parts),
-            (Operand::Vector(parts), whole) if count == 1 && parts.len() > 1 => self.unpack(ty, parts, whole),
+            (whole, Operand::Vector(parts)) if count == 1 && parts.len() > 1 => {
+                self.pack(ty, whole, parts)
+            }
+            (Operand::Vector(parts), whole) if count == 1 && parts.len() > 1 => {
+                self.unpack(ty, parts, whole)
+            }
             _ => {
                 let (bank, mut sources) = (Bank::of(ty), self.sources(1, count, ty)?);
                 if count > 1 {
                     // The elements may be changing places.
                     for source in &mut sources {
                         let spare = self.slots.scratch(bank);
-                        self.emit(copy(bank, spare, std::mem::replace(source, Source::Slot(spare))));
+                        self.emit(copy(
+                            bank,
+                            spare,
+                            std::mem::replace(source, Source::Slot(spare)),
+                        ));
                     }
                 }
                 for (result, source) in self.destinations(0, count, ty)?.into_iter().zip(sources) {
@@ -56,17 +72,28 @@ impl Decoder<'_, '_> {
 
     fn pack(&mut self, ty: Type, whole: &Operand, parts: &[Operand]) -> Decoded {
         let part_type = part_type(ty, parts.len())?;
-        let sources = parts.iter().map(|part| self.read(part, part_type)).collect::<Decoded<Vec<_>>>()?;
+        let sources = parts
+            .iter()
+            .map(|part| self.read(part, part_type))
+            .collect::<Decoded<Vec<_>>>()?;
         let result = self.write(whole, ty)?;
         match (ty.bits(), part_type) {
-            (64, B32) => self
-                .emit(vectorized(result, &sources, |(a, b): (u32, u32)| u64::from(a) | u64::from(b) << 32)),
-            (32, B16) => self
-                .emit(vectorized(result, &sources, |(a, b): (u16, u16)| u32::from(a) | u32::from(b) << 16)),
+            (64, B32) => self.emit(vectorized(result, &sources, |(a, b): (u32, u32)| {
+                u64::from(a) | u64::from(b) << 32
+            })),
+            (32, B16) => self.emit(vectorized(result, &sources, |(a, b): (u16, u16)| {
+                u32::from(a) | u32::from(b) << 16
+            })),
             _ => {
-                let sources: Vec<_> = sources.into_iter().map(|source| (part_type, source)).collect();
+                let sources: Vec<_> = sources
+                    .into_iter()
+                    .map(|source| (part_type, source))
+                    .collect();
                 self.emit_rare((ty, result), &sources, move |parts| {
-                    parts.iter().rev().fold(0, |whole, part| whole << part_type.bits() | part)
+                    parts
+                        .iter()
+                        .rev()
+                        .fold(0, |whole, part| whole << part_type.bits() | part)
                 });
             }
         }
@@ -75,10 +102,15 @@ impl Decoder<'_, '_> {
 
     fn unpack(&mut self, ty: Type, parts: &[Operand], whole: &Operand) -> Decoded {
         let (part_type, source) = (part_type(ty, parts.len())?, self.read(whole, ty)?);
-        for (part, shift) in parts.iter().zip((0u32..).step_by(part_type.bits() as usize)) {
+        for (part, shift) in parts
+            .iter()
+            .zip((0u32..).step_by(part_type.bits() as usize))
+        {
             let result = self.write(part, part_type)?;
             self.emit(match Bank::of(ty) {
-                Bank::Wide => vectorized(result, &[source], move |a: u64| a.wrapping_shr(shift) as u32),
+                Bank::Wide => vectorized(result, &[source], move |a: u64| {
+                    a.wrapping_shr(shift) as u32
+                }),
                 _ => vectorized(result, &[source], move |a: u32| a.wrapping_shr(shift)),
             });
         }
@@ -86,12 +118,17 @@ impl Decoder<'_, '_> {
     }
 
     fn require_space(&mut self) -> Decoded<Space> {
-        self.take_space().map_or_else(|| invalid("a state space is missing"), Ok)
+        self.take_space()
+            .map_or_else(|| invalid("a state space is missing"), Ok)
     }
 
     pub(super) fn cvta(&mut self) -> Decoded {
         let window = address::window(self.require_space()?, self.names.symbols.module);
-        let step = if self.take("to") { window.wrapping_neg() } else { window };
+        let step = if self.take("to") {
+            window.wrapping_neg()
+        } else {
+            window
+        };
         self.take_type_of(&[U64])?;
         self.map(move |a: u64| a.wrapping_add(step))
     }
@@ -99,7 +136,8 @@ impl Decoder<'_, '_> {
     pub(super) fn isspacep(&mut self) -> Decoded {
         let wanted = self.require_space()?;
         self.map_rare(Pred, &[U64], move |[a, ..]| {
-            let is_wanted = |space| space == wanted || (space, wanted) == (Space::Param, Space::Global);
+            let is_wanted =
+                |space| space == wanted || (space, wanted) == (Space::Param, Space::Global);
             address::space_of(a as u64).is_some_and(is_wanted).into()
         })
     }

@@ -20,11 +20,18 @@ pub struct Symbols {
 
 /// A function's results, parameters and variables, each with its scope.
 pub fn declarations(function: &Function) -> impl Iterator<Item = (usize, &Variable)> {
-    let signature = function.returns.iter().chain(&function.params).map(|variable| (0, variable));
+    let signature = function
+        .returns
+        .iter()
+        .chain(&function.params)
+        .map(|variable| (0, variable));
     let scopes = scopes(function).iter().enumerate();
-    signature.chain(
-        scopes.flat_map(|(index, scope)| scope.variables.iter().map(move |variable| (index, variable))),
-    )
+    signature.chain(scopes.flat_map(|(index, scope)| {
+        scope
+            .variables
+            .iter()
+            .map(move |variable| (index, variable))
+    }))
 }
 
 fn scopes(function: &Function) -> &[Scope] {
@@ -65,8 +72,11 @@ impl<'a> Names<'a> {
     pub fn new(syntax: &'a Module, symbols: &'a Symbols, index: usize) -> Self {
         let function = &syntax.functions[index];
         let (params, returns, locals, declared, by_name) = Default::default();
-        let module_variables =
-            syntax.variables.iter().map(|variable| (variable.name.as_str(), variable)).collect();
+        let module_variables = syntax
+            .variables
+            .iter()
+            .map(|variable| (variable.name.as_str(), variable))
+            .collect();
         let mut names = Self {
             syntax,
             symbols,
@@ -83,22 +93,47 @@ impl<'a> Names<'a> {
         let mut area_ends = HashMap::new();
         for (declaration, (scope, variable)) in declarations(function).enumerate() {
             let in_signature = declaration < function.returns.len() + function.params.len();
-            let mut span = Span { offset: 0, size: variable.size };
-            if !(in_signature && function.is_entry) && (in_signature || variable.space == Space::Param) {
-                let end =
-                    names.outwards(scope).find_map(|scope| area_ends.get(&scope)).copied().unwrap_or(0u64);
+            let mut span = Span {
+                offset: 0,
+                size: variable.size,
+            };
+            if !(in_signature && function.is_entry)
+                && (in_signature || variable.space == Space::Param)
+            {
+                let end = names
+                    .outwards(scope)
+                    .find_map(|scope| area_ends.get(&scope))
+                    .copied()
+                    .unwrap_or(0u64);
                 span.offset = end.next_multiple_of(u64::from(variable.align).max(16));
-                let end = span.offset.saturating_add(span.size).min(1 << 48).next_multiple_of(16);
+                let end = span
+                    .offset
+                    .saturating_add(span.size)
+                    .min(1 << 48)
+                    .next_multiple_of(16);
                 area_ends.insert(scope, end);
                 names.parameter_bytes = names.parameter_bytes.max(end);
             }
             if in_signature {
-                if declaration < function.returns.len() { &mut names.returns } else { &mut names.params }
-                    .push(span);
+                if declaration < function.returns.len() {
+                    &mut names.returns
+                } else {
+                    &mut names.params
+                }
+                .push(span);
             }
-            let binding = names.bind(declaration, variable, span, in_signature && function.is_entry);
+            let binding = names.bind(
+                declaration,
+                variable,
+                span,
+                in_signature && function.is_entry,
+            );
             names.declared.push((variable, binding));
-            names.by_name.entry((scope, &variable.name)).or_default().push(declaration);
+            names
+                .by_name
+                .entry((scope, &variable.name))
+                .or_default()
+                .push(declaration);
         }
         names
     }
@@ -117,25 +152,47 @@ impl<'a> Names<'a> {
                 generic: address::kernel_param(declaration),
                 size,
             }),
-            Space::Reg => Binding::Register { declaration, number: 0 },
+            Space::Reg => Binding::Register {
+                declaration,
+                number: 0,
+            },
             Space::Param => Binding::Frame { index: 0, span },
             Space::Local => {
-                let name = format!("local variable `{}` of `{}`", variable.name, self.function.name);
+                let name = format!(
+                    "local variable `{}` of `{}`",
+                    variable.name, self.function.name
+                );
                 self.locals.push(FrameVariable { name, size });
-                Binding::Frame { index: self.locals.len(), span }
+                Binding::Frame {
+                    index: self.locals.len(),
+                    span,
+                }
             }
-            _ => Binding::Static(*self.symbols.scoped_variables.get(&(self.index, declaration))?),
+            _ => Binding::Static(
+                *self
+                    .symbols
+                    .scoped_variables
+                    .get(&(self.index, declaration))?,
+            ),
         })
     }
 
     pub fn into_frame(mut self, parameter_bytes: u64) -> Vec<FrameVariable> {
         let name = format!("the parameters of `{}`", self.function.name);
-        self.locals.insert(0, FrameVariable { name, size: parameter_bytes });
+        self.locals.insert(
+            0,
+            FrameVariable {
+                name,
+                size: parameter_bytes,
+            },
+        );
         self.locals
     }
 
     fn outwards(&self, scope: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(scope), |&scope| scopes(self.function).get(scope)?.parent)
+        std::iter::successors(Some(scope), |&scope| {
+            scopes(self.function).get(scope)?.parent
+        })
     }
 
     /// The variable or register that `name` means at an instruction.
@@ -147,28 +204,44 @@ impl<'a> Names<'a> {
     ) -> Option<(&'a Variable, Binding)> {
         // `%r12` may be number 12 of `%r<N>`, or number 2 of `%r1<N>`.
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit()).len();
-        let readings =
-            || (stem..=name.len()).rev().map(|split| (&name[..split], name[split..].parse::<u32>().ok()));
-        for (scope, (base, number)) in
-            self.outwards(scope).flat_map(|scope| readings().map(move |reading| (scope, reading)))
+        let readings = || {
+            (stem..=name.len())
+                .rev()
+                .map(|split| (&name[..split], name[split..].parse::<u32>().ok()))
+        };
+        for (scope, (base, number)) in self
+            .outwards(scope)
+            .flat_map(|scope| readings().map(move |reading| (scope, reading)))
         {
             for &declaration in self.by_name.get(&(scope, base)).into_iter().flatten().rev() {
                 let (variable, binding) = self.declared[declaration];
                 match (variable.count, number, binding) {
                     _ if variable.declared_before > instruction => {}
                     (None, _, _) if base == name => return Some((variable, binding?)),
-                    (Some(count), Some(number), Some(Binding::Register { .. })) if number < count => {
-                        return Some((variable, Binding::Register { declaration, number }));
+                    (Some(count), Some(number), Some(Binding::Register { .. }))
+                        if number < count =>
+                    {
+                        return Some((
+                            variable,
+                            Binding::Register {
+                                declaration,
+                                number,
+                            },
+                        ));
                     }
                     _ => {}
                 }
             }
         }
-        Some((self.module_variables.get(name)?, Binding::Static(*self.symbols.variables.get(name)?)))
+        Some((
+            self.module_variables.get(name)?,
+            Binding::Static(*self.symbols.variables.get(name)?),
+        ))
     }
 
     fn label(&self, name: &str, scope: usize) -> Option<&'a Label> {
-        self.outwards(scope).find_map(|scope| scopes(self.function).get(scope)?.labels.get(name))
+        self.outwards(scope)
+            .find_map(|scope| scopes(self.function).get(scope)?.labels.get(name))
     }
 
     /// The instructions that a `bra` or `brx` may go to.

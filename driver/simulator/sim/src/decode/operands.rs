@@ -35,7 +35,9 @@ pub fn literal_bits(constant: &Constant, ty: Type) -> Option<u64> {
 impl<'a> Decoder<'_, 'a> {
     pub(super) fn operand(&mut self, index: usize) -> Decoded<&'a Operand> {
         self.operands_used = self.operands_used.max(index + 1);
-        self.operands.get(index).map_or_else(|| invalid(format!("operand {} is missing", index + 1)), Ok)
+        self.operands
+            .get(index)
+            .map_or_else(|| invalid(format!("operand {} is missing", index + 1)), Ok)
     }
 
     pub(super) fn source(&mut self, index: usize, ty: Type) -> Decoded<Source> {
@@ -51,9 +53,10 @@ impl<'a> Decoder<'_, 'a> {
     /// Operand 0 in the form `d` or `d|p`.
     pub(super) fn destination_pair(&mut self, ty: Type) -> Decoded<(Slot, Option<Slot>)> {
         Ok(match self.operand(0)? {
-            Operand::Pair(value, predicate) => {
-                (self.write(value, ty)?, Some(self.write(predicate, Type::Pred)?))
-            }
+            Operand::Pair(value, predicate) => (
+                self.write(value, ty)?,
+                Some(self.write(predicate, Type::Pred)?),
+            ),
             value => (self.write(value, ty)?, None),
         })
     }
@@ -73,23 +76,44 @@ impl<'a> Decoder<'_, 'a> {
     pub(super) fn register(&self, operand: &Operand) -> Option<(Register, Type)> {
         let (name, component) = match operand {
             Operand::Name(name) => (name, None),
-            Operand::Component(name, component) => {
-                (name, Some(COMPONENTS.iter().position(|names| names.contains(&component.as_str()))? as u32))
-            }
+            Operand::Component(name, component) => (
+                name,
+                Some(
+                    COMPONENTS
+                        .iter()
+                        .position(|names| names.contains(&component.as_str()))?
+                        as u32,
+                ),
+            ),
             _ => return None,
         };
-        let (variable, Binding::Register { declaration, number }) = self.variable(name)? else { return None };
-        let components = if variable.ty == Type::B128 { 2 } else { variable.vector };
-        let component =
-            component.or((components == 1).then_some(0)).filter(|&component| component < components)?;
+        let (
+            variable,
+            Binding::Register {
+                declaration,
+                number,
+            },
+        ) = self.variable(name)?
+        else {
+            return None;
+        };
+        let components = if variable.ty == Type::B128 {
+            2
+        } else {
+            variable.vector
+        };
+        let component = component
+            .or((components == 1).then_some(0))
+            .filter(|&component| component < components)?;
         Some(((declaration, number, component), variable.ty))
     }
 
     pub(super) fn read(&mut self, operand: &Operand, ty: Type) -> Decoded<Source> {
         let (bank, source) = match (self.register(operand), operand) {
-            (Some((register, declared)), _) => {
-                (Bank::of(declared), Source::Slot(self.slots.slot(register, Bank::of(declared), Use::Read)))
-            }
+            (Some((register, declared)), _) => (
+                Bank::of(declared),
+                Source::Slot(self.slots.slot(register, Bank::of(declared), Use::Read)),
+            ),
             (_, Operand::Not(name)) => {
                 let source = self.read(&Operand::Name(name.clone()), Type::Pred)?;
                 (Bank::Predicate, self.inverted(source))
@@ -100,16 +124,27 @@ impl<'a> Decoder<'_, 'a> {
             },
             (_, Operand::Component(name, axis)) => (Bank::Narrow, special_vector(name, axis)?),
             (_, Operand::Element(name, index)) => {
-                let size =
-                    self.variable(name).map_or(0, |(variable, _)| variable.ty.bytes() * variable.vector);
-                (Bank::Wide, self.symbol_address(name, index.wrapping_mul(size.into()))?)
+                let size = self
+                    .variable(name)
+                    .map_or(0, |(variable, _)| variable.ty.bytes() * variable.vector);
+                (
+                    Bank::Wide,
+                    self.symbol_address(name, index.wrapping_mul(size.into()))?,
+                )
             }
-            (_, Operand::Constant(Constant::Address { symbol, offset, generic: false, mask: None })) => {
-                (Bank::Wide, self.symbol_address(symbol, *offset)?)
-            }
-            (_, Operand::Constant(number)) if literal_bits(number, ty).is_some() => {
-                (Bank::of(ty), Source::Constant(literal_bits(number, ty).unwrap_or_default()))
-            }
+            (
+                _,
+                Operand::Constant(Constant::Address {
+                    symbol,
+                    offset,
+                    generic: false,
+                    mask: None,
+                }),
+            ) => (Bank::Wide, self.symbol_address(symbol, *offset)?),
+            (_, Operand::Constant(number)) if literal_bits(number, ty).is_some() => (
+                Bank::of(ty),
+                Source::Constant(literal_bits(number, ty).unwrap_or_default()),
+            ),
             _ => return unsupported("this kind of operand"),
         };
         match (bank, Bank::of(ty)) {
@@ -128,16 +163,23 @@ impl<'a> Decoder<'_, 'a> {
         let Some((register, declared)) = self.register(operand) else {
             return invalid("the result does not go to a declared register");
         };
-        let how = if self.guard.predicate == fixed::TRUE { Use::Write } else { Use::GuardedWrite };
+        let how = if self.guard.predicate == fixed::TRUE {
+            Use::Write
+        } else {
+            Use::GuardedWrite
+        };
         let slot = self.slots.slot(register, Bank::of(declared), how);
         match (Bank::of(declared), Bank::of(ty)) {
             (have, want) if have == want => Ok(slot),
             (Bank::Wide, Bank::Narrow) => {
                 let narrow = self.slots.scratch(Bank::Narrow);
-                self.epilogue.push(extend(ty, Bank::Wide, slot, Source::Slot(narrow)));
+                self.epilogue
+                    .push(extend(ty, Bank::Wide, slot, Source::Slot(narrow)));
                 Ok(narrow)
             }
-            _ => invalid(format!("a `.{declared}` register can't take a `.{ty}` result")),
+            _ => invalid(format!(
+                "a `.{declared}` register can't take a `.{ty}` result"
+            )),
         }
     }
 
@@ -155,11 +197,22 @@ impl<'a> Decoder<'_, 'a> {
     }
 
     pub(super) fn sources(&mut self, index: usize, count: usize, ty: Type) -> Decoded<Vec<Source>> {
-        self.elements(index, count)?.iter().map(|element| self.read(element, ty)).collect()
+        self.elements(index, count)?
+            .iter()
+            .map(|element| self.read(element, ty))
+            .collect()
     }
 
-    pub(super) fn destinations(&mut self, index: usize, count: usize, ty: Type) -> Decoded<Vec<Slot>> {
-        self.elements(index, count)?.iter().map(|element| self.write(element, ty)).collect()
+    pub(super) fn destinations(
+        &mut self,
+        index: usize,
+        count: usize,
+        ty: Type,
+    ) -> Decoded<Vec<Slot>> {
+        self.elements(index, count)?
+            .iter()
+            .map(|element| self.write(element, ty))
+            .collect()
     }
 
     /// The address of a function, or of a variable in its own state space.
@@ -168,10 +221,13 @@ impl<'a> Decoder<'_, 'a> {
         match (self.variable(name), self.names.symbols.functions.get(name)) {
             (Some((_, Binding::Static(placed))), _) => {
                 if placed.space == Space::Shared {
-                    self.uses.shared.insert((placed.generic, placed.size, name.to_owned()));
+                    self.uses
+                        .shared
+                        .insert((placed.generic, placed.size, name.to_owned()));
                 }
                 Ok(Source::Constant(
-                    (placed.generic - address::window(placed.space, module)).wrapping_add_signed(offset),
+                    (placed.generic - address::window(placed.space, module))
+                        .wrapping_add_signed(offset),
                 ))
             }
             (Some((_, Binding::Frame { index, span })), _) => {
@@ -193,8 +249,10 @@ impl<'a> Decoder<'_, 'a> {
 
     /// A local address within the current frame's variable number `index`.
     pub(super) fn frame_address(&mut self, index: usize, offset: u64) -> Source {
-        let (result, offset) =
-            (self.slots.scratch(Bank::Wide), offset.wrapping_sub(address::window(Space::Local, 0)));
+        let (result, offset) = (
+            self.slots.scratch(Bank::Wide),
+            offset.wrapping_sub(address::window(Space::Local, 0)),
+        );
         self.emit_effect(move |context, mask| {
             context.registers.write(
                 result,
@@ -209,8 +267,13 @@ impl<'a> Decoder<'_, 'a> {
     /// The operand `[base+offset]` of an instruction whose state space is `space`.
     pub(super) fn address(&mut self, index: usize, mut space: Option<Space>) -> Decoded<Address> {
         let (base, offset) = match self.operand(index)? {
-            Operand::Address { base: Some(name), offset } => (Operand::Name(name.clone()), *offset),
-            Operand::Address { base: None, offset } => (Operand::Constant(Constant::Int(0)), *offset),
+            Operand::Address {
+                base: Some(name),
+                offset,
+            } => (Operand::Name(name.clone()), *offset),
+            Operand::Address { base: None, offset } => {
+                (Operand::Constant(Constant::Int(0)), *offset)
+            }
             element @ Operand::Element(..) => (element.clone(), 0),
             _ => return invalid(format!("operand {} must be an address", index + 1)),
         };
@@ -221,7 +284,12 @@ impl<'a> Decoder<'_, 'a> {
         let narrow = self.register(&base).is_some_and(|(_, ty)| ty.bits() <= 32);
         let base = self.read(&base, if narrow { Type::U32 } else { Type::U64 })?;
         let window = space.map_or(0, |space| address::window(space, self.names.symbols.module));
-        Ok(Address { base, narrow, offset, window })
+        Ok(Address {
+            base,
+            narrow,
+            offset,
+            window,
+        })
     }
 
     fn special_register(&mut self, name: &str) -> Option<(Bank, Source)> {
@@ -233,20 +301,33 @@ impl<'a> Decoder<'_, 'a> {
             "%total_smem_size" => Source::Slot(fixed::TOTAL_SHARED),
             "%reserved_smem_offset_1" => {
                 let start = address::reserved_shared();
-                self.uses.shared.insert((start, address::RESERVED_SHARED_BYTES, name.to_owned()));
+                self.uses
+                    .shared
+                    .insert((start, address::RESERVED_SHARED_BYTES, name.to_owned()));
                 Source::Constant(start - address::window(Space::Shared, 0))
             }
             "%nwarpid" => Source::Constant(64),
             "%nsmid" | "%cluster_nctarank" | "%gridid" => Source::Constant(1),
             "%smid" | "%cluster_ctarank" | "%is_explicit_cluster" => Source::Constant(0),
-            _ if name.strip_prefix("%envreg").is_some_and(|number| number.parse::<u8>().is_ok()) => {
+            _ if name
+                .strip_prefix("%envreg")
+                .is_some_and(|number| number.parse::<u8>().is_ok()) =>
+            {
                 Source::Constant(0)
             }
             "%lanemask_eq" | "%lanemask_lt" | "%lanemask_le" | "%lanemask_gt" | "%lanemask_ge" => {
-                let select =
-                    |relations: &[&str]| if relations.iter().any(|end| name.ends_with(end)) { !0 } else { 0 };
-                let (below, own, above) =
-                    (select(&["lt", "le"]), select(&["eq", "le", "ge"]), select(&["gt", "ge"]));
+                let select = |relations: &[&str]| {
+                    if relations.iter().any(|end| name.ends_with(end)) {
+                        !0
+                    } else {
+                        0
+                    }
+                };
+                let (below, own, above) = (
+                    select(&["lt", "le"]),
+                    select(&["eq", "le", "ge"]),
+                    select(&["gt", "ge"]),
+                );
                 self.value(&[lane], move |lane: u32| {
                     let bit = 1u32.wrapping_shl(lane);
                     (bit - 1) & below | bit & own | !(bit | (bit - 1)) & above
@@ -265,7 +346,9 @@ impl<'a> Decoder<'_, 'a> {
     fn clock(&mut self, shift: u32) -> Source {
         let result = self.slots.scratch(Bank::Wide);
         self.emit_effect(move |context, mask| {
-            context.registers.write(result, mask, &[context.journal.steps >> shift; LANES]);
+            context
+                .registers
+                .write(result, mask, &[context.journal.steps >> shift; LANES]);
             Ok(())
         });
         Source::Slot(result)
@@ -274,7 +357,9 @@ impl<'a> Decoder<'_, 'a> {
 
 /// Every block is a cluster of its own, as in any launch that asks for none.
 fn special_vector(name: &str, component: &str) -> Decoded<Source> {
-    let axis = ["x", "y", "z", "w"].iter().position(|axis| *axis == component);
+    let axis = ["x", "y", "z", "w"]
+        .iter()
+        .position(|axis| *axis == component);
     Ok(match (name, axis.map(|axis| axis as Slot)) {
         ("%tid" | "%ntid" | "%ctaid" | "%nctaid", Some(3)) | ("%cluster_ctaid", Some(_)) => {
             Source::Constant(0)

@@ -44,7 +44,11 @@ impl Slots {
         let (lives, scratch, most_scratch) = Default::default();
         Self {
             lives,
-            named: SlotRange { start, zeroed_end: start, end: start },
+            named: SlotRange {
+                start,
+                zeroed_end: start,
+                end: start,
+            },
             scratch,
             most_scratch,
             block: 0,
@@ -59,7 +63,15 @@ impl Slots {
     /// Notes a use. The answer means something only after [`Self::assign`].
     pub fn slot(&mut self, register: Register, bank: Bank, how: Use) -> Slot {
         let Self { block, time, .. } = *self;
-        let new = Life { bank, block, first: time, last: time, lasting: false, is_read: false, slot: 1 };
+        let new = Life {
+            bank,
+            block,
+            first: time,
+            last: time,
+            lasting: false,
+            is_read: false,
+            slot: 1,
+        };
         let life = self.lives.entry(register).or_insert(new);
         life.last = time;
         life.lasting |= life.block != block || (life.first == time && how != Use::Write);

@@ -29,7 +29,12 @@ impl Decoder<'_, '_> {
         finish: impl Fn(&mut Registers, u32, &Exchange) + Send + Sync + 'static,
     ) {
         let mnemonic = self.mnemonic.clone();
-        self.emit_control(Control::Sync(WarpSync { mnemonic, members, offer, finish: Box::new(finish) }));
+        self.emit_control(Control::Sync(WarpSync {
+            mnemonic,
+            members,
+            offer,
+            finish: Box::new(finish),
+        }));
     }
 
     /// Waits for all of `members`, and exchanges nothing.
@@ -76,10 +81,17 @@ impl Decoder<'_, '_> {
         let (selector, control) = (self.source(2, ty)?, self.source(3, ty)?);
         let (result, in_range) = self.destination_pair(ty)?;
         self.emit_sync(members, offer, move |registers, mask, exchange| {
-            let (selectors, controls) = (registers.read::<i32>(selector), registers.read::<i32>(control));
+            let (selectors, controls) = (
+                registers.read::<i32>(selector),
+                registers.read::<i32>(control),
+            );
             let source = |own: usize| {
-                let (lane, b, clamp, segment) =
-                    (own as i32, selectors[own] & 31, controls[own] & 31, controls[own] >> 8 & 31);
+                let (lane, b, clamp, segment) = (
+                    own as i32,
+                    selectors[own] & 31,
+                    controls[own] & 31,
+                    controls[own] >> 8 & 31,
+                );
                 let bound = lane & segment | clamp & !segment;
                 let source = match (up, down, butterfly) {
                     (true, ..) => lane - b,
@@ -87,9 +99,14 @@ impl Decoder<'_, '_> {
                     (.., true) => lane ^ b,
                     _ => lane & segment | b & !segment,
                 };
-                (if up { source >= bound } else { source <= bound }).then_some(source as usize % LANES)
+                (if up { source >= bound } else { source <= bound })
+                    .then_some(source as usize % LANES)
             };
-            registers.write(result, mask, &row(|lane| exchange.offers[source(lane).unwrap_or(lane)] as u32));
+            registers.write(
+                result,
+                mask,
+                &row(|lane| exchange.offers[source(lane).unwrap_or(lane)] as u32),
+            );
             if let Some(in_range) = in_range {
                 registers.set_predicate(in_range, mask, lanes_where(|lane| source(lane).is_some()));
             }
@@ -105,27 +122,47 @@ impl Decoder<'_, '_> {
             _ => |ayes, _| ayes,
         };
         let ty = self.take_type_of(&[Pred, B32])?;
-        let (members, offer, result) = (self.members(2)?, self.offer(Pred)?, self.destination(0, ty)?);
+        let (members, offer, result) = (
+            self.members(2)?,
+            self.offer(Pred)?,
+            self.destination(0, ty)?,
+        );
         self.emit_sync(members, offer, move |registers, mask, exchange| {
             let ayes = lanes_where(|lane| exchange.offers[lane] != 0);
-            let results = by_group(mask, exchange, |members| tally(ayes & members, members).into());
+            let results = by_group(mask, exchange, |members| {
+                tally(ayes & members, members).into()
+            });
             registers.write_bits(Bank::of(ty), result, mask, &results);
         });
         Ok(())
     }
 
     pub(super) fn match_lanes(&mut self) -> Decoded {
-        let (needs_all, ty) = (self.require(&["any", "all"])? == "all", self.take_type_of(&[B32, B64])?);
+        let (needs_all, ty) = (
+            self.require(&["any", "all"])? == "all",
+            self.take_type_of(&[B32, B64])?,
+        );
         let (members, offer) = (self.members(2)?, self.offer(ty)?);
         let (result, all_match) = self.destination_pair(B32)?;
-        self.emit_sync(members, offer, move |registers, mask, Exchange { offers, members }| {
-            let peers = row(|lane| members[lane] & lanes_where(|other| offers[other] == offers[lane]));
-            let peers = row(|lane| if needs_all && peers[lane] != members[lane] { 0 } else { peers[lane] });
-            registers.write(result, mask, &peers);
-            if let Some(all_match) = all_match {
-                registers.set_predicate(all_match, mask, lanes_where(|lane| peers[lane] != 0));
-            }
-        });
+        self.emit_sync(
+            members,
+            offer,
+            move |registers, mask, Exchange { offers, members }| {
+                let peers =
+                    row(|lane| members[lane] & lanes_where(|other| offers[other] == offers[lane]));
+                let peers = row(|lane| {
+                    if needs_all && peers[lane] != members[lane] {
+                        0
+                    } else {
+                        peers[lane]
+                    }
+                });
+                registers.write(result, mask, &peers);
+                if let Some(all_match) = all_match {
+                    registers.set_predicate(all_match, mask, lanes_where(|lane| peers[lane] != 0));
+                }
+            },
+        );
         Ok(())
     }
 
@@ -140,10 +177,14 @@ impl Decoder<'_, '_> {
                 _ => |a, b| a ^ b,
             };
         let ty = self.take_type_of(&[U32, S32, B32])?;
-        let (members, offer, result) = (self.members(2)?, self.offer(ty)?, self.destination(0, ty)?);
+        let (members, offer, result) =
+            (self.members(2)?, self.offer(ty)?, self.destination(0, ty)?);
         self.emit_sync(members, offer, move |registers, mask, exchange| {
-            let total =
-                |members| lanes(members).map(|lane| value_of(exchange.offers[lane], ty)).reduce(combine);
+            let total = |members| {
+                lanes(members)
+                    .map(|lane| value_of(exchange.offers[lane], ty))
+                    .reduce(combine)
+            };
             let results = by_group(mask, exchange, |members| total(members).unwrap_or(0) as u64);
             registers.write_bits(Bank::Narrow, result, mask, &results);
         });
@@ -157,7 +198,11 @@ impl Decoder<'_, '_> {
             let leaders = by_group(mask, exchange, |members| first_lane(members) as u64);
             registers.write_bits(Bank::Narrow, result, mask, &leaders);
             if let Some(elected) = elected {
-                registers.set_predicate(elected, mask, lanes_where(|lane| leaders[lane] == lane as u64));
+                registers.set_predicate(
+                    elected,
+                    mask,
+                    lanes_where(|lane| leaders[lane] == lane as u64),
+                );
             }
         });
         Ok(())

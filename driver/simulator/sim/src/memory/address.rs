@@ -82,7 +82,10 @@ pub fn kernel_param(index: usize) -> u64 {
 /// The 32-bit space that has this address, before any `cvta`.
 #[inline]
 pub fn small_space_of(address: u64) -> Option<Space> {
-    SMALL_SPACES.iter().copied().find(|&space| range(space).contains(&address))
+    SMALL_SPACES
+        .iter()
+        .copied()
+        .find(|&space| range(space).contains(&address))
 }
 
 #[inline]
@@ -108,5 +111,7 @@ pub fn of_function(module: usize, function: usize) -> u64 {
 /// The inverse of [`of_function`]. The caller checks that the module has that many functions.
 pub fn function_at(module: usize, address: u64) -> Option<usize> {
     let offset = address.checked_sub(of_function(module, 0))?;
-    offset.is_multiple_of(FUNCTION_STRIDE).then_some((offset / FUNCTION_STRIDE) as usize)
+    offset
+        .is_multiple_of(FUNCTION_STRIDE)
+        .then_some((offset / FUNCTION_STRIDE) as usize)
 }

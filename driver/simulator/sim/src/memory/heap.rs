@@ -25,13 +25,20 @@ impl Heap {
     pub const SIZE: u64 = 8 << 20;
 
     pub fn new(start: u64) -> Self {
-        Self { start, state: Mutex::new(State { live: BTreeMap::new(), next: start }) }
+        Self {
+            start,
+            state: Mutex::new(State {
+                live: BTreeMap::new(),
+                next: start,
+            }),
+        }
     }
 
     pub fn allocate(&self, size: u64) -> Option<u64> {
         let mut state = lock(&self.state);
-        let address =
-            [state.next, self.start].into_iter().find_map(|from| self.find_room(&state, from, size))?;
+        let address = [state.next, self.start]
+            .into_iter()
+            .find_map(|from| self.find_room(&state, from, size))?;
         state.live.insert(address, size);
         state.next = Self::after(address, size);
         Some(address)

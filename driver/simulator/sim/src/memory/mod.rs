@@ -46,7 +46,10 @@ impl Globals {
     pub fn allocate(&mut self, name: String, size: u64) -> Result<u64, Fault> {
         let (mut words, count) = (Vec::new(), size.div_ceil(4) as usize);
         if size > address::GLOBAL_STRIDE / 2 || words.try_reserve_exact(count).is_err() {
-            return Err(Fault::new(code::OUT_OF_MEMORY, format!("no memory for the {size} bytes of {name}")));
+            return Err(Fault::new(
+                code::OUT_OF_MEMORY,
+                format!("no memory for the {size} bytes of {name}"),
+            ));
         }
         words.extend(zeroed_words(count));
         self.allocations.push(Allocation { name, size, words });
@@ -75,12 +78,23 @@ impl Globals {
         let distance = address.checked_sub(address::GLOBAL_START - address::GLOBAL_STRIDE / 2)?;
         let index = (distance / address::GLOBAL_STRIDE) as usize;
         let Allocation { name, size, words } = self.allocations.get(index)?;
-        let mut view = View { name, start: Self::start(index), size: *size, words, sharing: Sharing::Grid };
+        let mut view = View {
+            name,
+            start: Self::start(index),
+            size: *size,
+            words,
+            sharing: Sharing::Grid,
+        };
         if let Some((heap_index, heap)) = &self.heap
             && *heap_index == index
         {
             let (start, size) = heap.nearest(address)?;
-            view = View { start, size, words: &words[(start - view.start) as usize / 4..], ..view };
+            view = View {
+                start,
+                size,
+                words: &words[(start - view.start) as usize / 4..],
+                ..view
+            };
         }
         Some(view)
     }
@@ -113,7 +127,12 @@ pub struct Segment {
 impl Segment {
     /// Variables are added in the order of their addresses.
     pub fn add(&mut self, name: String, start: u64, size: u64) {
-        self.regions.push(Region { name, start, size, first_word: self.words });
+        self.regions.push(Region {
+            name,
+            start,
+            size,
+            first_word: self.words,
+        });
         self.words += size.div_ceil(4) as usize;
     }
 
@@ -128,8 +147,15 @@ impl Segment {
     /// The variable that `address` is in or near.
     #[inline]
     pub fn nearest<'a>(&'a self, address: u64, storage: &'a [AtomicU32]) -> Option<View<'a>> {
-        let before = self.regions.partition_point(|region| region.start - address::GAP / 2 <= address);
-        let Region { name, start, size, first_word } = self.regions.get(before.saturating_sub(1))?;
+        let before = self
+            .regions
+            .partition_point(|region| region.start - address::GAP / 2 <= address);
+        let Region {
+            name,
+            start,
+            size,
+            first_word,
+        } = self.regions.get(before.saturating_sub(1))?;
         Some(View {
             name,
             start: *start,

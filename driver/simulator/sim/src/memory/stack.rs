@@ -59,7 +59,11 @@ impl<'p> Stack<'p> {
 
     pub fn push_frame(&mut self, function: usize, called_from: Pc, saved_words: usize) {
         let (first_word, first_local) = (self.top, self.locals.len());
-        let overhead = if self.frames.is_empty() { 0 } else { FRAME_OVERHEAD_WORDS };
+        let overhead = if self.frames.is_empty() {
+            0
+        } else {
+            FRAME_OVERHEAD_WORDS
+        };
         self.frames.push(Frame {
             function,
             called_from,
@@ -81,14 +85,21 @@ impl<'p> Stack<'p> {
     pub fn push_local(&mut self, name: &'p str, size: u64) -> u64 {
         let start = self.next_address();
         let size = size.min(MAX_STACK_BYTES + 1);
-        self.locals.push(Local { start, size, first_word: self.top, name });
+        self.locals.push(Local {
+            start,
+            size,
+            first_word: self.top,
+            name,
+        });
         self.top += size.div_ceil(4).max(1) as usize;
         start
     }
 
     pub fn next_address(&self) -> u64 {
         let after = |last: &Local| (last.start + last.size).next_multiple_of(GAP) + GAP;
-        self.locals.last().map_or(address::first(Space::Local, 0), after)
+        self.locals
+            .last()
+            .map_or(address::first(Space::Local, 0), after)
     }
 
     /// Drops the variables from an earlier [`Self::next_address`] on, if the top frame keeps its first
@@ -120,7 +131,9 @@ impl<'p> Stack<'p> {
     /// The variable that `address` is in or near.
     #[inline]
     pub fn nearest<'a>(&'a self, address: u64, storage: &'a [AtomicU32]) -> Option<View<'a>> {
-        let before = self.locals.partition_point(|local| local.start - GAP / 2 <= address);
+        let before = self
+            .locals
+            .partition_point(|local| local.start - GAP / 2 <= address);
         Some(self.locals.get(before.saturating_sub(1))?.view(storage))
     }
 }
@@ -129,6 +142,12 @@ impl<'p> Local<'p> {
     #[inline]
     fn view(&self, storage: &'p [AtomicU32]) -> View<'p> {
         let words = &storage[self.first_word * LANES..];
-        View { name: self.name, start: self.start, size: self.size, words, sharing: Sharing::Thread }
+        View {
+            name: self.name,
+            start: self.start,
+            size: self.size,
+            words,
+            sharing: Sharing::Thread,
+        }
     }
 }

@@ -20,18 +20,27 @@ pub struct View<'a> {
 impl View<'_> {
     #[inline(always)]
     pub fn holds(&self, address: u64, bytes: u64) -> bool {
-        self.size.checked_sub(bytes).is_some_and(|last| address.wrapping_sub(self.start) <= last)
+        self.size
+            .checked_sub(bytes)
+            .is_some_and(|last| address.wrapping_sub(self.start) <= last)
     }
 
     pub fn describe(&self, address: u64) -> String {
         let offset = address.wrapping_sub(self.start) as i64;
-        format!("offset {offset} of {}, which has {} bytes", self.name, self.size)
+        format!(
+            "offset {offset} of {}, which has {} bytes",
+            self.name, self.size
+        )
     }
 
     #[inline(always)]
     fn word(&self, offset: u64, lane: usize) -> &AtomicU32 {
         let index = (offset / 4) as usize;
-        &self.words[if self.sharing == Sharing::Thread { index * LANES + lane } else { index }]
+        &self.words[if self.sharing == Sharing::Thread {
+            index * LANES + lane
+        } else {
+            index
+        }]
     }
 
     #[inline(always)]
@@ -53,18 +62,25 @@ impl View<'_> {
         }
         word.store(bits as u32, Relaxed);
         if size_of::<T>() == 8 {
-            self.word(offset + 4, lane).store((bits >> 32) as u32, Relaxed);
+            self.word(offset + 4, lane)
+                .store((bits >> 32) as u32, Relaxed);
         }
     }
 
     /// Atomically changes up to four bytes, and gives what they were.
     #[inline(always)]
     pub fn update(&self, offset: u64, lane: usize, bytes: u32, change: impl Fn(u32) -> u32) -> u32 {
-        let (word, shift, field) = (self.word(offset, lane), offset % 4 * 8, u32::MAX >> (32 - bytes * 8));
-        let changed = |old: u32| old & !(field << shift) | (change(old >> shift & field) & field) << shift;
+        let (word, shift, field) = (
+            self.word(offset, lane),
+            offset % 4 * 8,
+            u32::MAX >> (32 - bytes * 8),
+        );
+        let changed =
+            |old: u32| old & !(field << shift) | (change(old >> shift & field) & field) << shift;
         let old = if self.sharing == Sharing::Grid {
-            let (Ok(old) | Err(old)) =
-                word.fetch_update(SeqCst, SeqCst, |old| Some(changed(old)).filter(|&new| new != old));
+            let (Ok(old) | Err(old)) = word.fetch_update(SeqCst, SeqCst, |old| {
+                Some(changed(old)).filter(|&new| new != old)
+            });
             old
         } else {
             let old = word.load(Relaxed);
@@ -82,10 +98,21 @@ impl View<'_> {
         }
         // The loop below is compiled knowing the layout, and with `skip` out of the way if it can be.
         let words = self.words.get(skip as usize / 4..).unwrap_or_default();
-        let (flat, skip) =
-            (View { sharing: Sharing::Block, words, ..*self }, if size_of::<T>() < 4 { skip % 4 } else { 0 });
+        let (flat, skip) = (
+            View {
+                sharing: Sharing::Block,
+                words,
+                ..*self
+            },
+            if size_of::<T>() < 4 { skip % 4 } else { 0 },
+        );
         let mut values = [T::default(); LANES];
-        for (values, offsets) in values.as_chunks_mut::<8>().0.iter_mut().zip(offsets.as_chunks::<8>().0) {
+        for (values, offsets) in values
+            .as_chunks_mut::<8>()
+            .0
+            .iter_mut()
+            .zip(offsets.as_chunks::<8>().0)
+        {
             for (value, offset) in values.iter_mut().zip(offsets) {
                 *value = flat.load(offset + skip, 0);
             }
@@ -94,7 +121,13 @@ impl View<'_> {
     }
 
     #[inline(always)]
-    pub fn scatter<T: Lane>(&self, offsets: &[u64; LANES], skip: u64, mask: u32, values: &[T; LANES]) {
+    pub fn scatter<T: Lane>(
+        &self,
+        offsets: &[u64; LANES],
+        skip: u64,
+        mask: u32,
+        values: &[T; LANES],
+    ) {
         let view = *self;
         if mask == ALL_LANES && view.sharing != Sharing::Thread {
             for lane in 0..LANES {
@@ -108,7 +141,11 @@ impl View<'_> {
     }
 
     pub fn read_bytes(&self, offset: u64, lane: usize, into: &mut [u8]) {
-        let whole = if offset.is_multiple_of(4) { into.len() / 4 * 4 } else { 0 };
+        let whole = if offset.is_multiple_of(4) {
+            into.len() / 4 * 4
+        } else {
+            0
+        };
         let (words, rest) = into.split_at_mut(whole);
         for (at, word) in (offset..).step_by(4).zip(words.as_chunks_mut().0) {
             *word = self.load::<u32>(at, lane).to_le_bytes();
@@ -119,7 +156,11 @@ impl View<'_> {
     }
 
     pub fn write_bytes(&self, offset: u64, lane: usize, bytes: &[u8]) {
-        let whole = if offset.is_multiple_of(4) { bytes.len() / 4 * 4 } else { 0 };
+        let whole = if offset.is_multiple_of(4) {
+            bytes.len() / 4 * 4
+        } else {
+            0
+        };
         let (words, rest) = bytes.split_at(whole);
         for (at, word) in (offset..).step_by(4).zip(words.as_chunks().0) {
             self.store(at, lane, u32::from_le_bytes(*word));

@@ -8,7 +8,9 @@ use super::context::{Context, Memory};
 use crate::fault::Trapped;
 use crate::memory::{Sharing, View, lock};
 use crate::observe::{Access, Event, Stored};
-use crate::registers::{Bank, LANES, Lane, Registers, Slot, Source, first_lane, lanes, lanes_where, row};
+use crate::registers::{
+    Bank, LANES, Lane, Registers, Slot, Source, first_lane, lanes, lanes_where, row,
+};
 
 /// An instruction's memory operand.
 #[derive(Debug, Clone, Copy)]
@@ -29,8 +31,10 @@ impl Address {
             let bases = registers.read::<u32>(self.base);
             row(|lane| u64::from(bases[lane].wrapping_add(self.offset as u32)) + self.window)
         } else {
-            let (bases, offset) =
-                (registers.read::<u64>(self.base), self.window.wrapping_add_signed(self.offset));
+            let (bases, offset) = (
+                registers.read::<u64>(self.base),
+                self.window.wrapping_add_signed(self.offset),
+            );
             row(|lane| bases[lane].wrapping_add(offset))
         }
     }
@@ -56,14 +60,30 @@ impl<'a> Run<'a> {
     ) -> Trapped<Self> {
         let leader = first_lane(pending);
         let view = memory.view(access, addresses[leader], leader)?;
-        let (last, misalignment) = (view.size - u64::from(access.bytes), u64::from(access.bytes - 1));
+        let (last, misalignment) = (
+            view.size - u64::from(access.bytes),
+            u64::from(access.bytes - 1),
+        );
         let mut offsets = row(|lane| addresses[lane].wrapping_sub(view.start));
         // Has its top bit set for an offset that is negative, too large or misaligned.
-        let flaw = |offset: u64| offset | last.wrapping_sub(offset) | (offset & misalignment).wrapping_neg();
+        let flaw = |offset: u64| {
+            offset | last.wrapping_sub(offset) | (offset & misalignment).wrapping_neg()
+        };
         let mut lanes = pending;
-        if offsets.iter().fold(0, |flaws, &offset| flaws | flaw(offset)) >> 63 != 0 {
+        if offsets
+            .iter()
+            .fold(0, |flaws, &offset| flaws | flaw(offset))
+            >> 63
+            != 0
+        {
             lanes &= lanes_where(|lane| flaw(offsets[lane]) >> 63 == 0);
-            offsets = row(|lane| if flaw(offsets[lane]) >> 63 == 0 { offsets[lane] } else { 0 });
+            offsets = row(|lane| {
+                if flaw(offsets[lane]) >> 63 == 0 {
+                    offsets[lane]
+                } else {
+                    0
+                }
+            });
         }
         let needs_lock = access.strong && access.bytes > 4 && view.sharing == Sharing::Grid;
         Ok(Self {
@@ -85,7 +105,12 @@ pub fn load<T: Lane>(
     results: &[Slot],
 ) -> Trapped {
     let (memory, addresses) = (context.memory, address.resolve(context.registers));
-    context.observe(Event::Access { access, lanes: mask, addresses: &addresses, stored: None });
+    context.observe(Event::Access {
+        access,
+        lanes: mask,
+        addresses: &addresses,
+        stored: None,
+    });
     let elements = || results.iter().zip((0..).step_by(size_of::<T>()));
     if matches!(address.base, Source::Constant(_)) && !access.strong {
         let view = memory.view(access, addresses[0], first_lane(mask))?;
@@ -107,7 +132,9 @@ pub fn load<T: Lane>(
             let values = run.view.gather::<T>(&run.offsets, skip);
             context.registers.write(slot, run.lanes, &values);
             if access.strong && skip == 0 {
-                context.polls.record(context.pc, run.lanes, &addresses, &values.map(T::bits));
+                context
+                    .polls
+                    .record(context.pc, run.lanes, &addresses, &values.map(T::bits));
             }
         }
         pending &= !run.lanes;
@@ -127,13 +154,23 @@ pub fn store<T: Lane>(
     let (memory, addresses) = (context.memory, address.resolve(context.registers));
     if context.journal.observer.is_some() {
         let stored = stored_words::<T>(context.registers, values);
-        context.observe(Event::Access { access, lanes: mask, addresses: &addresses, stored: Some(&stored) });
+        context.observe(Event::Access {
+            access,
+            lanes: mask,
+            addresses: &addresses,
+            stored: Some(&stored),
+        });
     }
     let mut pending = mask;
     while pending != 0 {
         let run = Run::first(&memory, access, &addresses, pending)?;
         for (&source, skip) in values.iter().zip((0..).step_by(size_of::<T>())) {
-            run.view.scatter(&run.offsets, skip, run.lanes, &context.registers.read::<T>(source));
+            run.view.scatter(
+                &run.offsets,
+                skip,
+                run.lanes,
+                &context.registers.read::<T>(source),
+            );
         }
         pending &= !run.lanes;
     }
@@ -143,7 +180,10 @@ pub fn store<T: Lane>(
 #[inline(never)]
 fn stored_words<T: Lane>(registers: &Registers, values: &[Source]) -> [Stored; LANES] {
     let mut stored = [Stored::default(); LANES];
-    for (&source, skip) in values.iter().zip((0..size_of::<Stored>()).step_by(size_of::<T>())) {
+    for (&source, skip) in values
+        .iter()
+        .zip((0..size_of::<Stored>()).step_by(size_of::<T>()))
+    {
         for (words, value) in stored.iter_mut().zip(registers.read::<T>(source).iter()) {
             words[skip / 4] |= (value.bits() as u32) << (skip % 4 * 8);
             if size_of::<T>() == 8 {
@@ -176,7 +216,8 @@ impl Atomic {
         for (index, halves) in self.operands.iter().enumerate() {
             for (&half, shift) in halves.iter().zip([0, 64]) {
                 let bits = context.registers.read_bits(self.bank, half);
-                lanes(mask).for_each(|lane| operands[lane][index] |= u128::from(bits[lane]) << shift);
+                lanes(mask)
+                    .for_each(|lane| operands[lane][index] |= u128::from(bits[lane]) << shift);
             }
         }
         let mut old = [[0u64; LANES]; 2];
@@ -197,11 +238,16 @@ impl Atomic {
     fn update(&self, view: &View, offset: u64, operands: [u128; 2]) -> u128 {
         let change = |old: u128| (self.change)(old, operands, view.sharing == Sharing::Grid);
         if self.access.bytes <= 4 {
-            return view.update(offset, 0, self.access.bytes, |old| change(old.into()) as u32).into();
+            return view
+                .update(offset, 0, self.access.bytes, |old| {
+                    change(old.into()) as u32
+                })
+                .into();
         }
         let halves = || (0..u64::from(self.access.bytes)).step_by(8);
-        let old =
-            halves().fold(0, |old, skip| old | u128::from(view.load::<u64>(offset + skip, 0)) << (skip * 8));
+        let old = halves().fold(0, |old, skip| {
+            old | u128::from(view.load::<u64>(offset + skip, 0)) << (skip * 8)
+        });
         let new = change(old);
         if new != old {
             halves().for_each(|skip| view.store(offset + skip, 0, (new >> (skip * 8)) as u64));
@@ -219,7 +265,12 @@ impl Context<'_, '_> {
         addresses: &[u64; LANES],
         mut visit: impl FnMut(&View, u64, usize),
     ) -> Trapped {
-        self.observe(Event::Access { access, lanes: mask, addresses, stored: None });
+        self.observe(Event::Access {
+            access,
+            lanes: mask,
+            addresses,
+            stored: None,
+        });
         let mut pending = mask;
         while pending != 0 {
             let run = Run::first(&self.memory, access, addresses, pending)?;

@@ -55,8 +55,10 @@ impl<'l> Block<'l> {
     ) -> Result<(), Fault> {
         self.index = index;
         let place = coordinates(index, self.launch.shape.grid);
-        self.journal =
-            Journal { observer: observer.map(|observer| observer.block(place)), ..Journal::default() };
+        self.journal = Journal {
+            observer: observer.map(|observer| observer.block(place)),
+            ..Journal::default()
+        };
         self.shared.fill_with(AtomicU32::default);
         self.barriers = [None; BARRIERS];
         self.running = self.warps.len();
@@ -66,7 +68,8 @@ impl<'l> Block<'l> {
         while self.running > 0 && !abandoned() {
             let steps_before = self.journal.steps;
             for warp in 0..self.warps.len() {
-                self.take_turn(warp, step_limit).map_err(|trap| self.fault(warp, *trap))?;
+                self.take_turn(warp, step_limit)
+                    .map_err(|trap| self.fault(warp, *trap))?;
             }
             if self.journal.steps == steps_before {
                 return Err(self.deadlock());
@@ -103,7 +106,8 @@ impl<'l> Block<'l> {
 
     /// Warps that have exited no longer count toward a barrier of the whole block.
     fn expected_warps(&self, sum: &Arrival) -> usize {
-        sum.threads.map_or(self.running, |threads| threads as usize / LANES)
+        sum.threads
+            .map_or(self.running, |threads| threads as usize / LANES)
     }
 
     fn release_if_complete(&mut self, barrier: usize, last_warp: usize) {
@@ -111,8 +115,16 @@ impl<'l> Block<'l> {
             && sum.warps >= self.expected_warps(&sum)
         {
             self.barriers[barrier] = None;
-            let event = Event::Complete { barrier, whole_block: sum.threads.is_none() };
-            self.journal.observe(self.launch.program, self.warps[last_warp].pc, last_warp, event);
+            let event = Event::Complete {
+                barrier,
+                whole_block: sum.threads.is_none(),
+            };
+            self.journal.observe(
+                self.launch.program,
+                self.warps[last_warp].pc,
+                last_warp,
+                event,
+            );
             for warp in &mut self.warps {
                 warp.depart(&sum, &mut self.journal);
             }
@@ -121,23 +133,47 @@ impl<'l> Block<'l> {
 
     /// Blames a warp that is stuck within itself, if there is one: the others only wait for it.
     fn deadlock(&mut self) -> Fault {
-        if let Some((warp, trap)) = self.warps.iter_mut().find_map(|warp| Some((warp.index, warp.stuck()?))) {
+        if let Some((warp, trap)) = self
+            .warps
+            .iter_mut()
+            .find_map(|warp| Some((warp.index, warp.stuck()?)))
+        {
             return self.fault(warp, *trap);
         }
-        let warp = self.warps.iter().position(|warp| warp.live != 0).unwrap_or(0);
+        let warp = self
+            .warps
+            .iter()
+            .position(|warp| warp.live != 0)
+            .unwrap_or(0);
         let lane = self.warps[warp].point_at_next();
         let progress = self.barriers.iter().flatten().map(|sum| {
             let (arrived, expected) = (sum.warps * LANES, self.expected_warps(sum) * LANES);
-            format!("barrier {} has {arrived} of its {expected} threads", sum.barrier)
+            format!(
+                "barrier {} has {arrived} of its {expected} threads",
+                sum.barrier
+            )
         });
-        let message = format!("a barrier can't complete: {}", progress.collect::<Vec<_>>().join(", and "));
+        let message = format!(
+            "a barrier can't complete: {}",
+            progress.collect::<Vec<_>>().join(", and ")
+        );
         let trap = Trap::new(code::BARRIER, lane, message);
-        self.fault(warp, *trap.help("every thread that a barrier counts must reach that barrier"))
+        self.fault(
+            warp,
+            *trap.help("every thread that a barrier counts must reach that barrier"),
+        )
     }
 
     fn fault(&self, warp: usize, trap: Trap) -> Fault {
-        let (thread, at) =
-            ((warp * LANES + trap.lane) as u64, self.launch.program.origins[self.warps[warp].pc]);
-        Fault { help: trap.help, ..self.launch.fault(trap.code, self.index, thread, at, &trap.message) }
+        let (thread, at) = (
+            (warp * LANES + trap.lane) as u64,
+            self.launch.program.origins[self.warps[warp].pc],
+        );
+        Fault {
+            help: trap.help,
+            ..self
+                .launch
+                .fault(trap.code, self.index, thread, at, &trap.message)
+        }
     }
 }

@@ -32,10 +32,17 @@ impl Builtin {
 
     pub fn call(self, call: &Call, context: &mut Context, mask: u32) -> Trapped {
         let memory = context.memory;
-        let (area, heap) = (memory.stack.parameter_area(0, memory.local), memory.launch.globals.heap());
+        let (area, heap) = (
+            memory.stack.parameter_area(0, memory.local),
+            memory.launch.globals.heap(),
+        );
         for lane in lanes(mask) {
             let argument = |index: usize| area.load::<u64>(call.arguments[index].offset, lane);
-            let mut reader = Reader { memory, lane, next_argument: 0 };
+            let mut reader = Reader {
+                memory,
+                lane,
+                next_argument: 0,
+            };
             let result = match self {
                 Self::Vprintf if argument(0) == 0 => u64::MAX,
                 Self::Vprintf => {
@@ -50,23 +57,42 @@ impl Builtin {
                         )
                     };
                     let line = area.load::<u32>(call.arguments[2].offset, lane);
-                    let message =
-                        format!("assertion `{}` failed at {}:{line}, in `{}`", text(0)?, text(1)?, text(3)?);
+                    let message = format!(
+                        "assertion `{}` failed at {}:{line}, in `{}`",
+                        text(0)?,
+                        text(1)?,
+                        text(3)?
+                    );
                     return Err(Trap::new(code::ASSERT, lane, message));
                 }
                 Self::Malloc => heap
                     .and_then(|heap| heap.allocate(argument(0)))
-                    .inspect(|&address| context.observe(Event::Allocate { address, bytes: argument(0) }))
+                    .inspect(|&address| {
+                        context.observe(Event::Allocate {
+                            address,
+                            bytes: argument(0),
+                        })
+                    })
                     .unwrap_or(0),
-                Self::Free if argument(0) == 0 || heap.is_some_and(|heap| heap.free(argument(0))) => 0,
+                Self::Free
+                    if argument(0) == 0 || heap.is_some_and(|heap| heap.free(argument(0))) =>
+                {
+                    0
+                }
                 Self::Free => {
-                    let message =
-                        format!("`free` of {:#x}, which is already freed or not from `malloc`", argument(0));
+                    let message = format!(
+                        "`free` of {:#x}, which is already freed or not from `malloc`",
+                        argument(0)
+                    );
                     return Err(Trap::new(code::BAD_FREE, lane, message));
                 }
             };
             if let Some(span) = call.results.first() {
-                area.write_bytes(span.offset, lane, &result.to_le_bytes()[..span.size.min(8) as usize]);
+                area.write_bytes(
+                    span.offset,
+                    lane,
+                    &result.to_le_bytes()[..span.size.min(8) as usize],
+                );
             }
         }
         Ok(())
@@ -75,12 +101,17 @@ impl Builtin {
 
 /// Gives the number of arguments used, as CUDA's `printf` does.
 fn print(reader: &mut Reader, format: u64, context: &mut Context) -> Trapped<u64> {
-    let (format, output) = (reader.string(format, usize::MAX)?, &mut context.journal.output);
+    let (format, output) = (
+        reader.string(format, usize::MAX)?,
+        &mut context.journal.output,
+    );
     let before = output.len();
     let used = printf::format(&format, reader, output)?;
     let added = output.len() - before;
     if context.memory.launch.printed.fetch_add(added, Relaxed) + added > MAX_OUTPUT_BYTES {
-        return Err(reader.error(format!("the launch has printed more than {MAX_OUTPUT_BYTES} bytes")));
+        return Err(reader.error(format!(
+            "the launch has printed more than {MAX_OUTPUT_BYTES} bytes"
+        )));
     }
     Ok(used)
 }
@@ -94,9 +125,18 @@ struct Reader<'a, 'l> {
 
 impl Reader<'_, '_> {
     fn read(&self, address: u64, bytes: u32) -> Trapped<u64> {
-        let access = Access { kind: AccessKind::Read, space: None, bytes, strong: false };
+        let access = Access {
+            kind: AccessKind::Read,
+            space: None,
+            bytes,
+            strong: false,
+        };
         let (view, mut value) = (self.memory.view(access, address, self.lane)?, [0; 8]);
-        view.read_bytes(address - view.start, self.lane, &mut value[..bytes as usize]);
+        view.read_bytes(
+            address - view.start,
+            self.lane,
+            &mut value[..bytes as usize],
+        );
         Ok(u64::from_le_bytes(value))
     }
 }
@@ -105,14 +145,18 @@ impl Arguments for Reader<'_, '_> {
     type Error = Box<Trap>;
 
     fn next(&mut self, bytes: u32) -> Trapped<u64> {
-        let address = self.next_argument.checked_next_multiple_of(bytes.into()).unwrap_or(0);
+        let address = self
+            .next_argument
+            .checked_next_multiple_of(bytes.into())
+            .unwrap_or(0);
         self.next_argument = address.wrapping_add(bytes.into());
         self.read(address, bytes)
             .map_err(|trap| trap.help("`printf`'s format asks for more than it was given"))
     }
 
     fn string(&self, address: u64, limit: usize) -> Trapped<Vec<u8>> {
-        let bytes = (0..limit as u64).map(|index| Ok(self.read(address.wrapping_add(index), 1)? as u8));
+        let bytes =
+            (0..limit as u64).map(|index| Ok(self.read(address.wrapping_add(index), 1)? as u8));
         bytes.take_while(|byte| !matches!(byte, Ok(0))).collect()
     }
 

@@ -24,7 +24,10 @@ impl<'l> Warp<'l> {
         shared: &[AtomicU32],
         journal: &mut Journal<'l>,
     ) -> Trapped {
-        let (targets, lane) = (self.registers.read::<u64>(call.target), first_lane(path.mask));
+        let (targets, lane) = (
+            self.registers.read::<u64>(call.target),
+            first_lane(path.mask),
+        );
         let others = path.mask & lanes_where(|other| targets[other] != targets[lane]);
         if others != 0 {
             self.paths.insert(path.fork(others, path.pc));
@@ -36,22 +39,45 @@ impl<'l> Warp<'l> {
             if let Some(builtin) = callee.builtin {
                 builtin.call(call, &mut self.context(&path, shared, journal), path.mask)?;
             }
-            self.paths.insert(Path { pc: path.pc + 1, ..path });
+            self.paths.insert(Path {
+                pc: path.pc + 1,
+                ..path
+            });
             return Ok(());
         };
 
         let stack = Rc::make_mut(&mut path.stack);
-        let recursive = stack.frames().iter().rev().any(|frame| frame.function == index);
-        stack.push_frame(index, path.pc, if recursive { all_slots(callee.slots).count() * 2 } else { 0 });
+        let recursive = stack
+            .frames()
+            .iter()
+            .rev()
+            .any(|frame| frame.function == index);
+        stack.push_frame(
+            index,
+            path.pc,
+            if recursive {
+                all_slots(callee.slots).count() * 2
+            } else {
+                0
+            },
+        );
         for variable in &callee.frame {
             stack.push_local(&variable.name, variable.size);
         }
         self.grow_stack(&path)?;
-        if let Some(frame @ Frame { saves_registers: true, .. }) = path.stack.frames().last() {
+        if let Some(
+            frame @ Frame {
+                saves_registers: true,
+                ..
+            },
+        ) = path.stack.frames().last()
+        {
             self.save_registers(frame, path.mask);
         }
-        let (from, to) =
-            (path.stack.parameter_area(1, &self.local), path.stack.parameter_area(0, &self.local));
+        let (from, to) = (
+            path.stack.parameter_area(1, &self.local),
+            path.stack.parameter_area(0, &self.local),
+        );
         copy((from, &call.arguments), (to, &callee.params), path.mask);
         self.paths.insert(Path { pc: start, ..path });
         Ok(())
@@ -67,11 +93,18 @@ impl<'l> Warp<'l> {
                 "call through {target:#x}, which is not the address of a device function"
             ));
         };
-        let (callee, name) = (&program.functions[index], &program.syntax.functions[index].name);
+        let (callee, name) = (
+            &program.functions[index],
+            &program.syntax.functions[index].name,
+        );
         if callee.start.is_none() && callee.builtin.is_none() {
             return bad_call(format!("call of `{name}`, which is not defined"));
         }
-        let same = |a: &[Span], b: &[Span]| a.iter().map(|span| span.size).eq(b.iter().map(|span| span.size));
+        let same = |a: &[Span], b: &[Span]| {
+            a.iter()
+                .map(|span| span.size)
+                .eq(b.iter().map(|span| span.size))
+        };
         let sizes = |spans: &[Span]| spans.iter().map(|span| span.size).collect::<Vec<_>>();
         if !same(&call.arguments, &callee.params) {
             let (given, taken) = (sizes(&call.arguments), sizes(&callee.params));
@@ -90,24 +123,36 @@ impl<'l> Warp<'l> {
 
     pub fn return_from_call(&mut self, mut path: Path<'l>) {
         let program = self.launch.program;
-        let Some(&frame) = path.stack.frames().last() else { return };
+        let Some(&frame) = path.stack.frames().last() else {
+            return;
+        };
         if let Action::Control(control) = &program.ops[frame.called_from].action
             && let Control::Call(call) = &**control
         {
-            let (from, to) =
-                (path.stack.parameter_area(0, &self.local), path.stack.parameter_area(1, &self.local));
-            copy((from, &program.functions[frame.function].returns), (to, &call.results), path.mask);
+            let (from, to) = (
+                path.stack.parameter_area(0, &self.local),
+                path.stack.parameter_area(1, &self.local),
+            );
+            copy(
+                (from, &program.functions[frame.function].returns),
+                (to, &call.results),
+                path.mask,
+            );
         }
         if frame.saves_registers {
             self.restore_registers(&frame, path.mask);
         }
         Rc::make_mut(&mut path.stack).pop_frame();
-        self.paths.insert(Path { pc: frame.called_from + 1, ..path });
+        self.paths.insert(Path {
+            pc: frame.called_from + 1,
+            ..path
+        });
     }
 
     fn save_registers(&mut self, frame: &Frame, mask: u32) {
         let rows = self.local[frame.first_word * LANES..].chunks(2 * LANES);
-        for ((bank, slot), words) in all_slots(self.launch.program.functions[frame.function].slots).zip(rows)
+        for ((bank, slot), words) in
+            all_slots(self.launch.program.functions[frame.function].slots).zip(rows)
         {
             let bits = self.registers.read_bits(bank, Source::Slot(slot));
             for lane in lanes(mask) {
@@ -119,10 +164,12 @@ impl<'l> Warp<'l> {
 
     fn restore_registers(&mut self, frame: &Frame, mask: u32) {
         let rows = self.local[frame.first_word * LANES..].chunks(2 * LANES);
-        for ((bank, slot), words) in all_slots(self.launch.program.functions[frame.function].slots).zip(rows)
+        for ((bank, slot), words) in
+            all_slots(self.launch.program.functions[frame.function].slots).zip(rows)
         {
             let bits = row(|lane| {
-                u64::from(words[lane].load(Relaxed)) | u64::from(words[LANES + lane].load(Relaxed)) << 32
+                u64::from(words[lane].load(Relaxed))
+                    | u64::from(words[LANES + lane].load(Relaxed)) << 32
             });
             self.registers.write_bits(bank, slot, mask, &bits);
         }
@@ -131,10 +178,18 @@ impl<'l> Warp<'l> {
     fn grow_stack(&mut self, path: &Path) -> Trapped {
         if path.stack.overflows() {
             let depth = path.stack.frames().len() - 1;
-            let message = format!("the stack outgrows its {MAX_STACK_BYTES} bytes, {depth} calls deep");
-            return Err(Trap::new(code::STACK_OVERFLOW, first_lane(path.mask), message));
+            let message =
+                format!("the stack outgrows its {MAX_STACK_BYTES} bytes, {depth} calls deep");
+            return Err(Trap::new(
+                code::STACK_OVERFLOW,
+                first_lane(path.mask),
+                message,
+            ));
         }
-        self.local.resize_with(path.stack.warp_words().max(self.local.len()), AtomicU32::default);
+        self.local.resize_with(
+            path.stack.warp_words().max(self.local.len()),
+            AtomicU32::default,
+        );
         Ok(())
     }
 
@@ -144,15 +199,25 @@ impl<'l> Warp<'l> {
         let size = lanes(path.mask).map(|lane| sizes[lane]).max().unwrap_or(0);
         let generic = Rc::make_mut(&mut path.stack).push_local("memory from `alloca`", size);
         self.grow_stack(&path)?;
-        self.registers.write(result, path.mask, &[generic - address::window(Space::Local, 0); LANES]);
-        self.paths.insert(Path { pc: path.pc + 1, ..path });
+        self.registers.write(
+            result,
+            path.mask,
+            &[generic - address::window(Space::Local, 0); LANES],
+        );
+        self.paths.insert(Path {
+            pc: path.pc + 1,
+            ..path
+        });
         Ok(())
     }
 
     pub fn save_stack(&mut self, result: Slot, path: Path<'l>) {
         let mark = path.stack.next_address() - address::window(Space::Local, 0);
         self.registers.write(result, path.mask, &[mark; LANES]);
-        self.paths.insert(Path { pc: path.pc + 1, ..path });
+        self.paths.insert(Path {
+            pc: path.pc + 1,
+            ..path
+        });
     }
 
     pub fn restore_stack(&mut self, mark: Source, mut path: Path<'l>) -> Trapped {
@@ -160,14 +225,22 @@ impl<'l> Warp<'l> {
         let (marks, lane) = (self.registers.read::<u64>(mark), first_lane(path.mask));
         let others = path.mask & lanes_where(|other| marks[other] != marks[lane]);
         self.paths.insert(path.fork(others, path.pc));
-        let declared = program.functions[program.origins[path.pc].function].frame.len();
+        let declared = program.functions[program.origins[path.pc].function]
+            .frame
+            .len();
         let generic = marks[lane].wrapping_add(address::window(Space::Local, 0));
         if !Rc::make_mut(&mut path.stack).restore(generic, declared) {
-            let message =
-                format!("`stackrestore` of {:#x}, which no `stacksave` of this call gave", marks[lane]);
+            let message = format!(
+                "`stackrestore` of {:#x}, which no `stacksave` of this call gave",
+                marks[lane]
+            );
             return Err(Trap::new(code::OUT_OF_BOUNDS, lane, message));
         }
-        self.paths.insert(Path { mask: path.mask & !others, pc: path.pc + 1, ..path });
+        self.paths.insert(Path {
+            mask: path.mask & !others,
+            pc: path.pc + 1,
+            ..path
+        });
         Ok(())
     }
 }
@@ -184,7 +257,11 @@ fn copy((from, sources): (View, &[Span]), (to, destinations): (View, &[Span]), m
     for (source, destination) in sources.iter().zip(destinations) {
         for offset in (0..source.size).step_by(4) {
             for lane in lanes(mask) {
-                to.store(destination.offset + offset, lane, from.load::<u32>(source.offset + offset, lane));
+                to.store(
+                    destination.offset + offset,
+                    lane,
+                    from.load::<u32>(source.offset + offset, lane),
+                );
             }
         }
     }

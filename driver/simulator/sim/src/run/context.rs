@@ -41,7 +41,8 @@ pub struct Context<'a, 'l> {
 impl Context<'_, '_> {
     #[inline(always)]
     pub fn observe(&mut self, event: Event) {
-        self.journal.observe(self.memory.launch.program, self.pc, self.warp, event);
+        self.journal
+            .observe(self.memory.launch.program, self.pc, self.warp, event);
     }
 }
 
@@ -62,7 +63,10 @@ impl<'a, 'l: 'a> Memory<'a, 'l> {
             Space::Global => launch.globals.nearest(generic),
             Space::Shared => launch.shared.nearest(generic, self.shared),
             Space::Local => self.stack.nearest(generic, self.local),
-            Space::Const => launch.program.constants.nearest(generic, &launch.program.constant_words),
+            Space::Const => launch
+                .program
+                .constants
+                .nearest(generic, &launch.program.constant_words),
             Space::Param => launch.params.nearest(generic, &launch.param_words),
             Space::Reg => None,
         };
@@ -89,8 +93,14 @@ impl<'a, 'l: 'a> Memory<'a, 'l> {
     fn explain(&self, access: Access, generic: u64, lane: usize) -> Box<Trap> {
         let verb = access.kind.noun();
         let (bytes, module) = (access.bytes, self.launch.program.id);
-        let what = format!("{verb} of {bytes} byte{}", if bytes == 1 { "" } else { "s" });
-        if let Some((space, view)) = self.nearest(generic).filter(|(space, _)| reaches(access, *space)) {
+        let what = format!(
+            "{verb} of {bytes} byte{}",
+            if bytes == 1 { "" } else { "s" }
+        );
+        if let Some((space, view)) = self
+            .nearest(generic)
+            .filter(|(space, _)| reaches(access, *space))
+        {
             let place = view.describe(generic);
             return if !allows(access, space) {
                 Trap::new(
@@ -99,22 +109,37 @@ impl<'a, 'l: 'a> Memory<'a, 'l> {
                     format!("{what} at {place}: {space} memory allows no {verb}"),
                 )
             } else if !view.holds(generic, bytes.into()) {
-                Trap::new(code::OUT_OF_BOUNDS, lane, format!("out-of-bounds {what} at {place}"))
+                Trap::new(
+                    code::OUT_OF_BOUNDS,
+                    lane,
+                    format!("out-of-bounds {what} at {place}"),
+                )
             } else {
-                Trap::new(code::MISALIGNED, lane, format!("misaligned {what} at {place}"))
-                    .help(format!("the address must be a multiple of {bytes}"))
+                Trap::new(
+                    code::MISALIGNED,
+                    lane,
+                    format!("misaligned {what} at {place}"),
+                )
+                .help(format!("the address must be a multiple of {bytes}"))
             };
         }
 
         // The address may be good in another space, with a `cvta` too many or too few.
-        let written = generic.wrapping_sub(access.space.map_or(0, |space| address::window(space, module)));
+        let written = generic.wrapping_sub(
+            access
+                .space
+                .map_or(0, |space| address::window(space, module)),
+        );
         let unconverted =
             address::small_space_of(written).map(|space| written + address::window(space, module));
-        let meant = [Some(written), unconverted, Some(generic)].into_iter().flatten().find_map(|candidate| {
-            self.nearest(candidate)
-                .filter(|(_, view)| view.holds(candidate, 1))
-                .map(|found| (candidate, found))
-        });
+        let meant = [Some(written), unconverted, Some(generic)]
+            .into_iter()
+            .flatten()
+            .find_map(|candidate| {
+                self.nearest(candidate)
+                    .filter(|(_, view)| view.holds(candidate, 1))
+                    .map(|found| (candidate, found))
+            });
         let through = access.space.map_or("generic", Space::name);
         match meant {
             Some((candidate, (space, view))) => {
@@ -123,8 +148,10 @@ impl<'a, 'l: 'a> Memory<'a, 'l> {
                 } else {
                     "generic"
                 };
-                let message =
-                    format!("{through} {what} through a {form} address, at {}", view.describe(candidate));
+                let message = format!(
+                    "{through} {what} through a {form} address, at {}",
+                    view.describe(candidate)
+                );
                 Trap::new(code::WRONG_SPACE, lane, message)
                     .help("a pointer can be used only in the state space that it points into")
             }
@@ -147,7 +174,9 @@ impl<'a, 'l: 'a> Memory<'a, 'l> {
 #[inline]
 fn reaches(access: Access, space: Space) -> bool {
     match (access.space, space) {
-        (None, _) | (Some(Space::Global), Space::Param) | (Some(Space::Param), Space::Local) => true,
+        (None, _) | (Some(Space::Global), Space::Param) | (Some(Space::Param), Space::Local) => {
+            true
+        }
         (Some(named), _) => named == space,
     }
 }
@@ -159,6 +188,8 @@ fn allows(access: Access, space: Space) -> bool {
         AccessKind::Write | AccessKind::AsyncCopy => {
             matches!(space, Space::Global | Space::Shared | Space::Local)
         }
-        AccessKind::Atomic | AccessKind::Overwrite => matches!(space, Space::Global | Space::Shared),
+        AccessKind::Atomic | AccessKind::Overwrite => {
+            matches!(space, Space::Global | Space::Shared)
+        }
     }
 }

@@ -37,21 +37,36 @@ pub fn run_grid(launch: &Launch, step_limit: u64, observer: Option<&dyn Observer
             }
             let output = block.take_output();
             if fault.is_some() || !output.is_empty() {
-                reports.push(Report { block: index, output, fault });
+                reports.push(Report {
+                    block: index,
+                    output,
+                    fault,
+                });
             }
         }
     };
-    let threads =
-        if observer.is_some_and(Observer::one_block_at_a_time) { 1 } else { rayon::current_num_threads() };
+    let threads = if observer.is_some_and(Observer::one_block_at_a_time) {
+        1
+    } else {
+        rayon::current_num_threads()
+    };
     let workers = blocks.min(threads as u64) as usize;
-    let mut reports: Vec<Report> = (0..workers).into_par_iter().with_max_len(1).flat_map_iter(work).collect();
+    let mut reports: Vec<Report> = (0..workers)
+        .into_par_iter()
+        .with_max_len(1)
+        .flat_map_iter(work)
+        .collect();
     reports.sort_by_key(|report| report.block);
 
     // A block that ran out of steps may only have been waiting for a lock that a faulted block held.
-    let faults = reports.iter().filter_map(|report| Some((report.block, report.fault.as_ref()?)));
+    let faults = reports
+        .iter()
+        .filter_map(|report| Some((report.block, report.fault.as_ref()?)));
     let cause = faults.min_by_key(|(block, fault)| (fault.code == code::STEP_LIMIT, *block));
     let last_block = cause.map_or(blocks, |(block, _)| block);
-    let printed = reports.iter().take_while(|report| report.block <= last_block);
+    let printed = reports
+        .iter()
+        .take_while(|report| report.block <= last_block);
     let output: Vec<u8> = printed.flat_map(|report| &report.output).copied().collect();
     Outcome {
         stdout: String::from_utf8_lossy(&output).into_owned(),

@@ -35,12 +35,20 @@ pub struct Path<'l> {
 impl Path<'_> {
     /// Where it is in each of its frames, outermost first.
     fn position(&self) -> impl Iterator<Item = Pc> {
-        self.stack.frames()[1..].iter().map(|frame| frame.called_from).chain([self.pc])
+        self.stack.frames()[1..]
+            .iter()
+            .map(|frame| frame.called_from)
+            .chain([self.pc])
     }
 
     /// Some of its lanes, ready to go on from `pc`.
     pub fn fork(&self, mask: u32, pc: Pc) -> Self {
-        Self { mask, pc, state: State::Ready, stack: Rc::clone(&self.stack) }
+        Self {
+            mask,
+            pc,
+            state: State::Ready,
+            stack: Rc::clone(&self.stack),
+        }
     }
 }
 
@@ -62,8 +70,9 @@ impl<'l> Paths<'l> {
     }
 
     pub fn insert(&mut self, path: Path<'l>) {
-        let same_place =
-            |other: &&mut Path| other.pc == path.pc && other.state == path.state && other.stack == path.stack;
+        let same_place = |other: &&mut Path| {
+            other.pc == path.pc && other.state == path.state && other.stack == path.stack
+        };
         match self.0.iter_mut().find(same_place) {
             Some(other) => other.mask |= path.mask,
             None if path.mask != 0 => self.0.push(path),
@@ -72,26 +81,39 @@ impl<'l> Paths<'l> {
     }
 
     pub fn take(&mut self, test: impl Fn(&Path) -> bool) -> Option<Path<'l>> {
-        self.0.iter().position(test).map(|index| self.0.swap_remove(index))
+        self.0
+            .iter()
+            .position(test)
+            .map(|index| self.0.swap_remove(index))
     }
 
     /// Makes yielded paths ready, and says whether any path is.
     pub fn wake(&mut self) -> bool {
         while let Some(path) = self.take(|path| path.state == State::Yielded) {
-            self.insert(Path { state: State::Ready, ..path });
+            self.insert(Path {
+                state: State::Ready,
+                ..path
+            });
         }
         self.iter().any(|path| path.state == State::Ready)
     }
 
     /// The ready path that is furthest behind, and the `Pc` at which it would catch up with another.
     pub fn take_hindmost(&mut self) -> Option<(Path<'l>, Pc)> {
-        let ready = self.0.iter().enumerate().filter(|(_, path)| path.state == State::Ready);
+        let ready = self
+            .0
+            .iter()
+            .enumerate()
+            .filter(|(_, path)| path.state == State::Ready);
         let (index, _) = ready.min_by(|(_, a), (_, b)| a.position().cmp(b.position()))?;
         let path = self.0.swap_remove(index);
         let frames = path.stack.frames();
         let same_call =
             |other: &&Path| other.state == State::Ready && other.stack.frames().starts_with(frames);
-        let ahead = self.iter().filter(same_call).filter_map(|other| other.position().nth(frames.len() - 1));
+        let ahead = self
+            .iter()
+            .filter(same_call)
+            .filter_map(|other| other.position().nth(frames.len() - 1));
         let stop = ahead.min().unwrap_or(Pc::MAX);
         Some((path, stop))
     }
@@ -113,12 +135,15 @@ impl Polls {
 
     pub fn record(&mut self, pc: Pc, mask: u32, addresses: &[u64; LANES], values: &[u64; LANES]) {
         let mix = |hash: u64, lane: usize| {
-            hash.rotate_left(7).wrapping_add(addresses[lane] ^ values[lane].rotate_left(32))
+            hash.rotate_left(7)
+                .wrapping_add(addresses[lane] ^ values[lane].rotate_left(32))
         };
         let hash = lanes(mask).fold(pc as u64, mix);
         let slot = pc % self.seen.len();
         let unchanged = std::mem::replace(&mut self.seen[slot], hash) == hash;
-        self.weight = self.weight.saturating_add(if unchanged { Self::UNCHANGED } else { 1 });
+        self.weight = self
+            .weight
+            .saturating_add(if unchanged { Self::UNCHANGED } else { 1 });
     }
 
     pub fn sleep(&mut self) {

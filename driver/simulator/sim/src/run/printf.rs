@@ -40,7 +40,14 @@ pub fn format<A: Arguments>(
             (false, false) => [padding, 0, 0],
         };
         output.extend(
-            [vec![b' '; before], prefix.into(), vec![b'0'; between], body, vec![b' '; after]].concat(),
+            [
+                vec![b' '; before],
+                prefix.into(),
+                vec![b'0'; between],
+                body,
+                vec![b' '; after],
+            ]
+            .concat(),
         );
         converted += 1;
     }
@@ -77,17 +84,26 @@ impl<'t> Spec<'t> {
                 arguments.next(4)? as i32
             } else {
                 let digits = take_while(text, u8::is_ascii_digit).iter();
-                digits
-                    .fold(0i32, |value, digit| value.saturating_mul(10).saturating_add((digit - b'0').into()))
+                digits.fold(0i32, |value, digit| {
+                    value
+                        .saturating_mul(10)
+                        .saturating_add((digit - b'0').into())
+                })
             };
             if value.unsigned_abs() as usize > MAX_FIELD {
-                return Err(arguments.error(format!("`printf` field of {value} is wider than {MAX_FIELD}")));
+                return Err(arguments.error(format!(
+                    "`printf` field of {value} is wider than {MAX_FIELD}"
+                )));
             }
             Ok(value)
         };
         let flags = take_while(text, |byte| b"-+ #0".contains(byte));
         let width = number(text)?;
-        let precision = if eat(text, b".") { usize::try_from(number(text)?).ok() } else { None };
+        let precision = if eat(text, b".") {
+            usize::try_from(number(text)?).ok()
+        } else {
+            None
+        };
         let bits = match take_while(text, |byte| b"hlzjt".contains(byte)) {
             b"" => 32,
             b"h" => 16,
@@ -96,7 +112,14 @@ impl<'t> Spec<'t> {
         };
         let conversion = text.split_off_first().copied().unwrap_or(0);
         let left = width < 0 || flags.contains(&b'-');
-        Ok(Self { flags, left, width: width.unsigned_abs() as usize, precision, bits, conversion })
+        Ok(Self {
+            flags,
+            left,
+            width: width.unsigned_abs() as usize,
+            precision,
+            bits,
+            conversion,
+        })
     }
 
     fn has(&self, flag: u8) -> bool {
@@ -104,8 +127,16 @@ impl<'t> Spec<'t> {
     }
 
     fn sign(&self, negative: bool) -> String {
-        let signs = [(negative, "-"), (self.has(b'+'), "+"), (self.has(b' '), " ")];
-        signs.into_iter().find(|(wanted, _)| *wanted).map_or("", |(_, sign)| sign).to_owned()
+        let signs = [
+            (negative, "-"),
+            (self.has(b'+'), "+"),
+            (self.has(b' '), " "),
+        ];
+        signs
+            .into_iter()
+            .find(|(wanted, _)| *wanted)
+            .map_or("", |(_, sign)| sign)
+            .to_owned()
     }
 
     fn convert<A: Arguments>(&self, arguments: &mut A) -> Result<Option<Converted>, A::Error> {
@@ -120,7 +151,9 @@ impl<'t> Spec<'t> {
                 0 => b"(nil)".to_vec(),
                 address => format!("{address:#x}").into(),
             }),
-            b'd' | b'i' | b'u' | b'o' | b'x' | b'X' => self.integer(arguments.next(self.bits.max(32) / 8)?),
+            b'd' | b'i' | b'u' | b'o' | b'x' | b'X' => {
+                self.integer(arguments.next(self.bits.max(32) / 8)?)
+            }
             b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => {
                 self.float(f64::from_bits(arguments.next(8)?))
             }
@@ -140,20 +173,37 @@ impl<'t> Spec<'t> {
             b'd' | b'i' => (self.sign(signed < 0), signed.unsigned_abs().to_string()),
             b'u' => (String::new(), unsigned.to_string()),
             b'o' => (String::new(), format!("{unsigned:o}")),
-            _ => {
-                (if self.has(b'#') && unsigned != 0 { "0x" } else { "" }.to_owned(), format!("{unsigned:x}"))
-            }
+            _ => (
+                if self.has(b'#') && unsigned != 0 {
+                    "0x"
+                } else {
+                    ""
+                }
+                .to_owned(),
+                format!("{unsigned:x}"),
+            ),
         };
         let digits = digits.trim_start_matches('0');
         let octal_zero = self.conversion == b'o' && self.has(b'#');
-        let least = self.precision.unwrap_or(1).max(digits.len() + usize::from(octal_zero));
-        (prefix, format!("{digits:0>least$}").into(), self.precision.is_none())
+        let least = self
+            .precision
+            .unwrap_or(1)
+            .max(digits.len() + usize::from(octal_zero));
+        (
+            prefix,
+            format!("{digits:0>least$}").into(),
+            self.precision.is_none(),
+        )
     }
 
     fn float(&self, value: f64) -> Converted {
         let (mut prefix, magnitude) = (self.sign(value.is_sign_negative()), value.abs());
         if !value.is_finite() {
-            return (prefix, if value.is_nan() { "nan" } else { "inf" }.into(), false);
+            return (
+                prefix,
+                if value.is_nan() { "nan" } else { "inf" }.into(),
+                false,
+            );
         }
         let precision = self.precision.unwrap_or(6);
         let (mut digits, exponent) = match self.conversion.to_ascii_lowercase() {
@@ -189,23 +239,53 @@ fn general(value: f64, significant: usize, keeps_zeros: bool) -> (String, String
         Ok(decimals) if exponent >= -4 => (format!("{value:.decimals$}"), String::new()),
         _ => scientific(value, significant - 1),
     };
-    (if keeps_zeros { digits } else { without_trailing_zeros(digits) }, exponent)
+    (
+        if keeps_zeros {
+            digits
+        } else {
+            without_trailing_zeros(digits)
+        },
+        exponent,
+    )
 }
 
 fn hexadecimal(value: f64, precision: Option<usize>) -> (String, String) {
     let biased = (value.to_bits() >> 52) as i32;
-    let exponent = if value == 0.0 { 0 } else { biased.max(1) - 1023 };
+    let exponent = if value == 0.0 {
+        0
+    } else {
+        biased.max(1) - 1023
+    };
     let significand = value.to_bits() & ((1 << 52) - 1) | u64::from(biased != 0) << 52;
     let places = precision.unwrap_or(13);
     let kept = places.min(13);
     let rounded = (significand as f64 / (1u64 << (52 - 4 * kept)) as f64).round_ties_even() as u64;
     let all = format!("{rounded:0width$x}", width = kept + 1);
-    let digits = format!("{}{}{:0<places$}", &all[..1], if places > 0 { "." } else { "" }, &all[1..]);
-    (if precision.is_some() { digits } else { without_trailing_zeros(digits) }, format!("p{exponent:+}"))
+    let digits = format!(
+        "{}{}{:0<places$}",
+        &all[..1],
+        if places > 0 { "." } else { "" },
+        &all[1..]
+    );
+    (
+        if precision.is_some() {
+            digits
+        } else {
+            without_trailing_zeros(digits)
+        },
+        format!("p{exponent:+}"),
+    )
 }
 
 fn without_trailing_zeros(digits: String) -> String {
-    if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.').to_owned() } else { digits }
+    if digits.contains('.') {
+        digits
+            .trim_end_matches('0')
+            .trim_end_matches('.')
+            .to_owned()
+    } else {
+        digits
+    }
 }
 
 #[cfg(test)]
@@ -239,11 +319,19 @@ mod tests {
     #[test]
     fn integers_and_strings_print_as_in_c() {
         let minus = |value: i64| -value as u64;
-        let text =
-            printed("%05d|%-4u|%+.3d|%hhd|%#x|%#o|%.0d|%lX|%%", &[minus(42), 7, 5, 255, 255, 8, 0, 10 << 32]);
+        let text = printed(
+            "%05d|%-4u|%+.3d|%hhd|%#x|%#o|%.0d|%lX|%%",
+            &[minus(42), 7, 5, 255, 255, 8, 0, 10 << 32],
+        );
         assert_eq!(text.unwrap(), "-0042|7   |+005|-1|0xff|010||A00000000|%");
-        assert_eq!(printed("%*s|%.3s|%c", &[minus(7), 1, 1, 65]).unwrap(), "kernel |ker|A");
-        assert_eq!(printed("%2v4d", &[]).unwrap_err(), "`printf` has no conversion `%2v`");
+        assert_eq!(
+            printed("%*s|%.3s|%c", &[minus(7), 1, 1, 65]).unwrap(),
+            "kernel |ker|A"
+        );
+        assert_eq!(
+            printed("%2v4d", &[]).unwrap_err(),
+            "`printf` has no conversion `%2v`"
+        );
     }
 
     #[test]
@@ -262,7 +350,11 @@ mod tests {
             ("%.1a", 1.97, "0x2.0p+0"),
             ("%05f", f64::INFINITY, "  inf"),
         ] {
-            assert_eq!(printed(spec, &[value.to_bits()]).unwrap(), expected, "{spec}");
+            assert_eq!(
+                printed(spec, &[value.to_bits()]).unwrap(),
+                expected,
+                "{spec}"
+            );
         }
     }
 }

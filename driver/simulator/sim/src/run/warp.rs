@@ -47,10 +47,13 @@ impl<'l> Warp<'l> {
     pub fn new(launch: &'l Launch<'l>, index: usize) -> Self {
         let (shape, thread) = (launch.shape, |lane| (index * LANES + lane) as u64);
         let mut registers = Registers::new(launch.program.functions[launch.kernel].slots.end);
-        let mut set =
-            |slot: Slot, value: &dyn Fn(usize) -> u32| registers.write(slot, !0, &std::array::from_fn(value));
+        let mut set = |slot: Slot, value: &dyn Fn(usize) -> u32| {
+            registers.write(slot, !0, &std::array::from_fn(value))
+        };
         for axis in 0..3 {
-            set(fixed::TID + axis as Slot, &|lane| coordinates(thread(lane), shape.block)[axis]);
+            set(fixed::TID + axis as Slot, &|lane| {
+                coordinates(thread(lane), shape.block)[axis]
+            });
             set(fixed::NTID + axis as Slot, &|_| shape.block[axis]);
             set(fixed::NCTAID + axis as Slot, &|_| shape.grid[axis]);
         }
@@ -60,13 +63,28 @@ impl<'l> Warp<'l> {
         set(fixed::TOTAL_SHARED, &|_| launch.shared.bytes() as u32);
         let present = lanes_where(|lane| thread(lane) < volume(shape.block));
         let (paths, polls) = Default::default();
-        Self { launch, index, present, live: 0, registers, local: Vec::new(), paths, polls, pc: 0 }
+        Self {
+            launch,
+            index,
+            present,
+            live: 0,
+            registers,
+            local: Vec::new(),
+            paths,
+            polls,
+            pc: 0,
+        }
     }
 
     /// Forgets the block before, so that what a kernel reads uninitialized is the same on every run.
     pub fn start(&mut self, block: [u32; 3], stack: Rc<Stack<'l>>) {
         let functions = &self.launch.program.functions;
-        for slots in self.launch.reachable.iter().map(|&function| functions[function].slots) {
+        for slots in self
+            .launch
+            .reachable
+            .iter()
+            .map(|&function| functions[function].slots)
+        {
             self.registers.clear(slots.start, slots.zeroed_end);
         }
         for (slot, coordinate) in (fixed::CTAID..).zip(block) {
@@ -79,18 +97,31 @@ impl<'l> Warp<'l> {
         self.polls = Polls::default();
         self.paths.clear();
         let pc = functions[self.launch.kernel].start.unwrap_or_default();
-        self.paths.insert(Path { mask: self.live, pc, state: State::Ready, stack });
+        self.paths.insert(Path {
+            mask: self.live,
+            pc,
+            state: State::Ready,
+            stack,
+        });
     }
 
     /// Points `self.pc` at the path that would run next, or else at one that waits, and names a lane of it.
     pub fn point_at_next(&mut self) -> usize {
-        let next = self.paths.iter().min_by_key(|path| (path.state != State::Ready, path.pc));
+        let next = self
+            .paths
+            .iter()
+            .min_by_key(|path| (path.state != State::Ready, path.pc));
         self.pc = next.map_or(self.pc, |path| path.pc);
         next.map_or(0, |path| first_lane(path.mask))
     }
 
     /// Runs until no lane can go on, or the turn is over.
-    pub fn take_turn(&mut self, shared: &[AtomicU32], journal: &mut Journal<'l>, step_limit: u64) -> Trapped {
+    pub fn take_turn(
+        &mut self,
+        shared: &[AtomicU32],
+        journal: &mut Journal<'l>,
+        step_limit: u64,
+    ) -> Trapped {
         let deadline = step_limit.min(journal.steps + TURN_STEPS);
         while journal.steps < deadline
             && let Some((mut path, meeting)) = self.paths.take_hindmost()
@@ -107,20 +138,35 @@ impl<'l> Warp<'l> {
                 Stop::Pause => self.paths.insert(path),
                 Stop::Spin => {
                     self.polls.forget();
-                    self.paths.insert(Path { state: State::Yielded, ..path });
+                    self.paths.insert(Path {
+                        state: State::Yielded,
+                        ..path
+                    });
                 }
                 Stop::Diverge { taken, target } => {
                     if self.paths.is_empty() {
                         self.polls.forget();
                     }
                     self.paths.insert(path.fork(taken, target));
-                    self.paths.insert(Path { mask: path.mask & !taken, pc: pc + 1, ..path });
+                    self.paths.insert(Path {
+                        mask: path.mask & !taken,
+                        pc: pc + 1,
+                        ..path
+                    });
                 }
                 Stop::Control(control, enabled) => {
                     if enabled != path.mask {
                         self.paths.insert(path.fork(path.mask & !enabled, pc + 1));
                     }
-                    self.control(control, Path { mask: enabled, ..path }, shared, journal)?;
+                    self.control(
+                        control,
+                        Path {
+                            mask: enabled,
+                            ..path
+                        },
+                        shared,
+                        journal,
+                    )?;
                 }
             }
         }
@@ -133,7 +179,12 @@ impl<'l> Warp<'l> {
         shared: &'a [AtomicU32],
         journal: &'a mut Journal<'l>,
     ) -> Context<'a, 'l> {
-        let memory = Memory { launch: self.launch, shared, local: &self.local, stack: &path.stack };
+        let memory = Memory {
+            launch: self.launch,
+            shared,
+            local: &self.local,
+            stack: &path.stack,
+        };
         Context {
             registers: &mut self.registers,
             memory,
@@ -163,19 +214,28 @@ impl<'l> Warp<'l> {
                             format!("`brx.idx` takes target {index} of {count}"),
                         )
                     };
-                    self.paths
-                        .insert(path.fork(1 << lane, *targets.get(index as usize).ok_or_else(missing)?));
+                    self.paths.insert(
+                        path.fork(1 << lane, *targets.get(index as usize).ok_or_else(missing)?),
+                    );
                 }
             }
             Control::Call(call) => self.call(call, path, shared, journal)?,
             Control::Return => self.return_from_call(path),
             Control::Exit => {
                 self.live &= !path.mask;
-                journal.observe(self.launch.program, path.pc, self.index, Event::Exit { lanes: path.mask });
+                journal.observe(
+                    self.launch.program,
+                    path.pc,
+                    self.index,
+                    Event::Exit { lanes: path.mask },
+                );
                 self.release_syncs(journal);
             }
             Control::Sync(sync) => self.wait_at_sync(sync, path, journal)?,
-            Control::Barrier(_) => self.paths.insert(Path { state: State::AtBarrier, ..path }),
+            Control::Barrier(_) => self.paths.insert(Path {
+                state: State::AtBarrier,
+                ..path
+            }),
             Control::Alloca { address, size } => self.alloca(*address, *size, path)?,
             Control::StackSave(slot) => self.save_stack(*slot, path),
             Control::StackRestore(mark) => self.restore_stack(*mark, path)?,
@@ -196,8 +256,11 @@ fn run_straight<'l, const OBSERVED: bool>(
     let (mut pc, mut steps) = (context.pc, context.journal.steps);
     let stop = loop {
         let op = &ops[pc];
-        let enabled =
-            active & (context.registers.predicate(Source::Slot(op.guard.predicate)) ^ op.guard.invert);
+        let enabled = active
+            & (context
+                .registers
+                .predicate(Source::Slot(op.guard.predicate))
+                ^ op.guard.invert);
         steps += 1;
         if OBSERVED && op.leads {
             context.pc = pc;
@@ -215,7 +278,12 @@ fn run_straight<'l, const OBSERVED: bool>(
                 pc += 1;
             }
             Action::Branch(target) if enabled == active => pc = *target,
-            Action::Branch(target) => break Stop::Diverge { taken: enabled, target: *target },
+            Action::Branch(target) => {
+                break Stop::Diverge {
+                    taken: enabled,
+                    target: *target,
+                };
+            }
             Action::Repeat(head) => {
                 pc = *head;
                 if context.polls.spinning() {
@@ -227,7 +295,8 @@ fn run_straight<'l, const OBSERVED: bool>(
             }
             Action::Control(control) => match &**control {
                 Control::Sync(sync)
-                    if !OBSERVED && sync::finish_if_converged(sync, context.registers, enabled, live) =>
+                    if !OBSERVED
+                        && sync::finish_if_converged(sync, context.registers, enabled, live) =>
                 {
                     pc += 1;
                 }
