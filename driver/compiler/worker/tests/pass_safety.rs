@@ -16,7 +16,7 @@ use kpipe_worker::{Session, front};
 type Run = fn(Module<'_>) -> bool;
 
 fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..")
 }
 
 fn session() -> Session {
