@@ -1,21 +1,29 @@
-//! What kpipe reads and writes: pipeline files, manifests, reports and diagnostics.
+//! The files that kpipe reads and writes. Each row imports only from those above it.
+//!
+//! | Modules | Hold |
+//! |---|---|
+//! | The re-exports | The types of `kpipe-core` |
+//! | [`guard`] | Writing a file without losing another |
+//! | [`bytes`], [`npy`], [`cubin`] | Data and machine code |
+//! | [`plan`], [`pipeline`] | The pipeline file |
+//! | [`tree`], [`stats`], [`bench`], [`regression`], [`report`] | The report |
+//! | [`built`] | The built folder |
 
-pub mod arch;
 pub mod bench;
 pub mod built;
 pub mod bytes;
 pub mod cubin;
-pub mod diagnostic;
-mod element;
-pub mod image;
+mod folders;
+pub mod guard;
 pub mod npy;
+mod picture;
 pub mod pipeline;
 pub mod plan;
 pub mod regression;
 pub mod report;
-pub mod signature;
-pub mod source;
 pub mod stats;
-pub mod text;
 pub mod tree;
-pub mod unit;
+
+pub use kpipe_core::{
+    arch, code, diagnostic, element, fp8, image, launch, signature, source, text, unit, view,
+};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr, WriteOptions, WriterBuilder};
 
-use crate::plan::ElementType;
+use crate::element::ElementType;
 
 /// npyz allocates as much as a header claims. NumPy itself refuses more than 10,000 bytes.
 const HEADER_LIMIT: u32 = 1 << 16;
@@ -131,6 +131,7 @@ fn element_of(dtype: &TypeStr, wanted: Option<ElementType>) -> Result<ElementTyp
     let written = format!("{}{}", dtype.type_char().to_str(), dtype.size_field());
     let found = match (dtype.type_char(), dtype.size_field(), wanted) {
         (TypeChar::Uint | TypeChar::RawData, 2, Some(ElementType::Bf16)) => Some(ElementType::Bf16),
+        (TypeChar::RawData, 1, Some(ElementType::U8)) => Some(ElementType::U8),
         (TypeChar::Bool, 1, Some(ElementType::I8)) => Some(ElementType::I8),
         (TypeChar::Bool, 1, _) => Some(ElementType::U8),
         _ => ElementType::ALL

@@ -1,14 +1,18 @@
 //! The buffers and launches of a pipeline file, with its data files read.
 
+use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
 use crate::bytes::Bytes;
-use crate::diagnostic::Location;
-use crate::image::{Image, Sampler, picture};
-use crate::npy;
+use crate::code::Code;
+use crate::diagnostic::{Diagnostic, Failure, Location};
+pub use crate::element::ElementType;
+use crate::fp8::Fp8;
+use crate::image::{Image, Sampler};
+use crate::launch::LaunchOptions;
+use crate::view::View;
+use crate::{npy, picture};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Plan {
@@ -17,31 +21,37 @@ pub struct Plan {
     pub launches: Vec<Launch>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum ElementType {
-    I8,
-    I16,
-    I32,
-    I64,
-    U8,
-    U16,
-    U32,
-    U64,
-    F16,
-    Bf16,
-    F32,
-    F64,
+/// What a pipeline file says that a [`Plan`] has no field for.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Extensions {
+    /// By index into [`Plan::launches`], for those that have any.
+    pub launches: BTreeMap<usize, LaunchOptions>,
+    /// By index of launch and of argument. The argument itself is the [`Value::Buffer`] that is seen this way.
+    pub views: BTreeMap<(usize, usize), View>,
+    /// What these of [`Plan::buffers`] hold. Their `element` is `u8`.
+    pub narrow_floats: BTreeMap<usize, Fp8>,
+    /// About what is doubtful but allowed.
+    pub warnings: Vec<Diagnostic>,
 }
 
-impl ElementType {
-    pub fn size(self) -> usize {
-        match self {
-            Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 | Self::F16 | Self::Bf16 => 2,
-            Self::I32 | Self::U32 | Self::F32 => 4,
-            Self::I64 | Self::U64 | Self::F64 => 8,
+impl Extensions {
+    pub fn launch(&self, index: usize) -> LaunchOptions {
+        self.launches.get(&index).copied().unwrap_or_default()
+    }
+
+    pub fn view(&self, launch: usize, argument: usize) -> Option<&View> {
+        self.views.get(&(launch, argument))
+    }
+
+    /// For callers that take the plan alone, and would run it as if the rest had not been written.
+    pub(crate) fn refuse(&self) -> Result<(), Failure> {
+        if self.launches.is_empty() && self.views.is_empty() && self.narrow_floats.is_empty() {
+            return Ok(());
         }
+        let message = "the pipeline file has keys that a `Plan` can't hold, such as `cluster`";
+        let error = Code::UnknownKey.error(message);
+        Err(Failure::usage(error.help("read it with `read_extended`")))
     }
 }
 

@@ -3,10 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::arch::Arch;
-
-/// Where `bisect passes` and `reduce` write by default, beside the pipeline file.
-pub const BISECT_FOLDER: &str = "kpipe-bisect";
-pub const REDUCED_FOLDER: &str = "kpipe-reduced";
+pub use crate::folders::{BISECT_FOLDER, REDUCED_FOLDER};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::arch::Arch;
 use crate::bench::BenchReport;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Finding};
 use crate::regression::{Bisection, KernelDiff, Reduction};
 use crate::stats::{Levels, Run};
 use crate::tree::Tree;
@@ -15,57 +15,92 @@ use crate::unit::{FailedKernel, Kernel, Resources, Unit};
 /// Fields may be added under the same number, but none is removed or changed.
 pub const SCHEMA: u32 = 1;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Report {
-    pub schema: u32,
-    /// Whether the exit status is 0.
-    pub ok: bool,
-    pub kernels: Vec<KernelReport>,
-    pub launches: Vec<LaunchReport>,
-    pub diagnostics: Vec<Diagnostic>,
-    /// What the launches ran on.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub device: Option<DeviceReport>,
-    /// What `kpipe doctor` and `kpipe setup` found.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub tools: Vec<ToolReport>,
-    /// The text that `kpipe opt`, `--help` or `--version` prints without `--json`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub output: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub bench: Option<BenchReport>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cache: Option<CacheReport>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub diff: Option<Vec<KernelDiff>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub bisection: Option<Bisection>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub culprit: Option<BTreeMap<String, String>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reduction: Option<Reduction>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub ast: Option<Tree>,
+macro_rules! report {
+    ($(#[$attribute:meta])* $name:ident, $diagnostic:ty) => {
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        $(#[$attribute])*
+        pub struct $name {
+            pub schema: u32,
+            /// Whether the exit status is 0.
+            pub ok: bool,
+            pub kernels: Vec<KernelReport>,
+            pub launches: Vec<LaunchReport>,
+            pub diagnostics: Vec<$diagnostic>,
+            /// What the launches ran on.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub device: Option<DeviceReport>,
+            /// What `kpipe doctor` and `kpipe setup` found.
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            pub tools: Vec<ToolReport>,
+            /// The text that `kpipe opt`, `--help` or `--version` prints without `--json`.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub output: Option<String>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub bench: Option<BenchReport>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub cache: Option<CacheReport>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub diff: Option<Vec<KernelDiff>>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub bisection: Option<Bisection>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub culprit: Option<BTreeMap<String, String>>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub reduction: Option<Reduction>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub ast: Option<Tree>,
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self {
+                    schema: SCHEMA,
+                    ok: true,
+                    kernels: Vec::new(),
+                    launches: Vec::new(),
+                    diagnostics: Vec::new(),
+                    device: None,
+                    tools: Vec::new(),
+                    output: None,
+                    bench: None,
+                    cache: None,
+                    diff: None,
+                    bisection: None,
+                    culprit: None,
+                    reduction: None,
+                    ast: None,
+                }
+            }
+        }
+    };
 }
 
-impl Default for Report {
-    fn default() -> Self {
+report!(Report, Diagnostic);
+report!(
+    /// A [`Report`] whose diagnostics say what they are about. Each type reads the other's JSON.
+    #[non_exhaustive]
+    FullReport,
+    Finding
+);
+
+impl From<Report> for FullReport {
+    fn from(report: Report) -> Self {
         Self {
-            schema: SCHEMA,
-            ok: true,
-            kernels: Vec::new(),
-            launches: Vec::new(),
-            diagnostics: Vec::new(),
-            device: None,
-            tools: Vec::new(),
-            output: None,
-            bench: None,
-            cache: None,
-            diff: None,
-            bisection: None,
-            culprit: None,
-            reduction: None,
-            ast: None,
+            diagnostics: report.diagnostics.into_iter().map(Finding::from).collect(),
+            schema: report.schema,
+            ok: report.ok,
+            kernels: report.kernels,
+            launches: report.launches,
+            device: report.device,
+            tools: report.tools,
+            output: report.output,
+            bench: report.bench,
+            cache: report.cache,
+            diff: report.diff,
+            bisection: report.bisection,
+            culprit: report.culprit,
+            reduction: report.reduction,
+            ast: report.ast,
         }
     }
 }

@@ -11,6 +11,7 @@ use rustix::fs::{FlockOperation, flock};
 
 use super::manifest::{Manifest, hash_file};
 use super::{MANIFEST, REPORT};
+use crate::guard::keep_mode;
 
 const STAGING: &str = ".kpipe-staging";
 
@@ -69,11 +70,18 @@ impl<'a> Locked<'a> {
             .chain([REPORT, MANIFEST])
         {
             if staging.join(file).exists() {
-                create_parent(&self.folder.join(file))?;
-                fs::rename(staging.join(file), self.folder.join(file))?;
+                self.move_in(file)?;
             }
         }
         Ok(())
+    }
+
+    pub(super) fn move_in(&self, file: &str) -> io::Result<()> {
+        let staged = self.staging().join(file);
+        let place = self.folder.join(file);
+        create_parent(&place)?;
+        keep_mode(&place, &staged);
+        fs::rename(staged, place)
     }
 
     /// Removes what is staged, unless it is a whole build that still waits for its move.

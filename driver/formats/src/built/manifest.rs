@@ -8,6 +8,7 @@ use std::path::{Component, Path};
 use serde::{Deserialize, Serialize};
 
 use super::MANIFEST;
+use crate::code::Code;
 use crate::diagnostic::Diagnostic;
 use crate::report::CodeFiles;
 use crate::unit::{FailedKernel, Unit};
@@ -55,11 +56,14 @@ impl Manifest {
 
         let path = folder.join(MANIFEST);
         let invalid = |why: String| {
-            Diagnostic::error(
-                "built-folder",
-                format!("`{}` is damaged, or is not kpipe's: {why}", path.display()),
-            )
-            .help("build into another folder with `--out`, or remove this one if kpipe wrote it")
+            Code::BuiltFolder
+                .error(format!(
+                    "`{}` is damaged, or is not kpipe's: {why}",
+                    path.display()
+                ))
+                .help(
+                    "build into another folder with `--out`, or remove this one if kpipe wrote it",
+                )
         };
         let text = match fs::read(&path) {
             Ok(bytes) => crate::text::decode(&bytes),
@@ -73,7 +77,8 @@ impl Manifest {
                 "`{}` is a built folder of format {kpipe_format}, and this kpipe reads up to format {FORMAT}",
                 folder.display()
             );
-            return Err(Diagnostic::error("newer-format", message)
+            return Err(Code::NewerFormat
+                .error(message)
                 .help("update kpipe, or build into another folder"));
         }
         let manifest: Self =

@@ -14,8 +14,9 @@ mod read;
 mod write;
 
 pub use read::BuiltFolder;
-pub use write::{Contents, Draft, replace_report};
+pub use write::{Contents, Draft, Receipt, files, record_failure, replace_report};
 
-pub const DEFAULT_FOLDER: &str = "kpipe-out";
+pub use crate::folders::DEFAULT_FOLDER;
+
 pub const MANIFEST: &str = "manifest.json";
 pub const REPORT: &str = "report.json";

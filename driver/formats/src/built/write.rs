@@ -1,7 +1,7 @@
 //! Writes a built folder, touching no file but kpipe's own.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde::Serialize;
@@ -10,10 +10,12 @@ use super::commit::Locked;
 use super::manifest::{FORMAT, Manifest, StoredPipeline, StoredUnit, hash_file};
 use super::names::Names;
 use super::{MANIFEST, REPORT};
-use crate::diagnostic::{Diagnostic, Failure};
+use crate::code::Code;
+use crate::diagnostic::Failure;
+use crate::guard::{FileId, Guard, Role};
 use crate::pipeline::{self, Pipeline};
-use crate::report::{CodeFiles, KernelReport, Report};
-use crate::unit::{Code, FailedKernel, Unit};
+use crate::report::{CodeFiles, FullReport, KernelReport, Report};
+use crate::unit::{self, FailedKernel, Unit};
 
 pub struct Contents<'a> {
     pub units: &'a [Unit],
@@ -60,7 +62,7 @@ impl<'a> Draft<'a> {
             );
             units.push(StoredUnit {
                 unit: Unit {
-                    code: Code::default(),
+                    code: unit::Code::default(),
                     ..unit.clone()
                 },
                 files,
@@ -104,26 +106,64 @@ impl<'a> Draft<'a> {
     }
 
     /// Returns false, and replaces only the report, where the folder holds kernels and this build made none.
-    pub fn write(mut self, folder: &Path, report: &Report) -> Result<bool, Failure> {
+    pub fn write(self, folder: &Path, report: &Report) -> Result<bool, Failure> {
+        let receipt = self.commit(folder, &report.clone().into(), &mut Guard::default())?;
+        Ok(receipt.has_kernels)
+    }
+
+    /// As [`Self::write`], but leaves alone what `guard` protects.
+    pub fn commit(
+        mut self,
+        folder: &Path,
+        report: &FullReport,
+        guard: &mut Guard,
+    ) -> Result<Receipt, Failure> {
         let locked = lock(folder)?;
         let old = Manifest::read(folder).map_err(Failure::usage)?;
         self.refuse_foreign_files(folder, old.as_ref())?;
-        if let Some(old) = old.filter(|_| !self.manifest.failed.is_empty()) {
-            if self.manifest.units.is_empty() && !old.units.is_empty() {
-                drop(locked);
-                return replace_report(folder, report).map(|()| false);
-            }
+        let has_failures = !self.manifest.failed.is_empty();
+        let had_kernels = old.as_ref().is_some_and(|old| !old.units.is_empty());
+        let has_kernels = !(has_failures && had_kernels && self.manifest.units.is_empty());
+        let written = if has_kernels {
             // The last good files of what failed stay on disk, though no unit refers to them.
-            self.manifest.files = old.files;
+            // So do those that this build read.
+            let mut kept = old.map(|old| old.files).unwrap_or_default();
+            kept.retain(|name, _| {
+                has_failures || guard.check(Role::Built, &folder.join(name)).is_err()
+            });
+            self.manifest.files = kept;
+            self.refuse_protected_files(folder, guard)?;
+            locked.discard_staged();
+            self.stage(folder, &locked, report)
+                .and_then(|()| locked.commit())
+        } else {
+            swap_report(&locked, report)
+        };
+        locked.discard_staged();
+        let state = written.and_then(|()| state(folder));
+        let state = state.map_err(|error| unwritable(folder, &error))?;
+        guard.protect(Role::Built, files(folder));
+        Ok(Receipt {
+            has_kernels,
+            folder: folder.to_owned(),
+            state,
+        })
+    }
+
+    fn refuse_protected_files(&self, folder: &Path, guard: &Guard) -> Result<(), Failure> {
+        for (name, origin) in &self.files {
+            let path = folder.join(name);
+            let stays_the_same = || match origin {
+                Origin::Bytes(bytes) => fs::read(&path).is_ok_and(|old| old == *bytes),
+                Origin::CopyOf(original) => FileId::of(original) == FileId::of(&path),
+            };
+            if let Err(refusal) = guard.check(Role::Built, &path)
+                && !stays_the_same()
+            {
+                return Err(Failure::usage(refusal));
+            }
         }
-        locked.discard_staged();
-        let written = self
-            .stage(folder, &locked, report)
-            .and_then(|()| locked.commit());
-        locked.discard_staged();
-        written
-            .map(|()| true)
-            .map_err(|error| unwritable(folder, &error))
+        Ok(())
     }
 
     fn refuse_foreign_files(&self, folder: &Path, old: Option<&Manifest>) -> Result<(), Failure> {
@@ -148,15 +188,13 @@ impl<'a> Draft<'a> {
                     obstacle.display()
                 );
                 let help = "move it away, or choose another folder with `--out`";
-                return Err(Failure::usage(
-                    Diagnostic::error("built-folder", message).help(help),
-                ));
+                return Err(Failure::usage(Code::BuiltFolder.error(message).help(help)));
             }
         }
         Ok(())
     }
 
-    fn stage(&mut self, folder: &Path, locked: &Locked, report: &Report) -> io::Result<()> {
+    fn stage(&mut self, folder: &Path, locked: &Locked, report: &FullReport) -> io::Result<()> {
         for (name, origin) in &self.files {
             // Replacing a file costs far more than reading it, and most of a rebuild's are as they were.
             if let Origin::Bytes(bytes) = origin
@@ -179,16 +217,73 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// Replaces the report of a built folder, as when its launches have run.
-pub fn replace_report(folder: &Path, report: &Report) -> Result<(), Failure> {
-    let locked = lock(folder)?;
-    let written = stage_report(&locked, report)
-        .and_then(|()| fs::rename(locked.stage(REPORT)?, folder.join(REPORT)));
-    locked.discard_staged();
-    written.map_err(|error| unwritable(folder, &error))
+/// What a build left in its folder.
+#[derive(Debug)]
+pub struct Receipt {
+    has_kernels: bool,
+    folder: PathBuf,
+    state: [String; 2],
 }
 
-fn stage_report(locked: &Locked, report: &Report) -> io::Result<()> {
+impl Receipt {
+    /// False where the build made none, so that the folder keeps those of an earlier one.
+    pub fn has_kernels(&self) -> bool {
+        self.has_kernels
+    }
+
+    /// Replaces the build's report, as when its launches have run, unless a later build has the folder by now.
+    pub fn replace_report(self, report: &FullReport) -> Result<(), Failure> {
+        let Ok(locked) = Locked::acquire(&self.folder) else {
+            return Ok(());
+        };
+        if state(&self.folder).ok() != Some(self.state) {
+            return Ok(());
+        }
+        swap_report(&locked, report).map_err(|error| unwritable(&self.folder, &error))
+    }
+}
+
+fn state(folder: &Path) -> io::Result<[String; 2]> {
+    Ok([
+        hash_file(&folder.join(MANIFEST))?,
+        hash_file(&folder.join(REPORT))?,
+    ])
+}
+
+/// Replaces the report of a built folder, whichever build it holds.
+pub fn replace_report(folder: &Path, report: &Report) -> Result<(), Failure> {
+    let locked = lock(folder)?;
+    swap_report(&locked, &report.clone().into()).map_err(|error| unwritable(folder, &error))
+}
+
+/// Leaves the report of a build that failed before it had anything to write, if the folder holds an earlier one.
+pub fn record_failure(folder: &Path, report: &FullReport) -> io::Result<()> {
+    let locked = Locked::acquire(folder)?;
+    match Manifest::read(folder) {
+        Ok(Some(_)) => swap_report(&locked, report),
+        _ => Ok(()),
+    }
+}
+
+/// All that kpipe wrote in a built folder; nothing for any other folder.
+pub fn files(folder: &Path) -> Vec<PathBuf> {
+    let Ok(Some(manifest)) = Manifest::read(folder) else {
+        return Vec::new();
+    };
+    let names = manifest.files.keys().map(String::as_str);
+    names
+        .chain([MANIFEST, REPORT])
+        .map(|name| folder.join(name))
+        .collect()
+}
+
+fn swap_report(locked: &Locked, report: &FullReport) -> io::Result<()> {
+    let swapped = stage_report(locked, report).and_then(|()| locked.move_in(REPORT));
+    locked.discard_staged();
+    swapped
+}
+
+fn stage_report(locked: &Locked, report: &FullReport) -> io::Result<()> {
     // The same build must give the same bytes, whatever was in the cache.
     let mut report = report.clone();
     report
@@ -214,6 +309,8 @@ fn unwritable(folder: &Path, error: &io::Error) -> Failure {
         folder.display()
     );
     Failure::usage(
-        Diagnostic::error("write-failed", message).help("choose another folder with `--out`"),
+        Code::WriteFailed
+            .error(message)
+            .help("choose another folder with `--out`"),
     )
 }

@@ -1,14 +1,17 @@
 //! The `[buffer.NAME]` and `[variable.NAME]` tables, and the names that they share with images.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::Errors;
 use super::data::{self, DataReader};
 use super::document::{Checked, Node, Table};
 use super::generate::Blank;
 use super::images::read_image;
-use crate::diagnostic::{Diagnostic, Location};
-use crate::plan::{Buffer, ElementType, VariableTable};
+use super::scalar::Scalar;
+use crate::code::Code;
+use crate::diagnostic::Location;
+use crate::fp8::Fp8;
+use crate::plan::{Buffer, VariableTable};
 use crate::text::{count, suggest};
 
 pub(super) const CONTENTS: &[&str] = &["data", "file", "fill", "ramp", "random"];
@@ -19,6 +22,7 @@ pub(super) struct Buffers<'a> {
     indices: HashMap<&'a str, usize>,
     buffers: Vec<Option<Buffer>>,
     has_images: bool,
+    pub(super) narrow_floats: BTreeMap<usize, Fp8>,
 }
 
 impl<'a> Buffers<'a> {
@@ -29,71 +33,89 @@ impl<'a> Buffers<'a> {
         errors: &mut Errors,
     ) -> Option<Self> {
         let mut tables = |key| {
-            errors
-                .keep(top.optional(key, |node| named_tables(node, key)))
-                .map(Option::unwrap_or_default)
+            let tables = errors.keep(top.optional(key, |node| named_tables(node, key)));
+            tables.map(Option::unwrap_or_default)
         };
-        let (buffers, images, variables) =
-            (tables("buffer")?, tables("image")?, tables("variable")?);
-        let names: Vec<_> = buffers
-            .iter()
-            .chain(&images)
-            .chain(&variables)
-            .map(|(name, _)| *name)
-            .collect();
-        let mut read: Vec<_> = buffers
-            .iter()
-            .map(|(name, node)| errors.keep(read_buffer("buffer", name, node, data)))
-            .collect();
+        let buffers = tables("buffer")?;
+        let images = tables("image")?;
+        let variables = tables("variable")?;
+        let mut all = Self {
+            names: Vec::new(),
+            indices: HashMap::new(),
+            buffers: Vec::new(),
+            has_images: !images.is_empty(),
+            narrow_floats: BTreeMap::new(),
+        };
+        for (name, node) in &buffers {
+            let buffer = read_buffer("buffer", name, node, data);
+            all.add(name, node, errors.keep(buffer), data);
+        }
         for (name, node) in &images {
-            read.push(errors.keep(if names[..buffers.len()].contains(name) {
-                let message = format!("`{name}` is both a buffer and an image");
-                Err(Diagnostic::error("duplicate-key", message)
-                    .at(node.key_location())
-                    .help("rename one of the two"))
-            } else {
-                read_image(name, node, data)
-            }));
+            let image = all
+                .check_new(name, node, "a buffer and an image", "rename one of the two")
+                .and_then(|()| read_image(name, node, data));
+            all.add(name, node, errors.keep(image), data);
         }
         for (name, node) in &variables {
-            read.push(
-                errors.keep(if names[..buffers.len() + images.len()].contains(name) {
-                    let message = format!("`{name}` is both a variable and a buffer or an image");
-                    Err(Diagnostic::error("duplicate-key", message)
-                        .at(node.key_location())
-                        .help("rename the latter"))
-                } else {
-                    read_variable(name, node, data)
-                }),
-            );
+            let both = "a variable and a buffer or an image";
+            let variable = all
+                .check_new(name, node, both, "rename the latter")
+                .and_then(|()| read_variable(name, node, data));
+            all.add(name, node, errors.keep(variable), data);
         }
-        Some(Self {
-            indices: names.iter().copied().zip(0..).collect(),
-            buffers: read,
-            names,
-            has_images: !images.is_empty(),
-        })
+        Some(all)
+    }
+
+    fn check_new(&self, name: &str, node: &Node, both: &str, help: &str) -> Checked<()> {
+        if !self.indices.contains_key(name) {
+            return Ok(());
+        }
+        let error = Code::DuplicateKey.error(format!("`{name}` is both {both}"));
+        Err(error.at(node.key_location()).help(help))
+    }
+
+    fn add(&mut self, name: &'a str, node: &Node, buffer: Option<Buffer>, data: &mut DataReader) {
+        let index = self.buffers.len();
+        let written = |key| node.value().get(key)?.get_ref().as_str();
+        if let Some(file) = written("file") {
+            data.mark_first_contents(index, file);
+        }
+        if let Some(&fp8) = Fp8::ALL
+            .iter()
+            .find(|fp8| written("type") == Some(fp8.name()))
+        {
+            self.narrow_floats.insert(index, fp8);
+        }
+        self.names.push(name);
+        self.indices.insert(name, index);
+        self.buffers.push(buffer);
     }
 
     /// The index of a buffer that `user` names at `location`.
-    pub(super) fn index(&self, name: &str, user: &str, location: Location) -> Checked<usize> {
-        self.indices.get(name).copied().ok_or_else(|| {
-            let (one, all) = if self.has_images {
-                ("a buffer or an image", "buffers and images")
-            } else {
-                ("a buffer", "buffers")
-            };
-            Diagnostic::error(
-                "unknown-buffer",
-                format!("{user} names `{name}`, which is not {one}"),
-            )
-            .at(location)
-            .help(suggest(name, all, &self.names))
-        })
+    pub(super) fn index(&self, name: &str, user: &Node, location: Location) -> Checked<usize> {
+        if let Some(&index) = self.indices.get(name) {
+            return Ok(index);
+        }
+        let (one, all) = if self.has_images {
+            ("a buffer or an image", "buffers and images")
+        } else {
+            ("a buffer", "buffers")
+        };
+        let message = format!("{} names `{name}`, which is not {one}", user.label);
+        let error = Code::UnknownBuffer.error(message).at(location);
+        Err(user.with_costly_help(error, || suggest(name, all, &self.names)))
     }
 
     pub(super) fn get(&self, index: usize) -> Option<&Buffer> {
         self.buffers[index].as_ref()
+    }
+
+    /// The `type` of `buffer`, which has that index.
+    pub(super) fn scalar(&self, index: usize, buffer: &Buffer) -> Scalar {
+        match self.narrow_floats.get(&index) {
+            Some(&fp8) => Scalar::Narrow(fp8),
+            None => Scalar::Plain(buffer.element),
+        }
     }
 
     pub(super) fn into_vec(self) -> Vec<Buffer> {
@@ -127,7 +149,7 @@ fn read_variable(name: &str, node: &Node, data: &mut DataReader) -> Checked<Buff
     let bytes = buffer
         .bytes
         .to_vec()
-        .map_err(|error| node.error("missing-file", error.to_string()))?;
+        .map_err(|error| node.error(Code::MissingFile, error.to_string()))?;
     Ok(Buffer {
         variable,
         bytes: bytes.into(),
@@ -139,11 +161,15 @@ fn read_buffer(noun: &str, name: &str, node: &Node, data: &mut DataReader) -> Ch
     let table = node
         .called(format!("{noun} `{name}`"))
         .table(&[&["type", "len"], CONTENTS].concat())?;
-    let declared = || element_type(table.required("type", "\"f32\"")?);
+    let declared = || Scalar::read(table.required("type", "\"f32\"")?);
     let (element, bytes, origin) = match table.one_of(CONTENTS)? {
-        Some(("data", list)) => (declared()?, data::listed(list, declared()?)?.into(), list),
+        Some(("data", list)) => {
+            let element = declared()?;
+            (element.stored(), data::listed(list, element)?.into(), list)
+        }
         Some(("file", path)) => {
-            let (element, bytes) = data.file(path, table.optional("type", element_type)?)?;
+            let wanted = table.optional("type", Scalar::read)?;
+            let (element, bytes) = data.file(path, wanted.map(Scalar::stored))?;
             (element, bytes, path)
         }
         rule => {
@@ -151,7 +177,11 @@ fn read_buffer(noun: &str, name: &str, node: &Node, data: &mut DataReader) -> Ch
             let len_node = table.required("len", "1024")?;
             let len = length(len_node)?;
             data.reserve(len_node, len as u128 * element.size() as u128)?;
-            (element, Blank { element, len }.by_rule(rule)?, len_node)
+            (
+                element.stored(),
+                Blank { element, len }.by_rule(rule)?,
+                len_node,
+            )
         }
     };
     let found = bytes.size() / element.size();
@@ -166,11 +196,11 @@ fn read_buffer(noun: &str, name: &str, node: &Node, data: &mut DataReader) -> Ch
     match table.optional("len", length)? {
         Some(len) if len != found => Err(origin
             .error(
-                "wrong-length",
+                Code::WrongLength,
                 format!("{}, but its `len` is {len}", holds()),
             )
             .help("correct one of them, or leave `len` out")),
-        _ if found == 0 => Err(origin.error("wrong-length", holds()).help(NOT_EMPTY)),
+        _ if found == 0 => Err(origin.error(Code::WrongLength, holds()).help(NOT_EMPTY)),
         _ => Ok(Buffer {
             name: name.to_owned(),
             element,
@@ -187,35 +217,4 @@ const NOT_EMPTY: &str =
 fn length(node: &Node) -> Checked<usize> {
     node.whole(1..=usize::MAX)
         .map_err(|_| node.must_be("a positive whole number"))
-}
-
-fn element_type(node: &Node) -> Checked<ElementType> {
-    use ElementType::*;
-    node.choice(
-        "type",
-        &ElementType::ALL.map(|element| (element.name(), element)),
-    )
-    .map_err(|error| {
-        let meant = match node
-            .value()
-            .as_str()
-            .unwrap_or_default()
-            .trim_end_matches("_t")
-        {
-            "char" | "int8" => I8,
-            "short" | "int16" => I16,
-            "int" | "int32" => I32,
-            "long" | "int64" => I64,
-            "uchar" | "uint8" | "bool" => U8,
-            "ushort" | "uint16" => U16,
-            "uint" | "uint32" | "unsigned" => U32,
-            "ulong" | "uint64" | "size" => U64,
-            "half" | "float16" => F16,
-            "bfloat16" => Bf16,
-            "float" | "float32" => F32,
-            "double" | "float64" => F64,
-            _ => return error,
-        };
-        error.help(format!("did you mean `{meant}`?"))
-    })
 }

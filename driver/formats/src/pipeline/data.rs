@@ -9,9 +9,12 @@ use std::path::{Path, PathBuf};
 use toml::de::DeValue;
 
 use super::document::{Checked, Node};
-use super::sources::existing_file;
+use super::foreign;
+use super::paths::existing_file;
+use super::scalar::Scalar;
 use crate::bytes::{Bytes, PIECE};
-use crate::diagnostic::Diagnostic;
+use crate::code::Code;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::element::Number;
 use crate::npy::{self, NpyError};
 use crate::plan::ElementType;
@@ -26,6 +29,9 @@ pub(super) struct DataReader<'a> {
     files: BTreeMap<String, PathBuf>,
     expected: Vec<PathBuf>,
     bytes_taken: u128,
+    /// The file that each buffer starts from, by its index.
+    pub(super) first_contents: BTreeMap<usize, PathBuf>,
+    pub(super) warnings: Vec<Diagnostic>,
 }
 
 impl<'a> DataReader<'a> {
@@ -36,6 +42,8 @@ impl<'a> DataReader<'a> {
             files: BTreeMap::new(),
             expected: Vec::new(),
             bytes_taken: 0,
+            first_contents: BTreeMap::new(),
+            warnings: Vec::new(),
         }
     }
 
@@ -58,7 +66,7 @@ impl<'a> DataReader<'a> {
     pub(super) fn reserve(&mut self, node: &Node, bytes: u128) -> Checked<Vec<u8>> {
         let refuse = |why: String| {
             node.error(
-                "over-limit",
+                Code::OverLimit,
                 format!(
                     "{} is {}, which takes {bytes} bytes: {why}",
                     node.label,
@@ -82,6 +90,30 @@ impl<'a> DataReader<'a> {
     /// Keeps `save` from overwriting the file.
     pub(super) fn mark_expected(&mut self, node: &Node) -> Checked<()> {
         self.expected.push(self.locate(node)?);
+        Ok(())
+    }
+
+    pub(super) fn mark_first_contents(&mut self, buffer: usize, written: &str) {
+        self.first_contents
+            .insert(buffer, self.folder.join(written));
+    }
+
+    /// Objects to a file that would be read as raw elements of `width` bytes, but has a format.
+    pub(super) fn check_raw(&mut self, node: &Node, opening: &[u8], width: usize) -> Checked<()> {
+        if opening.starts_with(b"\x93NUMPY") {
+            let problem = "is a NumPy file, but would be read as raw bytes";
+            let error = file_problem(node, Code::BadDataFile, problem);
+            return Err(error.help("give it the extension .npy"));
+        }
+        let Some(mut objection) = foreign::objection(node, opening, width) else {
+            return Ok(());
+        };
+        // A folder that was built must stay open.
+        if objection.is_error() && self.copies.is_none() {
+            return Err(objection);
+        }
+        objection.severity = Severity::Warning;
+        self.warnings.push(objection);
         Ok(())
     }
 
@@ -114,49 +146,38 @@ impl<'a> DataReader<'a> {
         node: &Node,
         element: Option<ElementType>,
     ) -> Checked<(ElementType, Bytes)> {
-        let (written, (path, size)) = (node.string()?, self.open(node)?);
-        let (whole, problem) = (Bytes::in_file(path.clone(), 0, size), |code, what| {
-            file_problem(node, code, what)
-        });
+        let (path, size) = self.open(node)?;
+        let whole = Bytes::in_file(path.clone(), 0, size);
         let opening = whole.piece(0).map_err(|error| unreadable(node, &error))?;
         let from = |start| match size {
             ..=PIECE => opening[start..].to_vec().into(),
             _ => Bytes::in_file(path, start, size - start),
         };
-        match element {
-            _ if npy::is_npy(written.as_ref()) => {
-                let layout = npy::Layout::read(&opening, size, element).map_err(|error| {
-                    let diagnostic = problem("bad-data-file", error.to_string());
-                    match error {
-                        NpyError::OtherType { found, .. } => diagnostic.help(format!(
-                            "convert the array with NumPy's `astype`, or make the buffer's type `{found}`"
-                        )),
-                        _ => diagnostic,
-                    }
-                })?;
-                if layout.is_plain() {
-                    return Ok((layout.element, from(layout.start)));
-                }
-                let file = whole.to_vec().map_err(|error| unreadable(node, &error))?;
-                Ok((layout.element, layout.array(file).bytes.into()))
+        if npy::is_npy(node.string()?.as_ref()) {
+            let layout = npy::Layout::read(&opening, size, element)
+                .map_err(|error| bad_npy(node, &error))?;
+            if layout.is_plain() {
+                return Ok((layout.element, from(layout.start)));
             }
-            _ if opening.starts_with(b"\x93NUMPY") => Err(problem(
-                "bad-data-file",
-                "is a NumPy file, but would be read as raw bytes".to_owned(),
-            )
-            .help("give it the extension .npy")),
-            Some(element) if size % element.size() == 0 => Ok((element, from(0))),
-            Some(element) => {
-                let wrong =
-                    format!("has {size} bytes, which is no whole number of `{element}` elements");
-                Err(problem("wrong-length", wrong)
-                    .note("any file but a .npy is read as raw little-endian bytes"))
-            }
-            None => Err(problem(
-                "missing-key",
-                "is raw bytes, so the buffer needs a `type`".to_owned(),
-            )),
+            let file = whole.to_vec().map_err(|error| unreadable(node, &error))?;
+            return Ok((layout.element, layout.array(file).bytes.into()));
         }
+        self.check_raw(
+            node,
+            &opening,
+            element.map_or(usize::MAX, ElementType::size),
+        )?;
+        let Some(element) = element else {
+            let problem = "is raw bytes, so the buffer needs a `type`";
+            return Err(file_problem(node, Code::MissingKey, problem));
+        };
+        if size % element.size() != 0 {
+            let problem =
+                format!("has {size} bytes, which is no whole number of `{element}` elements");
+            let error = file_problem(node, Code::WrongLength, problem);
+            return Err(error.note("any file but a .npy is read as raw little-endian bytes"));
+        }
+        Ok((element, from(0)))
     }
 
     fn locate(&self, node: &Node) -> Checked<PathBuf> {
@@ -168,12 +189,22 @@ impl<'a> DataReader<'a> {
     }
 }
 
+fn bad_npy(node: &Node, error: &NpyError) -> Diagnostic {
+    let diagnostic = file_problem(node, Code::BadDataFile, error);
+    match error {
+        NpyError::OtherType { found, .. } => diagnostic.help(format!(
+            "convert the array with NumPy's `astype`, or make the buffer's type `{found}`"
+        )),
+        _ => diagnostic,
+    }
+}
+
 fn unreadable(node: &Node, error: &io::Error) -> Diagnostic {
-    file_problem(node, "missing-file", format!("can't be read: {error}"))
+    file_problem(node, Code::MissingFile, format!("can't be read: {error}"))
 }
 
 /// An error about the file that `node` names.
-pub(super) fn file_problem(node: &Node, code: &str, problem: impl Display) -> Diagnostic {
+pub(super) fn file_problem(node: &Node, code: Code, problem: impl Display) -> Diagnostic {
     node.error(
         code,
         format!(
@@ -185,7 +216,7 @@ pub(super) fn file_problem(node: &Node, code: &str, problem: impl Display) -> Di
 }
 
 /// The elements of a list, with nested lists flattened in order.
-pub(super) fn listed(list: &Node, element: ElementType) -> Checked<Vec<u8>> {
+pub(super) fn listed(list: &Node, element: Scalar) -> Checked<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut open = vec![list.list()?];
     let label = format!("an element of {}", list.label);
@@ -204,14 +235,14 @@ pub(super) fn listed(list: &Node, element: ElementType) -> Checked<Vec<u8>> {
     Ok(bytes)
 }
 
-fn push(bytes: &mut Vec<u8>, element: ElementType, bits: u64) {
+fn push(bytes: &mut Vec<u8>, element: Scalar, bits: u64) {
     bytes.extend_from_slice(&bits.to_le_bytes()[..element.size()]);
 }
 
-pub(super) fn bits(node: &Node, element: ElementType) -> Checked<u64> {
+pub(super) fn bits(node: &Node, element: Scalar) -> Checked<u64> {
     element.encode(number(node)?).ok_or_else(|| {
         let error = node.error(
-            "bad-value",
+            Code::BadValue,
             format!(
                 "{} is {}, which `{element}` can't hold",
                 node.label,
@@ -224,6 +255,7 @@ pub(super) fn bits(node: &Node, element: ElementType) -> Checked<u64> {
                 range.start(),
                 range.end()
             )),
+            None if element.encode(Number::Float(f64::INFINITY)).is_none() => error,
             None => error.help("write `inf` or `-inf` if infinity is meant"),
         }
     })

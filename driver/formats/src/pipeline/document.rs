@@ -1,5 +1,7 @@
 //! TOML values that know where they stand and what to call themselves, so that every error is located.
 
+use std::cell::RefCell;
+use std::collections::BinaryHeap;
 use std::fmt::Display;
 use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
@@ -7,12 +9,15 @@ use std::rc::Rc;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::paths::SLASHES;
+use crate::code::Code;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::element::Number;
 use crate::text::suggest;
 
 pub(super) type Checked<T> = Result<T, Diagnostic>;
 
+pub(super) const ERRORS_SHOWN: usize = 20;
 /// How much of a value a message quotes.
 const QUOTED_CHARS: usize = 60;
 
@@ -21,6 +26,8 @@ pub(super) struct Document<'a> {
     text: &'a str,
     line_starts: Vec<usize>,
     root: Spanned<DeValue<'a>>,
+    /// Where the first errors with a costly remedy stand.
+    helped: RefCell<BinaryHeap<usize>>,
 }
 
 impl<'a> Document<'a> {
@@ -34,6 +41,7 @@ impl<'a> Document<'a> {
             text,
             line_starts,
             root: Spanned::new(0..0, DeValue::Boolean(false)),
+            helped: RefCell::default(),
         };
         let table = DeTable::parse(text).map_err(|error| document.syntax_error(&error))?;
         document.root = Spanned::new(0..0, DeValue::Table(table.into_inner()));
@@ -53,7 +61,8 @@ impl<'a> Document<'a> {
         let span = error.span().unwrap_or(0..0);
         let spelling = self.quote(span.clone());
         let diagnostic = if error.message().starts_with("duplicate key") {
-            Diagnostic::error("duplicate-key", format!("`{spelling}` is defined twice"))
+            Code::DuplicateKey
+                .error(format!("`{spelling}` is defined twice"))
                 .help("remove or rename one of the two")
         } else {
             let place = if spelling.trim().is_empty() {
@@ -61,15 +70,16 @@ impl<'a> Document<'a> {
             } else {
                 format!(" at `{spelling}`")
             };
-            Diagnostic::error(
-                "toml-syntax",
-                format!(
-                    "`{}` is not valid TOML{place}: {}",
-                    self.name,
-                    error.message()
-                ),
-            )
+            Code::TomlSyntax.error(format!(
+                "`{}` is not valid TOML{place}: {}",
+                self.name,
+                error.message()
+            ))
         };
+        // As in `"C:\Users"`, where TOML wants eight digits after `\U`.
+        let before = self.text.get(..span.start).unwrap_or_default();
+        let string_so_far = before.rsplit(['"', '\n']).next().unwrap_or_default();
+        let is_after_backslash = string_so_far.contains('\\');
         let invisible = |c: &char| !c.is_ascii() && c.is_whitespace();
         let diagnostic = match self
             .text
@@ -83,6 +93,7 @@ impl<'a> Document<'a> {
                 "replace the character U+{:04X} with a plain space",
                 space as u32
             )),
+            None if is_after_backslash => diagnostic.help(SLASHES),
             None => diagnostic,
         };
         diagnostic.at(self.location(span.start))
@@ -157,13 +168,28 @@ impl<'a> Node<'a> {
         }
     }
 
-    pub(super) fn error(&self, code: &str, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::error(code, message).at(self.location())
+    pub(super) fn error(&self, code: Code, message: impl Into<String>) -> Diagnostic {
+        code.error(message).at(self.location())
+    }
+
+    /// Searches for the remedy only if the error may be among those shown.
+    pub(super) fn with_costly_help(
+        &self,
+        error: Diagnostic,
+        help: impl FnOnce() -> String,
+    ) -> Diagnostic {
+        let place = self.value.span().start;
+        let mut helped = self.document.helped.borrow_mut();
+        helped.push(place);
+        if helped.len() > ERRORS_SHOWN && helped.pop() == Some(place) {
+            return error;
+        }
+        error.help(help())
     }
 
     pub(super) fn must_be(&self, wanted: impl Display) -> Diagnostic {
         self.error(
-            "bad-value",
+            Code::BadValue,
             format!("{} must be {wanted}, not {}", self.label, self.spelling()),
         )
     }
@@ -172,7 +198,7 @@ impl<'a> Node<'a> {
     pub(super) fn string(&self) -> Checked<&'a str> {
         match self.value().as_str() {
             None => Err(self.must_be("a string in quotes")),
-            Some("") => Err(self.error("bad-value", format!("{} is empty", self.label))),
+            Some("") => Err(self.error(Code::BadValue, format!("{} is empty", self.label))),
             Some(text) if text.contains(char::REPLACEMENT_CHARACTER) => Err(self
                 .must_be("valid UTF-8")
                 .help("save the pipeline file as UTF-8")),
@@ -191,7 +217,7 @@ impl<'a> Node<'a> {
             .ok_or_else(|| {
                 let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
                 self.error(
-                    "bad-value",
+                    Code::BadValue,
                     format!("unknown {noun} `{written}` for {}", self.label),
                 )
                 .help(suggest(written, &format!("{noun}s"), &names))
@@ -217,7 +243,7 @@ impl<'a> Node<'a> {
         };
         number.ok_or_else(|| {
             self.error(
-                "bad-value",
+                Code::BadValue,
                 format!("{} is too large: {}", self.label, self.spelling()),
             )
         })
@@ -285,12 +311,10 @@ impl<'a> Node<'a> {
     pub(super) fn table(&self, known: &[&str]) -> Checked<Table<'a>> {
         let entries = self.entries()?;
         match entries.iter().find(|(name, _)| !known.contains(name)) {
-            Some((name, node)) => Err(Diagnostic::error(
-                "unknown-key",
-                format!("unknown key `{name}` in {}", self.label),
-            )
-            .at(node.key_location())
-            .help(suggest(name, "keys here", known))),
+            Some((name, node)) => Err(Code::UnknownKey
+                .error(format!("unknown key `{name}` in {}", self.label))
+                .at(node.key_location())
+                .help(suggest(name, "keys here", known))),
             None => Ok(Table {
                 node: self.clone(),
                 entries,
@@ -320,6 +344,15 @@ impl<'a> Table<'a> {
         self.get(key).map(read).transpose()
     }
 
+    /// False where the key is left out.
+    pub(super) fn flag(&self, key: &str) -> Checked<bool> {
+        let Some(node) = self.get(key) else {
+            return Ok(false);
+        };
+        let flag = node.value().as_bool();
+        flag.ok_or_else(|| node.must_be("`true` or `false`"))
+    }
+
     /// Each item of a list that may be left out, or be written as its one item.
     pub(super) fn each<T>(
         &self,
@@ -342,8 +375,10 @@ impl<'a> Table<'a> {
     }
 
     pub(super) fn lacks(&self, what: &str) -> Diagnostic {
-        self.node
-            .error("missing-key", format!("{} has no {what}", self.node.label))
+        self.node.error(
+            Code::MissingKey,
+            format!("{} has no {what}", self.node.label),
+        )
     }
 
     /// Whichever is there, of keys that exclude each other.
@@ -352,7 +387,8 @@ impl<'a> Table<'a> {
         match (present.next(), present.next()) {
             (Some((first, _)), Some((second, node))) => {
                 let message = format!("{} has both `{first}` and `{second}`", self.node.label);
-                Err(Diagnostic::error("conflicting-keys", message)
+                Err(Code::ConflictingKeys
+                    .error(message)
                     .at(node.key_location())
                     .help("keep one of them"))
             }

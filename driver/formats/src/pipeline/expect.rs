@@ -1,20 +1,17 @@
-//! What becomes of a launch's results: `expect` and `save`.
-
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+//! What a launch's results must be: `expect`.
 
 use super::buffers::Buffers;
 use super::data::{self, DataReader};
 use super::document::{Checked, Node, Table};
 use super::image_file;
+use super::scalar::Scalar;
 use crate::bytes::Bytes;
-use crate::diagnostic::Diagnostic;
-use crate::image::picture;
-use crate::plan::{Buffer, Expectation, Plan, Save, Tolerance, Wanted};
+use crate::code::Code;
+use crate::plan::{Buffer, Expectation, Tolerance, Wanted};
 use crate::text::count;
 
 /// The entries of a launch's `expect` or `save`, each with the index of its buffer.
-fn by_buffer<'a>(
+pub(super) fn by_buffer<'a>(
     launch: &Table<'a>,
     key: &str,
     example: &str,
@@ -28,7 +25,7 @@ fn by_buffer<'a>(
         .map_err(|error| error.help(format!("name the buffer, as in `{key}.y = {example}`")))?;
     let entry = |(name, node): (&str, Node<'a>)| {
         let index = buffers
-            .index(name, &table.label, node.key_location())
+            .index(name, table, node.key_location())
             .map_err(|error| {
                 error.note(format!(
                     "to read a `__device__` variable, give its type in a `[variable.{name}]` table"
@@ -54,12 +51,19 @@ pub(super) fn expectations(
         };
         let (wanted, tolerance) = if node.value().is_array() {
             (
-                whole_buffer(&node, buffer, data::listed(&node, buffer.element)?.into())?,
+                whole_buffer(
+                    &node,
+                    buffer,
+                    data::listed(&node, buffers.scalar(index, buffer))?.into(),
+                )?,
                 Tolerance::Exact,
             )
         } else if node.value().is_table() {
             let table = node.table(&["data", "file", "buffer", "image", "ulp", "rtol", "atol"])?;
-            (wanted(&table, buffer, buffers, data)?, tolerance(&table)?)
+            (
+                wanted(&table, index, buffer, buffers, data)?,
+                tolerance(&table)?,
+            )
         } else {
             return Err(node.must_be("a list or a table").help(FORMS));
         };
@@ -77,61 +81,60 @@ const FORMS: &str = "list the values, or write `{ file = \"y.npy\" }` or `{ buff
 
 fn wanted(
     table: &Table,
+    index: usize,
     buffer: &Buffer,
     buffers: &Buffers,
     data: &mut DataReader,
 ) -> Checked<Wanted> {
+    let scalar = buffers.scalar(index, buffer);
     match table.one_of(&["data", "file", "buffer", "image"])? {
         None => Err(table.lacks("`data`, `file` or `buffer`").help(FORMS)),
-        Some(("data", list)) => {
-            whole_buffer(list, buffer, data::listed(list, buffer.element)?.into())
-        }
+        Some(("data", list)) => whole_buffer(list, buffer, data::listed(list, scalar)?.into()),
         Some(("file", path)) => match &buffer.image {
             Some(image) => image_file::read_expected(path, image, data)
                 .map(|pixels| Wanted::Bytes(pixels.into())),
             None => whole_buffer(path, buffer, data.expected_file(path, buffer.element)?),
         },
         Some((_, node)) => {
-            let index = buffers.index(node.string()?, &table.node.label, node.location())?;
-            let describe = |it: &Buffer| match &it.image {
-                Some(image) => format!("`{}`, {image}", it.name),
-                None => {
-                    format!(
-                        "`{}`, {} of `{}`",
-                        it.name,
-                        count(it.elements(), "element"),
-                        it.element
-                    )
-                }
-            };
-            match buffers.get(index) {
-                Some(other) if other.name == buffer.name => {
-                    let message = format!(
-                        "{} compares `{}` with itself",
-                        table.node.label, buffer.name
-                    );
-                    Err(node.error("bad-value", message).help("name another buffer"))
-                }
-                Some(other) if !are_alike(other, buffer) => {
-                    let message = format!(
-                        "{} compares {}, with {}",
-                        table.node.label,
-                        describe(buffer),
-                        describe(other)
-                    );
-                    Err(node
-                        .error("wrong-length", message)
-                        .help("give both the same type and length"))
-                }
-                _ => Ok(Wanted::Buffer(index)),
+            let index = buffers.index(node.string()?, &table.node, node.location())?;
+            if let Some(other) = buffers.get(index) {
+                let sides = [(buffer, scalar), (other, buffers.scalar(index, other))];
+                check_comparable(&table.node.label, node, sides)?;
             }
+            Ok(Wanted::Buffer(index))
         }
     }
 }
 
+fn check_comparable(label: &str, node: &Node, sides: [(&Buffer, Scalar); 2]) -> Checked<()> {
+    let [(one, one_type), (other, other_type)] = sides;
+    if one.name == other.name {
+        let message = format!("{label} compares `{}` with itself", one.name);
+        return Err(node
+            .error(Code::BadValue, message)
+            .help("name another buffer"));
+    }
+    if one_type == other_type && are_alike(one, other) {
+        return Ok(());
+    }
+    let [one, other] = sides.map(|(side, scalar)| match &side.image {
+        Some(image) => format!("`{}`, {image}", side.name),
+        None => format!(
+            "`{}`, {} of `{scalar}`",
+            side.name,
+            count(side.elements(), "element")
+        ),
+    });
+    let error = node.error(
+        Code::WrongLength,
+        format!("{label} compares {one}, with {other}"),
+    );
+    Err(error.help("give both the same type and length"))
+}
+
 /// An image may be compared with a plain buffer of as many elements.
 fn are_alike(one: &Buffer, other: &Buffer) -> bool {
-    (one.element, one.bytes.size()) == (other.element, other.bytes.size())
+    one.bytes.size() == other.bytes.size()
         && one
             .image
             .as_ref()
@@ -152,7 +155,7 @@ fn whole_buffer(node: &Node, buffer: &Buffer, bytes: Bytes) -> Checked<Wanted> {
         buffer.elements()
     );
     Err(node
-        .error("wrong-length", message)
+        .error(Code::WrongLength, message)
         .note("`expect` compares the whole buffer"))
 }
 
@@ -182,70 +185,4 @@ fn tolerance(table: &Table) -> Checked<Tolerance> {
             },
         },
     )
-}
-
-pub(super) fn saves(launch: &Table, buffers: &Buffers) -> Checked<Vec<Save>> {
-    let mut saves: Vec<Save> = Vec::new();
-    for (buffer, node) in by_buffer(launch, "save", "\"y.npy\"", buffers)? {
-        let written = node.string()?;
-        let path = PathBuf::from(written);
-        if path.file_name().is_none() || written.ends_with('/') {
-            return Err(node.must_be("the path of a file"));
-        }
-        if let Some(saved) = buffers.get(buffer).filter(|_| picture::is_png(&path))
-            && let Some(obstacle) = saved.image.as_ref().map_or(
-                Some("only an image has a width and a height"),
-                picture::obstacle,
-            )
-        {
-            let message = format!(
-                "{} can't be saved as `{written}`: {obstacle}",
-                saved.label()
-            );
-            return Err(node
-                .error("bad-value", message)
-                .help("save it as a .npy file"));
-        }
-        if saves.iter().any(|save| save.path == path) {
-            let message = format!("{} saves two buffers to `{written}`", launch.node.label);
-            return Err(node
-                .error("bad-value", message)
-                .help("give each its own file"));
-        }
-        saves.push(Save {
-            buffer,
-            path,
-            location: node.location(),
-        });
-    }
-    Ok(saves)
-}
-
-/// Refuses a `save` over one of the `precious` files. Over an expected file, it would turn a wrong result
-/// into the right one for the next run.
-pub(super) fn guard_saves(
-    plan: &Plan,
-    root: &Path,
-    precious: impl Iterator<Item = PathBuf>,
-) -> Checked<()> {
-    let precious: HashSet<_> = precious
-        .filter_map(|path| path.canonicalize().ok())
-        .collect();
-    let mut saves = plan.launches.iter().flat_map(|launch| &launch.saves);
-    match saves.find(|save| {
-        root.join(&save.path)
-            .canonicalize()
-            .is_ok_and(|path| precious.contains(&path))
-    }) {
-        None => Ok(()),
-        Some(save) => {
-            let message = format!(
-                "`save` would overwrite `{}`, which this pipeline depends on",
-                save.path.display()
-            );
-            Err(Diagnostic::error("bad-value", message)
-                .at(save.location.clone())
-                .help("save to another file"))
-        }
-    }
 }

@@ -4,13 +4,14 @@
 
 use super::data::{bits, number};
 use super::document::{Checked, Node, Table};
+use super::scalar::Scalar;
 use crate::bytes::Bytes;
+use crate::code::Code;
 use crate::element::Number;
-use crate::plan::ElementType;
 
 /// A buffer of `len` elements.
 pub(super) struct Blank {
-    pub(super) element: ElementType,
+    pub(super) element: Scalar,
     pub(super) len: usize,
 }
 
@@ -49,7 +50,7 @@ impl Blank {
         table.optional("max", |node| bits(node, self.element))?;
         let reversed = |min: String, max: String| {
             node.error(
-                "bad-value",
+                Code::BadValue,
                 format!("{} has `min` {min} above `max` {max}", node.label),
             )
         };
@@ -92,14 +93,14 @@ impl Blank {
         let index = (0..self.len).take_while(|&index| fits(index)).count();
         let value = match rule(index) {
             Number::Int(value) => value.to_string(),
-            Number::Float(value) => format!("{value:?}"),
+            float => format!("{:?}", float.as_float()),
         };
         let message = format!(
             "{} reaches {value} at index {index}, which `{}` can't hold",
             node.label, self.element
         );
         Err(node
-            .error("bad-value", message)
+            .error(Code::BadValue, message)
             .help("use a wider type, or a shorter buffer"))
     }
 

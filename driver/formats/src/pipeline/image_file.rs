@@ -3,9 +3,10 @@
 use super::data::{DataReader, file_problem};
 use super::document::{Checked, Node};
 use super::images::SIZE_LIMIT;
-use crate::image::picture::{self, Picture, PngError};
+use crate::code::Code;
 use crate::image::{ChannelOrder, ChannelType, Image};
 use crate::npy;
+use crate::picture::{self, Picture, PngError};
 use crate::plan::ElementType;
 
 /// What is known of an image so far.
@@ -31,12 +32,16 @@ pub(super) fn read(
     if npy::is_npy(path) {
         return from_npy(node, file, declared, complete);
     }
+    let width = declared
+        .channel
+        .map_or(usize::MAX, |channel| channel.element().size());
+    data.check_raw(node, &file, width)?;
     const RAW: &str = "any file but a .png or a .npy is read as raw little-endian bytes";
     let image = complete(declared.clone()).map_err(|error| error.note(RAW))?;
     let wanted = image.elements() * image.channel.element().size() as u128;
     if file.len() as u128 != wanted {
         let problem = format!("has {} bytes, but {image} takes {wanted}", file.len());
-        return Err(file_problem(node, "wrong-length", problem).note(RAW));
+        return Err(file_problem(node, Code::WrongLength, problem).note(RAW));
     }
     Ok((image, file))
 }
@@ -66,7 +71,7 @@ fn from_png(
     data: &mut DataReader,
     complete: impl FnOnce(Declared) -> Checked<Image>,
 ) -> Checked<(Image, Vec<u8>)> {
-    let bad = |error: PngError| file_problem(node, "bad-data-file", error);
+    let bad = |error: PngError| file_problem(node, Code::BadDataFile, error);
     let picture = Picture::open(file).map_err(bad)?;
     let [width, height] = picture.size();
     let own_type = if picture.is_16_bit() {
@@ -82,14 +87,14 @@ fn from_png(
     if let Some(obstacle) = picture::obstacle(&image) {
         return Err(file_problem(
             node,
-            "bad-data-file",
+            Code::BadDataFile,
             format!("can't stand for {image}: {obstacle}"),
         ));
     }
     if image.size != [width, height] && (image.size != [width] || height != 1) {
         return Err(file_problem(
             node,
-            "wrong-length",
+            Code::WrongLength,
             format!("is {width}x{height}, but the image is {image}"),
         ));
     }
@@ -113,11 +118,11 @@ fn from_npy(
         shape,
         bytes,
     } = npy::decode(file, declared.channel.map(ChannelType::element))
-        .map_err(|error| file_problem(node, "bad-data-file", error))?;
+        .map_err(|error| file_problem(node, Code::BadDataFile, error))?;
     let misfit = |why: String| {
         file_problem(
             node,
-            "wrong-length",
+            Code::WrongLength,
             format!("has the shape {shape:?}, {why}"),
         )
     };
@@ -129,7 +134,7 @@ fn from_npy(
         ElementType::F64 | ElementType::I64 | ElementType::U64 => {
             return Err(file_problem(
                 node,
-                "bad-data-file",
+                Code::BadDataFile,
                 format!("holds `{element}` elements, which no image has"),
             )
             .help("convert the array with NumPy's `astype`"));

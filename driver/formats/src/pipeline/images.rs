@@ -5,7 +5,9 @@ use super::data::{self, DataReader};
 use super::document::{Checked, Node, Table};
 use super::generate::Blank;
 use super::image_file::{self, Declared};
+use super::scalar::Scalar;
 use crate::bytes::Bytes;
+use crate::code::Code;
 use crate::image::{Addressing, ChannelOrder, ChannelType, Filter, Image, Sampler};
 use crate::plan::Buffer;
 use crate::text::count;
@@ -72,7 +74,7 @@ fn complete(table: &Table, declared: Declared) -> Checked<Image> {
         table
             .get(key)
             .unwrap_or(&table.node)
-            .error("bad-value", format!("{} {problem}", table.node.label))
+            .error(Code::BadValue, format!("{} {problem}", table.node.label))
     };
     if !order.allows(channel) {
         let fitting = ChannelType::ALL
@@ -112,7 +114,7 @@ fn contents(
     image: &Image,
     data: &mut DataReader,
 ) -> Checked<Bytes> {
-    let element = image.channel.element();
+    let element = Scalar::Plain(image.channel.element());
     let listed = |list: &Node, wanted: u128, whose: &str| {
         let bytes = data::listed(list, element)?;
         let found = bytes.len() / element.size();
@@ -126,7 +128,7 @@ fn contents(
             count(found, "element")
         );
         Err(list.error(
-            "wrong-length",
+            Code::WrongLength,
             format!("{has}, but {whose}{image} has {wanted}"),
         ))
     };
@@ -156,13 +158,8 @@ pub(super) fn sampler(table: &Table) -> Checked<Sampler> {
         ("mirrored-repeat", Addressing::MirroredRepeat),
     ];
     const FILTERS: &[(&str, Filter)] = &[("nearest", Filter::Nearest), ("linear", Filter::Linear)];
-    let flag = |node: &Node| {
-        node.value()
-            .as_bool()
-            .ok_or_else(|| node.must_be("`true` or `false`"))
-    };
     let sampler = Sampler {
-        normalized: table.optional("normalized", flag)?.unwrap_or(false),
+        normalized: table.flag("normalized")?,
         addressing: table
             .optional("addressing", |node| node.choice("mode", MODES))?
             .unwrap_or(Addressing::Clamp),
@@ -182,7 +179,7 @@ pub(super) fn sampler(table: &Table) -> Checked<Sampler> {
                 mode.spelling()
             );
             Err(mode
-                .error("bad-value", message)
+                .error(Code::BadValue, message)
                 .help("add `normalized = true`"))
         }
         _ => Ok(sampler),

@@ -8,14 +8,32 @@ use toml::de::DeValue;
 use super::buffers::Buffers;
 use super::data::DataReader;
 use super::document::{Checked, Node, Table};
-use super::{expect, images};
+use super::{expect, images, saves, views};
+use crate::arch::Limits;
+use crate::code::Code;
 use crate::element::Number;
-use crate::plan::{Argument, Launch, Setting, Shape, Value};
+use crate::launch::LaunchOptions;
+use crate::plan::{Argument, Extensions, Launch, Setting, Shape, Value};
 use crate::text::count;
+use crate::view::View;
 
 const KEYS: &[&str] = &[
-    "name", "kernel", "source", "grid", "block", "global", "local", "offset", "shared", "args",
-    "set", "expect", "save",
+    "name",
+    "kernel",
+    "source",
+    "grid",
+    "block",
+    "global",
+    "local",
+    "offset",
+    "shared",
+    "args",
+    "set",
+    "expect",
+    "save",
+    "stack",
+    "cooperative",
+    "cluster",
 ];
 
 pub(super) fn read(
@@ -23,6 +41,7 @@ pub(super) fn read(
     index: usize,
     buffers: &Buffers,
     data: &mut DataReader,
+    extensions: &mut Extensions,
 ) -> Checked<Launch> {
     let title = ["name", "kernel"].into_iter().find_map(|key| {
         node.value()
@@ -37,7 +56,8 @@ pub(super) fn read(
     );
     let table = node.called(label).table(KEYS)?;
     let kernel = table.required("kernel", "\"saxpy\"")?;
-    Ok(Launch {
+    let mut views = Vec::new();
+    let launch = Launch {
         name: table.get("name").unwrap_or(kernel).string()?.to_owned(),
         kernel: kernel.string()?.to_owned(),
         source: table.optional("source", Node::string)?.map(str::to_owned),
@@ -46,15 +66,38 @@ pub(super) fn read(
             .optional("shared", |node| node.whole(0..=u32::MAX))?
             .unwrap_or(0),
         args: table
-            .optional("args", |node| arguments(node, &table.node.label, buffers))?
+            .optional("args", |node| {
+                arguments(node, &table.node.label, buffers, &mut views)
+            })?
             .unwrap_or_default(),
         settings: table
             .optional("set", |node| settings(node, &table.node.label, buffers))?
             .unwrap_or_default(),
         expectations: expect::expectations(&table, buffers, data)?,
-        saves: expect::saves(&table, buffers)?,
+        saves: saves::read(&table, buffers, data)?,
         location: kernel.location(),
-    })
+    };
+    let options = options(&table)?;
+    if options != LaunchOptions::default() {
+        extensions.launches.insert(index, options);
+    }
+    let views = views
+        .into_iter()
+        .map(|(place, view)| ((index, place), view));
+    extensions.views.extend(views);
+    Ok(launch)
+}
+
+fn options(table: &Table) -> Checked<LaunchOptions> {
+    let cluster = |node: &Node| {
+        let written = sizes(node, 1..=u32::MAX)?;
+        Ok([0, 1, 2].map(|axis| written.get(axis).copied().unwrap_or(1)))
+    };
+    let mut options = LaunchOptions::default();
+    options.stack = table.optional("stack", |node| node.whole(1..=Limits::STACK_BYTES))?;
+    options.cooperative = table.flag("cooperative")?;
+    options.cluster = table.optional("cluster", cluster)?;
+    Ok(options)
 }
 
 fn shape(table: &Table) -> Checked<Shape> {
@@ -106,15 +149,33 @@ where
     items.iter().map(|item| item.whole(range.clone())).collect()
 }
 
-fn arguments(list: &Node, launch: &str, buffers: &Buffers) -> Checked<Vec<Argument>> {
-    let argument = |(index, node): (usize, Node)| {
+/// `views` gets those that have one, with their indices.
+fn arguments(
+    list: &Node,
+    launch: &str,
+    buffers: &Buffers,
+    views: &mut Vec<(usize, View)>,
+) -> Checked<Vec<Argument>> {
+    let mut arguments = Vec::new();
+    for (index, node) in list.list()?.enumerate() {
         let node = node.called(format!("argument {} of {launch}", index + 1));
-        Ok(Argument {
-            value: value(&node, buffers)?,
-            location: node.location(),
-        })
-    };
-    list.list()?.enumerate().map(argument).collect()
+        let value = match view_kind(&node) {
+            Some(kind) => {
+                let (buffer, view) = views::read(&node, kind, buffers)?;
+                views.extend(view.map(|view| (index, view)));
+                Value::Buffer(buffer)
+            }
+            None => value(&node, buffers)?,
+        };
+        let location = node.location();
+        arguments.push(Argument { value, location });
+    }
+    Ok(arguments)
+}
+
+fn view_kind(node: &Node) -> Option<&'static str> {
+    let mut kinds = views::KINDS.iter().copied();
+    kinds.find(|&kind| node.value().get(kind).is_some())
 }
 
 fn settings(table: &Node, launch: &str, buffers: &Buffers) -> Checked<Vec<Setting>> {
@@ -137,10 +198,10 @@ fn value(node: &Node, buffers: &Buffers) -> Checked<Value> {
         DeValue::Boolean(value) => Ok(Value::Bool(*value)),
         DeValue::Integer(_) | DeValue::Float(_) => Ok(match node.number()? {
             Number::Int(value) => Value::Int(value),
-            Number::Float(value) => Value::Float(value),
+            float => Value::Float(float.as_float()),
         }),
         DeValue::String(name) => buffers
-            .index(name, &node.label, node.location())
+            .index(name, node, node.location())
             .map(Value::Buffer)
             .map_err(|error| {
                 let is_number = name.starts_with(|c: char| c.is_ascii_digit() || c == '-');
@@ -155,6 +216,13 @@ fn value(node: &Node, buffers: &Buffers) -> Checked<Value> {
             .map(|item| value(&item, buffers))
             .collect::<Checked<_>>()
             .map(Value::List),
+        DeValue::Table(_) if view_kind(node).is_some() => {
+            let message = format!(
+                "{} holds a view of a buffer, which must be a whole argument",
+                node.label
+            );
+            Err(node.error(Code::Unsupported, message))
+        }
         DeValue::Table(_) => {
             table_value(&node.table(&[&["local", "null"], images::SAMPLER_KEYS].concat())?)
         }

@@ -1,19 +1,15 @@
 //! The `[[source]]` tables.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use glob::{MatchOptions, Pattern};
 use toml::de::DeValue;
 
 use super::document::{Checked, Node, Table};
+use super::paths::{expand, folder};
 use super::{Errors, tables};
-use crate::built::DEFAULT_FOLDER;
-use crate::diagnostic::Diagnostic;
+use crate::code::Code;
 use crate::element::Number;
-use crate::regression::{BISECT_FOLDER, REDUCED_FOLDER};
 use crate::source::{Language, Source};
-use crate::text::nearest;
 
 const KEYS: &[&str] = &[
     "path", "concat", "name", "language", "define", "include", "flags",
@@ -47,7 +43,7 @@ fn read_table(node: &Node, root: &Path) -> Checked<Vec<Source>> {
     let name = table.optional("name", Node::string)?;
 
     let mut flags = table.optional("define", defines)?.unwrap_or_default();
-    flags.extend(table.each("include", |node| Ok(format!("-I{}", node.string()?)))?);
+    flags.extend(table.each("include", |node| Ok(format!("-I{}", folder(node, root)?)))?);
     flags.extend(table.each("flags", |node| node.string().map(str::to_owned))?);
 
     let files = table.each(key, |node| expand(node, root))?.concat();
@@ -60,7 +56,7 @@ fn read_table(node: &Node, root: &Path) -> Checked<Vec<Source>> {
     if let Some(name) = name.filter(|_| programs.len() > 1) {
         let message = format!("the name `{name}` is given to {} sources", programs.len());
         return Err(paths
-            .error("bad-value", message)
+            .error(Code::BadValue, message)
             .help("give each file a `[[source]]` of its own"));
     }
     let source = |files: &[PathBuf]| {
@@ -70,7 +66,7 @@ fn read_table(node: &Node, root: &Path) -> Checked<Vec<Source>> {
         let language = language.ok_or_else(|| {
             paths
                 .error(
-                    "unknown-language",
+                    Code::UnknownLanguage,
                     format!("the extension of `{last}` does not tell its language"),
                 )
                 .help("add `language = \"opencl\"`, or \"cuda\", \"llvm\" or \"ptx\"")
@@ -98,7 +94,7 @@ fn defines(node: &Node) -> Checked<Vec<String>> {
             || name.contains(|c: char| c == '=' || c.is_control())
         {
             let message = format!("`{name}` in `define` is not a macro's name");
-            return Err(Diagnostic::error("bad-value", message).at(node.key_location()));
+            return Err(Code::BadValue.error(message).at(node.key_location()));
         }
         let value = match node.value() {
             DeValue::String(text) if text.is_empty() => String::new(),
@@ -116,98 +112,4 @@ fn defines(node: &Node) -> Checked<Vec<String>> {
         Ok(format!("-D{name}={value}"))
     };
     entries.into_iter().map(flag).collect()
-}
-
-/// The files that a path or glob stands for, in order of name.
-fn expand(node: &Node, root: &Path) -> Checked<Vec<PathBuf>> {
-    let written = node.string()?;
-    if !written.contains(['*', '?', '[']) || root.join(written).is_file() {
-        return Ok(vec![existing_file(node, root)?.into()]);
-    }
-    let pattern = Path::new(&Pattern::escape(&root.to_string_lossy()))
-        .join(with_extension_in_any_case(written));
-    let options = MatchOptions {
-        require_literal_leading_dot: true,
-        ..MatchOptions::new()
-    };
-    let matches = glob::glob_with(&pattern.to_string_lossy(), options).map_err(|error| {
-        node.error(
-            "bad-value",
-            format!("`{written}` is not a valid glob: {}", error.msg),
-        )
-    })?;
-    let mut files = Vec::new();
-    for found in matches {
-        let found = found.map_err(|error| {
-            node.error("missing-file", format!("can't search `{written}`: {error}"))
-        })?;
-        let file = found.strip_prefix(root).unwrap_or(&found);
-        let is_output = [DEFAULT_FOLDER, BISECT_FOLDER, REDUCED_FOLDER]
-            .into_iter()
-            .any(|folder| file.iter().any(|part| part == folder) && !written.contains(folder));
-        if found.is_file() && !is_output {
-            files.push(file.to_owned());
-        }
-    }
-    if files.is_empty() {
-        let message = format!("the glob `{written}` matches no file");
-        return Err(node
-            .error("missing-file", message)
-            .help("paths are relative to the pipeline file's folder"));
-    }
-    Ok(files)
-}
-
-/// `*.cl` becomes `*.[cC][lL]`.
-fn with_extension_in_any_case(pattern: &str) -> String {
-    match pattern.rsplit_once('.') {
-        Some((stem, extension)) if Language::of_path(pattern.as_ref()).is_some() => {
-            let either =
-                |c: char| format!("[{}{}]", c.to_ascii_lowercase(), c.to_ascii_uppercase());
-            format!(
-                "{stem}.{}",
-                extension.chars().map(either).collect::<String>()
-            )
-        }
-        _ => pattern.to_owned(),
-    }
-}
-
-/// The path as written, which names a regular file.
-pub(super) fn existing_file<'a>(node: &Node<'a>, root: &Path) -> Checked<&'a str> {
-    let written = node.string()?;
-    let path = root.join(written);
-    let reason = match fs::metadata(&path) {
-        Ok(metadata) if metadata.is_file() => return Ok(written),
-        Ok(metadata) if metadata.is_dir() => "it is a folder".to_owned(),
-        Ok(_) => "it is not a regular file".to_owned(),
-        Err(error) => error.to_string(),
-    };
-    let neighbours = path
-        .parent()
-        .and_then(|folder| fs::read_dir(folder).ok())
-        .into_iter()
-        .flatten()
-        .flatten();
-    let mut neighbours: Vec<_> = neighbours
-        .filter(|entry| entry.path().is_file())
-        .filter_map(|entry| entry.file_name().into_string().ok())
-        .collect();
-    neighbours.sort();
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let help = match nearest(&name, neighbours.iter().map(String::as_str)) {
-        _ if path.exists() => "name a file".to_owned(),
-        _ if written.contains('\\') => "separate folders with `/`".to_owned(),
-        Some(near) => format!(
-            "did you mean `{}`?",
-            Path::new(written).with_file_name(near).display()
-        ),
-        None => "paths are relative to the pipeline file's folder".to_owned(),
-    };
-    Err(node
-        .error(
-            "missing-file",
-            format!("can't read `{written}`, the {}: {reason}", node.label),
-        )
-        .help(help))
 }

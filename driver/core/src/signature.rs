@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Location;
+use crate::element::{ElementType, Number};
 use crate::image::{Access, ImageKind};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -92,6 +93,22 @@ pub enum FloatFormat {
     Bf16,
     F32,
     F64,
+}
+
+impl FloatFormat {
+    pub fn element(self) -> ElementType {
+        match self {
+            Self::F16 => ElementType::F16,
+            Self::Bf16 => ElementType::Bf16,
+            Self::F32 => ElementType::F32,
+            Self::F64 => ElementType::F64,
+        }
+    }
+
+    /// The bits of the nearest value; `None` where a finite value would become infinite.
+    pub fn encode(self, value: f64) -> Option<u64> {
+        self.element().encode(Number::Float(value))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

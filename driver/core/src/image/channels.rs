@@ -1,6 +1,6 @@
 //! What a pixel holds. The discriminants are OpenCL's constants.
 
-use crate::plan::ElementType;
+use crate::element::ElementType;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ChannelOrder {

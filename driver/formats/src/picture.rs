@@ -6,8 +6,8 @@ use std::path::Path;
 use half::f16;
 use png::{BitDepth, ColorType, Decoder, Encoder, Reader, Transformations};
 
-use super::{ChannelOrder, ChannelType, Image};
 use crate::element::Number;
+use crate::image::{ChannelOrder, ChannelType, Image};
 
 pub(crate) fn is_png(path: &Path) -> bool {
     path.extension()

@@ -1,21 +1,20 @@
-//! How a written number becomes a buffer's element.
+//! The types of a buffer's elements, and how a written number becomes one.
 
 use std::fmt;
 use std::ops::RangeInclusive;
 
 use half::{bf16, f16};
-
-use crate::plan::ElementType;
-use crate::signature::FloatFormat;
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Number {
+#[non_exhaustive]
+pub enum Number {
     Int(i128),
     Float(f64),
 }
 
 impl Number {
-    pub(crate) fn as_float(self) -> f64 {
+    pub fn as_float(self) -> f64 {
         match self {
             Self::Int(value) => value as f64,
             Self::Float(value) => value,
@@ -23,7 +22,7 @@ impl Number {
     }
 
     /// `1e6` is a whole number, but not `1e17`, whose last digits a float may have lost.
-    pub(crate) fn as_whole(self) -> Option<i128> {
+    pub fn as_whole(self) -> Option<i128> {
         const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
         match self {
             Self::Int(value) => Some(value),
@@ -34,11 +33,37 @@ impl Number {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ElementType {
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F16,
+    Bf16,
+    F32,
+    F64,
+}
+
 impl ElementType {
     pub const ALL: [Self; 12] = {
         use ElementType::*;
         [I8, I16, I32, I64, U8, U16, U32, U64, F16, Bf16, F32, F64]
     };
+
+    pub fn size(self) -> usize {
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 | Self::F16 | Self::Bf16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+        }
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -58,7 +83,7 @@ impl ElementType {
     }
 
     /// `None` for a floating-point type.
-    pub(crate) fn integer_range(self) -> Option<RangeInclusive<i128>> {
+    pub fn integer_range(self) -> Option<RangeInclusive<i128>> {
         let values = 1i128 << (self.size() * 8);
         match self {
             Self::I8 | Self::I16 | Self::I32 | Self::I64 => Some(-values / 2..=values / 2 - 1),
@@ -69,7 +94,7 @@ impl ElementType {
 
     /// The element's bits, or `None` if it can't hold the number. As with a kernel's arguments, an integer
     /// must fit the width as signed or as unsigned. A float is rounded to nearest, but never to infinity.
-    pub(crate) fn encode(self, number: Number) -> Option<u64> {
+    pub fn encode(self, number: Number) -> Option<u64> {
         let float = number.as_float();
         let (bits, infinite) = match self {
             Self::F64 => (float.to_bits(), float.is_infinite()),
@@ -94,22 +119,6 @@ impl ElementType {
             }
         };
         (infinite == float.is_infinite()).then_some(bits)
-    }
-}
-
-impl FloatFormat {
-    pub fn element(self) -> ElementType {
-        match self {
-            Self::F16 => ElementType::F16,
-            Self::Bf16 => ElementType::Bf16,
-            Self::F32 => ElementType::F32,
-            Self::F64 => ElementType::F64,
-        }
-    }
-
-    /// The bits of the nearest value; `None` where a finite value would become infinite.
-    pub fn encode(self, value: f64) -> Option<u64> {
-        self.element().encode(Number::Float(value))
     }
 }
 

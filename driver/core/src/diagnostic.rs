@@ -1,11 +1,15 @@
 //! Errors and warnings, in the form that every stage reports them.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
+use crate::code::Code;
+
 /// A tool died: an LLVM fatal error, a signal or a panic. Always a fault of kpipe's.
-pub const CRASH: &str = "crash";
+pub const CRASH: &str = Code::Crash.name();
 /// A ptxas error that kpipe could not explain. Always a fault of kpipe's.
-pub const PTXAS: &str = "ptxas";
+pub const PTXAS: &str = Code::Ptxas.name();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -42,7 +46,7 @@ impl Location {
 #[error("{message}")]
 pub struct Diagnostic {
     pub severity: Severity,
-    /// Stable, in kebab case.
+    /// The name of a [`Code`].
     pub code: String,
     /// Read alone, it names the thing at fault and its value, as the user spelt them.
     pub message: String,
@@ -96,6 +100,72 @@ impl Diagnostic {
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
+
+    pub fn is(&self, code: Code) -> bool {
+        self.code == code.name()
+    }
+}
+
+impl Code {
+    pub fn error(self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(self.name(), message)
+    }
+
+    pub fn warning(self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::warning(self.name(), message)
+    }
+}
+
+/// A diagnostic, with what it is about as far as that is known.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finding {
+    #[serde(flatten)]
+    pub diagnostic: Diagnostic,
+    /// As the report's `kernels` or `launches` name it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kernel: Option<String>,
+    /// The name of the source that failed to build.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// An index into the report's `launches`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub launch: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub block: Option<[u32; 3]>,
+    /// Within the block.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub thread: Option<[u32; 3]>,
+}
+
+impl Finding {
+    #[must_use]
+    pub fn in_thread(mut self, block: [u32; 3], thread: [u32; 3]) -> Self {
+        self.block = Some(block);
+        self.thread = Some(thread);
+        self
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.diagnostic.fmt(f)
+    }
+}
+
+impl std::error::Error for Finding {}
+
+impl From<Diagnostic> for Finding {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self {
+            diagnostic,
+            kernel: None,
+            source: None,
+            launch: None,
+            block: None,
+            thread: None,
+        }
+    }
 }
 
 /// Whose fault a failure is. It decides the exit status.
@@ -138,3 +208,13 @@ impl Failure {
         }
     }
 }
+
+/// Each message on a line of its own.
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let messages: Vec<_> = self.diagnostics.iter().map(|it| &*it.message).collect();
+        f.write_str(&messages.join("\n"))
+    }
+}
+
+impl std::error::Error for Failure {}

@@ -1,7 +1,6 @@
 //! OpenCL images and samplers: their shapes and formats.
 
 mod channels;
-pub(crate) mod picture;
 
 use std::fmt;
 

@@ -1,8 +1,11 @@
 //! The GPU architectures that kpipe builds for.
 
+mod limits;
+
 use std::fmt;
 use std::str::FromStr;
 
+pub use limits::Limits;
 use serde::{Deserialize, Serialize};
 
 /// A version of the PTX instruction set, as in `.version 8.7`.
@@ -15,6 +18,16 @@ pub struct PtxVersion {
 impl PtxVersion {
     pub const fn new(major: u8, minor: u8) -> Self {
         Self { major, minor }
+    }
+
+    /// The newest that a CUDA release reads, in its ptxas or in its driver.
+    pub fn newest_of_cuda(major: u8, minor: u8) -> Self {
+        match (major, minor) {
+            (..=11, _) => Self::new(7, minor.min(8)),
+            (12, ..=5) => Self::new(8, minor),
+            (12, _) => Self::new(8, minor.min(9) - 1),
+            _ => Self::new(major - 4, minor),
+        }
     }
 }
 
@@ -49,7 +62,7 @@ macro_rules! architectures {
             }
 
             /// The compute capability as major * 10 + minor.
-            pub fn capability(self) -> u32 {
+            pub const fn capability(self) -> u32 {
                 match self { $(Arch::$variant => $capability,)* }
             }
 
