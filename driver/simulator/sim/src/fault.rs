@@ -1,5 +1,9 @@
 //! What goes wrong, and where.
 
+use std::fmt;
+
+pub use kpipe_core::code::Code;
+
 /// The values of [`Fault::code`].
 pub mod code {
     pub const ASSERT: &str = "assert";
@@ -46,22 +50,93 @@ pub struct Site {
     pub source: Option<(String, u32, u32)>,
 }
 
-impl Fault {
-    pub(crate) fn new(code: &'static str, message: impl Into<String>) -> Self {
+/// A [`Fault`] whose parts are fields.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Failure {
+    pub code: Code,
+    /// Does not repeat the kernel, block and thread below.
+    pub message: String,
+    pub help: Option<String>,
+    /// The entry's name in the PTX. Given with `block` and `thread`, where one thread is to blame.
+    pub kernel: Option<String>,
+    pub block: Option<[u32; 3]>,
+    pub thread: Option<[u32; 3]>,
+    pub site: Option<Site>,
+    /// Where the other thread was, if the message names two.
+    pub other_site: Option<Site>,
+}
+
+impl Failure {
+    pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
         Self {
             code,
             message: message.into(),
             help: None,
+            kernel: None,
+            block: None,
+            thread: None,
             site: None,
             other_site: None,
         }
     }
 }
 
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let (Some(kernel), Some(block), Some(thread)) = (&self.kernel, self.block, self.thread) {
+            write!(
+                f,
+                "kernel `{kernel}`, block {}, thread {}: ",
+                Place(block),
+                Place(thread)
+            )?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Failure {}
+
+impl From<Failure> for Fault {
+    fn from(failure: Failure) -> Self {
+        Self {
+            code: failure.code.name(),
+            message: failure.to_string(),
+            help: failure.help,
+            site: failure.site,
+            other_site: failure.other_site,
+        }
+    }
+}
+
+/// For the faults of loads and copies, which no thread is to blame for.
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Self {
+        let code = fault.code.parse().unwrap_or(Code::InvalidLaunch);
+        Self {
+            help: fault.help,
+            site: fault.site,
+            other_site: fault.other_site,
+            ..Self::new(code, fault.message)
+        }
+    }
+}
+
+/// A block's or a thread's coordinates, as messages give them.
+pub struct Place(pub [u32; 3]);
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [x, y, z] = self.0;
+        write!(f, "({x}, {y}, {z})")
+    }
+}
+
 /// A fault of one lane, before its block, thread and site are put to it.
 #[derive(Debug)]
 pub struct Trap {
-    pub code: &'static str,
+    pub code: Code,
     pub lane: usize,
     pub message: String,
     pub help: Option<String>,
@@ -71,7 +146,7 @@ pub type Trapped<T = ()> = Result<T, Box<Trap>>;
 
 impl Trap {
     #[cold]
-    pub fn new(code: &'static str, lane: usize, message: impl Into<String>) -> Box<Self> {
+    pub fn new(code: Code, lane: usize, message: impl Into<String>) -> Box<Self> {
         Box::new(Self {
             code,
             lane,

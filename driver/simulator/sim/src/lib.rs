@@ -15,17 +15,20 @@ mod fault;
 mod float;
 mod load;
 mod memory;
+mod modules;
 pub mod observe;
 mod program;
 mod registers;
+mod request;
 mod run;
 
 use kpipe_ptx::Space;
 
-pub use fault::{Fault, Site, code};
-use memory::{Globals, View, address};
+pub use fault::{Code, Failure, Fault, Site, code};
+use memory::{Globals, View};
+use modules::Modules;
 use observe::Observer;
-use program::Program;
+pub use request::{Check, Finished, Launch};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Options {
@@ -45,7 +48,10 @@ impl Default for Options {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct ModuleId(usize);
+pub struct ModuleId {
+    slot: usize,
+    serial: u64,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct LaunchShape {
@@ -67,7 +73,7 @@ pub struct Outcome {
 pub struct Simulator {
     options: Options,
     globals: Globals,
-    programs: Vec<Program>,
+    modules: Modules,
 }
 
 impl Simulator {
@@ -75,16 +81,19 @@ impl Simulator {
         Self {
             options,
             globals: Globals::default(),
-            programs: Vec::new(),
+            modules: Modules::default(),
         }
     }
 
-    /// Loads a module for good. What it has that can't be simulated is refused only by the launches
-    /// that could reach it.
+    /// Loads a module. What it has that can't be simulated is refused only by the launches that could
+    /// reach it.
     pub fn load(&mut self, ptx: &str) -> Result<ModuleId, Fault> {
-        let id = self.programs.len();
-        self.programs.push(load::load(ptx, id, &mut self.globals)?);
-        Ok(ModuleId(id))
+        Ok(self.modules.load(ptx, &mut self.globals)?)
+    }
+
+    /// Frees a module's code and variables.
+    pub fn unload(&mut self, module: ModuleId) -> Result<(), Failure> {
+        self.modules.unload(module, &mut self.globals)
     }
 
     /// Makes a buffer in global memory that holds `bytes`, and gives its address. Messages use `name`.
@@ -96,24 +105,29 @@ impl Simulator {
 
     /// `label` is the whole phrase that messages use.
     pub fn alloc_zeroed(&mut self, label: String, bytes: usize) -> Result<u64, Fault> {
-        self.globals.allocate(label, bytes as u64)
+        Ok(self.globals.allocate_buffer(label, bytes as u64)?)
+    }
+
+    /// Frees the buffer that starts at `address`. A later access to it is a fault.
+    pub fn free(&mut self, address: u64) -> Result<(), Failure> {
+        self.globals.free_buffer(address)
     }
 
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault> {
         let view = self.host_view(address, bytes.len())?;
-        view.write_bytes(address - view.start, 0, bytes);
+        view.write_bytes(view.offset(address), 0, bytes);
         Ok(())
     }
 
     pub fn read(&self, address: u64, into: &mut [u8]) -> Result<(), Fault> {
         let view = self.host_view(address, into.len())?;
-        view.read_bytes(address - view.start, 0, into);
+        view.read_bytes(view.offset(address), 0, into);
         Ok(())
     }
 
     /// The address and size of a `.global` or `.const` variable, for [`Self::read`] and [`Self::write`].
     pub fn variable(&self, module: ModuleId, symbol: &str) -> Option<(u64, u64)> {
-        let placed = self.programs.get(module.0)?.variables.get(symbol)?;
+        let placed = self.modules.get(module).ok()?.variables.get(symbol)?;
         matches!(placed.space, Space::Global | Space::Const)
             .then_some((placed.generic, placed.size))
     }
@@ -139,33 +153,41 @@ impl Simulator {
         params: &[Vec<u8>],
         observer: Option<&dyn Observer>,
     ) -> Outcome {
-        let program = self.programs.get(module.0);
-        let launch = program
-            .ok_or_else(|| {
-                Fault::new(
-                    code::INVALID_LAUNCH,
-                    "this module was loaded by another simulator",
-                )
-            })
-            .and_then(|program| run::Launch::new(program, &self.globals, entry, *shape, params));
-        match launch {
-            Ok(launch) if self.options.check_races && observer.is_none() => {
-                let checker = check::Checker::new(&launch);
-                let mut outcome = run::run_grid(&launch, self.options.step_limit, Some(&checker));
-                outcome.faults.splice(..0, checker.into_faults());
-                outcome
+        let check = if self.options.check_races && observer.is_none() {
+            Check::Races
+        } else {
+            Check::Off
+        };
+        let launch = Launch {
+            step_limit: self.options.step_limit,
+            check,
+            observer,
+            ..Launch::new(module, entry, *shape, params)
+        };
+        self.run(&launch).into()
+    }
+
+    /// Runs a kernel, with its blocks spread over the current rayon pool. The simulator's [`Options`]
+    /// play no part.
+    pub fn run(&self, launch: &Launch) -> Finished {
+        let program = self.modules.get(launch.module);
+        match program.and_then(|program| run::Prepared::new(program, &self.globals, launch)) {
+            Ok(prepared) if launch.check == Check::Off => {
+                run::run_grid(&prepared, launch.observer, None)
             }
-            Ok(launch) => run::run_grid(&launch, self.options.step_limit, observer),
-            Err(fault) => Outcome {
-                stdout: String::new(),
-                faults: vec![fault],
-            },
+            Ok(prepared) => check::run_checked(&prepared),
+            Err(failure) => failure.into(),
         }
     }
 
-    fn host_view(&self, address: u64, length: usize) -> Result<View<'_>, Fault> {
-        let view = match address::const_module(address).and_then(|module| self.programs.get(module))
-        {
+    /// Why no launch of this kernel can run here, whatever its shape and arguments.
+    pub fn refusal(&self, module: ModuleId, entry: &str) -> Option<Failure> {
+        let program = self.modules.get(module);
+        program.and_then(|program| program.kernel(entry)).err()
+    }
+
+    fn host_view(&self, address: u64, length: usize) -> Result<View<'_>, Failure> {
+        let view = match self.modules.holding(address) {
             Some(program) => program.constants.nearest(address, &program.constant_words),
             None => self.globals.nearest(address),
         };
@@ -176,8 +198,8 @@ impl Simulator {
                     || format!("address {address:#x}"),
                     |view| view.describe(address),
                 );
-                Err(Fault::new(
-                    code::OUT_OF_BOUNDS,
+                Err(Failure::new(
+                    Code::OutOfBounds,
                     format!("out-of-bounds copy of {length} bytes at {place}"),
                 ))
             }

@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::AtomicU32;
 
+use kpipe_core::arch::Limits;
 use kpipe_ptx::Space;
 
-use crate::fault::{Fault, Site, Trapped};
+use crate::fault::{Code, Failure, Site, Trapped};
 use crate::memory::Segment;
 use crate::observe::Origin;
 use crate::registers::{Bank, LANES, PerBank, Registers, Slot, Source};
@@ -18,19 +19,65 @@ pub struct Program {
     /// Which of its simulator's modules this is.
     pub id: usize,
     pub syntax: kpipe_ptx::Module,
+    
     pub variables: HashMap<String, Placed>,
+    /// The addresses of all its `.global` variables, to free them by.
+    pub global_variables: Vec<u64>,
+    /// By name, each with what its launches need or why there can be none.
+    pub kernels: HashMap<String, Result<Kernel, Failure>>,
     pub constants: Segment,
     pub constant_words: Vec<AtomicU32>,
     /// Parallel to the syntax tree's functions.
     pub functions: Vec<Function>,
-    /// The functions that an indirect call may reach.
-    pub address_taken: BTreeSet<usize>,
+
     pub ops: Vec<Op>,
     /// Parallel to `ops`.
     pub origins: Vec<Origin>,
 }
 
+/// The compute capability that a module is for, as major * 10 + minor.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Target(pub u32);
+
+impl Target {
+    pub const HOPPER: Self = Self(90);
+
+    pub fn limits(self) -> Limits {
+        Limits::of_capability(self.0)
+    }
+
+    pub fn of(syntax: &kpipe_ptx::Module) -> Self {
+        let capability = |word: &String| {
+            let (_, number) = word.split_once('_')?;
+            number.trim_end_matches(['a', 'f']).parse().ok()
+        };
+        Self(syntax.target.iter().find_map(capability).unwrap_or(0))
+    }
+}
+
+/// What all launches of one kernel have in common.
+pub struct Kernel {
+    pub function: usize,
+    /// The kernel, and every function that it may call.
+    pub reachable: BTreeSet<usize>,
+    pub static_shared: Segment,
+    /// The generic address of dynamic shared memory.
+    pub dynamic_shared: u64,
+    pub uses_reserved_shared: bool,
+    pub params: Segment,
+}
+
 impl Program {
+    pub fn kernel(&self, entry: &str) -> Result<&Kernel, Failure> {
+        match self.kernels.get(entry) {
+            Some(kernel) => kernel.as_ref().map_err(Failure::clone),
+            None => Err(Failure::new(
+                Code::InvalidLaunch,
+                format!("kernel `{entry}` is not in this module"),
+            )),
+        }
+    }
+
     pub fn site(&self, origin: Origin) -> Site {
         site(&self.syntax, origin)
     }
@@ -62,8 +109,10 @@ pub struct Function {
     pub start: Option<Pc>,
     pub builtin: Option<Builtin>,
     /// Why no kernel that reaches it can be launched.
-    pub refusal: Option<Fault>,
+    pub refusal: Option<Failure>,
     pub slots: SlotRange,
+    /// What its registers would take on a GPU's stack.
+    pub register_bytes: u64,
     /// What a call puts on the stack: first the area for all `.param` variables, then each `.local` one.
     pub frame: Vec<FrameVariable>,
     pub params: Vec<Span>,
@@ -79,6 +128,7 @@ pub struct Uses {
     pub function_addresses: BTreeSet<usize>,
     /// Each as its generic address, size and name.
     pub shared: BTreeSet<(u64, u64, String)>,
+    pub reserved_shared: bool,
 }
 
 /// A function's registers. Those before `zeroed_end` may be read before they are written.
@@ -89,9 +139,17 @@ pub struct SlotRange {
     pub end: PerBank<Slot>,
 }
 
+impl SlotRange {
+    pub fn all(self) -> impl Iterator<Item = (Bank, Slot)> {
+        let rows = move |bank| (self.start[bank]..self.end[bank]).map(move |slot| (bank, slot));
+        Bank::ALL.into_iter().flat_map(rows)
+    }
+}
+
 pub struct FrameVariable {
     pub name: String,
     pub size: u64,
+    pub align: u32,
 }
 
 /// Bytes of a frame's parameter area.
@@ -133,13 +191,20 @@ pub enum Action {
 
 /// What needs the warp's scheduler or its stack.
 pub enum Control {
-    Switch { index: Source, targets: Vec<Pc> },
+    Switch {
+        index: Source,
+        targets: Vec<Pc>,
+    },
     Call(Call),
     Return,
     Exit,
     Sync(WarpSync),
     Barrier(Barrier),
-    Alloca { address: Slot, size: Source },
+    Alloca {
+        address: Slot,
+        size: Source,
+        align: u32,
+    },
     StackSave(Slot),
     StackRestore(Source),
 }

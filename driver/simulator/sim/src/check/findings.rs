@@ -7,10 +7,10 @@ use kpipe_ptx::Space;
 
 use super::shadow::{IN_FLIGHT, Record, Thread};
 use super::speculation::may_be_speculated;
-use crate::fault::{Fault, code};
+use crate::fault::{Code, Failure};
 use crate::memory::{View, address};
 use crate::observe::{AccessKind, Origin, space_of};
-use crate::run::Launch;
+use crate::run::Prepared;
 
 /// A thread at an instruction.
 #[derive(Clone, Copy)]
@@ -30,7 +30,7 @@ impl From<&Record> for Step {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Key {
-    code: &'static str,
+    code: Code,
     /// Where the buffer or variable starts.
     buffer: u64,
     /// The load that is involved, which may yet be excused.
@@ -39,11 +39,11 @@ struct Key {
 }
 
 pub struct Findings<'l> {
-    launch: &'l Launch<'l>,
+    launch: &'l Prepared<'l>,
     /// Stands in for a block's shared memory, to name its variables.
     shared: Vec<AtomicU32>,
     keys: HashSet<Key>,
-    found: Vec<(Key, Fault)>,
+    found: Vec<(Key, Failure)>,
     /// Loads that only guess a word's value for an atomic on it, as at the start of a compare-and-swap loop.
     pub guesses: HashSet<Origin>,
 }
@@ -52,7 +52,7 @@ pub struct Findings<'l> {
 const MAX_FINDINGS: usize = 8;
 
 impl<'l> Findings<'l> {
-    pub fn new(launch: &'l Launch<'l>) -> Self {
+    pub fn new(launch: &'l Prepared<'l>) -> Self {
         let (keys, found, guesses) = Default::default();
         Self {
             launch,
@@ -73,12 +73,7 @@ impl<'l> Findings<'l> {
     }
 
     /// The key and a description of `address`, unless such a finding is known.
-    fn first_at(
-        &self,
-        code: &'static str,
-        address: u64,
-        accesses: &[&Record],
-    ) -> Option<(Key, String)> {
+    fn first_at(&self, code: Code, address: u64, accesses: &[&Record]) -> Option<(Key, String)> {
         let view = self.view(address)?;
         let load = accesses
             .iter()
@@ -100,7 +95,7 @@ impl<'l> Findings<'l> {
     }
 
     fn add(&mut self, key: Key, at: Step, other: Option<Step>, message: String, help: &str) {
-        let fault = Fault {
+        let fault = Failure {
             help: Some(help.to_owned()),
             other_site: other.map(|other| self.launch.program.site(other.origin)),
             ..self.launch.fault(
@@ -128,7 +123,7 @@ impl<'l> Findings<'l> {
 
     pub fn race(&mut self, word: u64, later: &Record, earlier: &Record) {
         let address = word * 4 + u64::from((later.bits & earlier.bits).trailing_zeros() / 8);
-        let Some((key, place)) = self.first_at(code::RACE, address, &[later, earlier]) else {
+        let Some((key, place)) = self.first_at(Code::Race, address, &[later, earlier]) else {
             return;
         };
         let message = format!(
@@ -149,7 +144,7 @@ impl<'l> Findings<'l> {
 
     pub fn uninitialized(&mut self, word: u64, read: &Record) {
         let address = word * 4 + u64::from(read.bits.trailing_zeros() / 8);
-        let Some((key, place)) = self.first_at(code::UNINITIALIZED, address, &[read]) else {
+        let Some((key, place)) = self.first_at(Code::Uninitialized, address, &[read]) else {
             return;
         };
         if key.buffer == address::reserved_shared() {
@@ -172,7 +167,7 @@ impl<'l> Findings<'l> {
 
     pub fn divergence(&mut self, barrier: Step, other: Step, what_other_does: &str) {
         let key = Key {
-            code: code::DIVERGENT_BARRIER,
+            code: Code::DivergentBarrier,
             buffer: 0,
             load: None,
             with_atomic: false,
@@ -187,7 +182,7 @@ impl<'l> Findings<'l> {
         }
     }
 
-    pub fn into_faults(mut self) -> Vec<Fault> {
+    pub fn into_faults(mut self) -> Vec<Failure> {
         let excused = |key: &Key, load| {
             key.with_atomic && self.guesses.contains(&load)
                 || may_be_speculated(self.launch.program, load)
@@ -198,11 +193,11 @@ impl<'l> Findings<'l> {
         let raced: HashSet<u64> = self
             .found
             .iter()
-            .filter(|(key, _)| key.code == code::RACE)
+            .filter(|(key, _)| key.code == Code::Race)
             .map(|(key, _)| key.buffer)
             .collect();
         self.found
-            .retain(|(key, _)| key.code != code::UNINITIALIZED || !raced.contains(&key.buffer));
+            .retain(|(key, _)| key.code != Code::Uninitialized || !raced.contains(&key.buffer));
         let mut reported = HashSet::new();
         self.found
             .retain(|(key, _)| reported.insert((key.code, key.buffer)));

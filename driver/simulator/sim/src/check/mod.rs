@@ -11,26 +11,38 @@ mod order;
 mod shadow;
 mod speculation;
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
 use kpipe_ptx::Space;
 
-use crate::fault::Fault;
+use crate::Finished;
+use crate::fault::{Code, Failure};
 use crate::memory::lock;
 use crate::observe::{
     Access, AccessKind, BlockObserver, Event, Observer, Origin, Stored, space_of,
 };
 use crate::registers::{LANES, first_lane, lanes};
-use crate::run::{Launch, volume};
+use crate::run::{Prepared, run_grid, volume};
 use divergence::Divergence;
 use findings::{Findings, Step};
 use order::Order;
 use shadow::{IN_FLIGHT, Record, Shadow, Thread};
 
-pub struct Checker<'l>(Mutex<State<'l>>);
+/// Runs a launch, and puts what is found before what stopped it.
+pub fn run_checked(launch: &Prepared) -> Finished {
+    let checker = Checker::new(launch);
+    let mut finished = run_grid(launch, Some(&checker), Some(&checker.1));
+    finished.failures.splice(..0, checker.into_faults());
+    finished
+}
+
+/// With whether it has run out of memory.
+struct Checker<'l>(Mutex<State<'l>>, AtomicBool);
 
 struct State<'l> {
-    launch: &'l Launch<'l>,
+    launch: &'l Prepared<'l>,
     findings: Findings<'l>,
     global: Shadow,
 
@@ -54,27 +66,39 @@ struct History {
 }
 
 impl<'l> Checker<'l> {
-    pub fn new(launch: &'l Launch<'l>) -> Self {
+    pub fn new(launch: &'l Prepared<'l>) -> Self {
         let (global, shared, order, divergence, histories) = Default::default();
         let findings = Findings::new(launch);
-        Self(Mutex::new(State {
-            launch,
-            findings,
-            global,
-            block: 0,
-            shared,
-            order,
-            divergence,
-            histories,
-        }))
+        Self(
+            Mutex::new(State {
+                launch,
+                findings,
+                global,
+                block: 0,
+                shared,
+                order,
+                divergence,
+                histories,
+            }),
+            AtomicBool::new(false),
+        )
     }
 
-    pub fn into_faults(self) -> Vec<Fault> {
-        self.0
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner)
-            .findings
-            .into_faults()
+    fn into_faults(self) -> Vec<Failure> {
+        let state = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        drop(state.global);
+        let mut found = state.findings.into_faults();
+        if self.1.into_inner() {
+            let message = format!(
+                "kernel `{}`: the race checker ran out of memory",
+                state.launch.request.entry
+            );
+            found.push(Failure {
+                help: Some("check a launch that touches less memory".to_owned()),
+                ..Failure::new(Code::OutOfMemory, message)
+            });
+        }
+        found
     }
 }
 
@@ -105,7 +129,12 @@ impl Observer for Checker<'_> {
 impl BlockObserver for &Checker<'_> {
     fn event(&mut self, at: Origin, warp: usize, event: Event) {
         if !matches!(event, Event::Instruction { .. }) {
-            lock(&self.0).event(at, warp, event);
+            let mut state = lock(&self.0);
+            if state.global.is_exhausted {
+                self.1.store(true, Relaxed);
+            } else {
+                state.event(at, warp, event);
+            }
         }
     }
 }

@@ -8,6 +8,7 @@ use crate::observe::{AccessKind, Origin};
 use crate::registers::LANES;
 
 const PAGE_WORDS: u64 = 256;
+const PAGES_PER_PROBE: usize = 256;
 /// How many unordered accesses of one sort a word remembers. One is enough to show a race.
 const MAX_ALIKE: usize = 4;
 /// The time of an asynchronous copy that nobody has waited for.
@@ -122,16 +123,31 @@ impl Word {
     }
 }
 
+/// Whether the pages up to the next probe, and a report after them, would find room. A failed allocation
+/// of any ordinary kind would abort the process.
+fn has_headroom() -> bool {
+    let mut probe = Vec::<u8>::new();
+    let found = probe.try_reserve_exact(64 << 20).is_ok();
+    std::hint::black_box(probe);
+    found
+}
+
 /// The shadow of one state space. Words are numbered by their generic address over four.
 #[derive(Default)]
 pub struct Shadow {
     pages: BTreeMap<u64, Vec<Word>>,
     pub messages: HashMap<u64, Message>,
+    /// Whether the host has too little memory left to go on.
+    pub is_exhausted: bool,
 }
 
 impl Shadow {
     pub fn word(&mut self, number: u64) -> &mut Word {
-        let new_page = || (0..PAGE_WORDS).map(|_| Word::default()).collect();
+        let pages = self.pages.len();
+        let new_page = || {
+            self.is_exhausted |= pages % PAGES_PER_PROBE == PAGES_PER_PROBE - 1 && !has_headroom();
+            (0..PAGE_WORDS).map(|_| Word::default()).collect()
+        };
         &mut self
             .pages
             .entry(number / PAGE_WORDS)

@@ -5,7 +5,7 @@ use kpipe_ptx::{Operand, Space, Variable};
 
 use super::names::Binding;
 use super::{Decoded, Decoder, invalid};
-use crate::fault::{Trap, code};
+use crate::fault::{Code, Trap};
 use crate::memory::address;
 use crate::observe::{Access, AccessKind};
 use crate::program::{Action, Barrier, Call, Control, Reduction, Span};
@@ -45,7 +45,7 @@ impl Decoder<'_, '_> {
         } else {
             let message = format!("the kernel ran `{opcode}`");
             self.emit_effect(move |_, mask| {
-                Err(Trap::new(code::TRAP, first_lane(mask), message.as_str()))
+                Err(Trap::new(Code::Trap, first_lane(mask), message.as_str()))
             });
         }
         Ok(())
@@ -221,9 +221,16 @@ impl Decoder<'_, '_> {
         let ty = self.take_type_of(&[U64])?;
         let control = match opcode {
             "alloca" => {
-                // Every allocation is aligned more than the third operand may ask.
-                self.operands_used = 3;
+                let align = if self.operands.len() > 2 {
+                    self.immediate(2)?
+                } else {
+                    8
+                };
+                if !(1..=1 << 23).contains(&align) || align.count_ones() != 1 {
+                    return invalid("the alignment must be a power of two, up to 2^23");
+                }
                 Control::Alloca {
+                    align: align.max(8) as u32,
                     size: self.source(1, ty)?,
                     address: self.destination(0, ty)?,
                 }

@@ -7,7 +7,7 @@ use kpipe_ptx::Operand;
 use kpipe_ptx::Type::{self, *};
 
 use super::{Decoded, Decoder, invalid, unsupported, wrong_type};
-use crate::fault::{Trap, Trapped, code};
+use crate::fault::{Code, Trap, Trapped};
 use crate::float::{Format, Rounding};
 use crate::observe::{Access, AccessKind, Event};
 use crate::registers::{ALL_LANES, LANES, Registers, Slot, Source, first_lane, row};
@@ -105,7 +105,7 @@ impl Decoder<'_, '_> {
                 let message = format!(
                     "`{mnemonic}` needs the whole warp, but only lanes {mask:#010x} run it"
                 );
-                return Err(Trap::new(code::SYNC_MASK, first_lane(mask), message));
+                return Err(Trap::new(Code::SyncMask, first_lane(mask), message));
             }
             effect(context)?;
             // The warp acts as one, whichever lane an access is charged to.

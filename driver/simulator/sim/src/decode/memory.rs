@@ -6,7 +6,7 @@ use kpipe_ptx::Type::{self, *};
 use kpipe_ptx::{Operand, Space};
 
 use super::{Decoded, Decoder, invalid, wrong_type};
-use crate::fault::{Trap, code};
+use crate::fault::{Code, Trap};
 use crate::observe::{Access, AccessKind, Event};
 use crate::registers::{LANES, Slot, Source, lanes, lanes_where, row};
 use crate::run::{self, Address};
@@ -238,7 +238,7 @@ impl Decoder<'_, '_> {
             );
             if let Some(lane) = lanes(mask).find(|&lane| sizes[lane] > bytes) {
                 return Err(Trap::new(
-                    code::OUT_OF_BOUNDS,
+                    Code::OutOfBounds,
                     lane,
                     format!("`cp.async` of {} bytes into {bytes}", sizes[lane]),
                 ));

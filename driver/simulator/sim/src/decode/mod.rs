@@ -23,19 +23,19 @@ mod warp;
 
 use kpipe_ptx::{Instruction, Module, Operand, Type};
 
-use crate::fault::{Fault, code};
+use crate::fault::{Code, Failure};
 use crate::observe::Origin;
 use crate::program::{self, Action, Control, Function, Guard, Op, Pc, Uses};
 use crate::registers::{PerBank, Slot, Source, fixed};
 use crate::run::Builtin;
 use layout::{Layout, Piece};
 use names::Names;
-pub use names::{Symbols, declarations};
+pub use names::{Owner, Symbols, declarations};
 pub use operands::literal_bits;
 use slots::Slots;
 
 #[derive(Default)]
-pub struct Code {
+pub struct Ops {
     pub ops: Vec<Op>,
     pub origins: Vec<Origin>,
 }
@@ -63,7 +63,7 @@ pub fn function(
     symbols: &Symbols,
     index: usize,
     first_slots: PerBank<Slot>,
-    code: &mut Code,
+    code: &mut Ops,
 ) -> Function {
     let names = Names::new(syntax, symbols, index);
     let mut function = Function {
@@ -78,7 +78,7 @@ pub fn function(
         let start = code.ops.len();
         let decoded = Layout::new(&names).and_then(|layout| {
             // The first pass only learns where each register is used.
-            Decoder::new(&names, &layout, &mut slots, &mut Code::default()).run()?;
+            Decoder::new(&names, &layout, &mut slots, &mut Ops::default()).run()?;
             slots.assign();
             Decoder::new(&names, &layout, &mut slots, code).run()
         });
@@ -101,11 +101,12 @@ pub fn function(
     }
     Function {
         slots: slots.range(),
+        register_bytes: slots.register_bytes(),
         ..function
     }
 }
 
-fn explain(syntax: &Module, origin: Origin, refusal: Refusal) -> Fault {
+fn explain(syntax: &Module, origin: Origin, refusal: Refusal) -> Failure {
     let function = &syntax.functions[origin.function];
     let mnemonic = function
         .instructions()
@@ -113,16 +114,16 @@ fn explain(syntax: &Module, origin: Origin, refusal: Refusal) -> Fault {
         .map(Instruction::mnemonic);
     let place = format!("`{}` in `{}`", mnemonic.unwrap_or_default(), function.name);
     let fault = match refusal {
-        Refusal::Unsupported(what) => Fault {
+        Refusal::Unsupported(what) => Failure {
             help: Some("run this kernel on a GPU".to_owned()),
-            ..Fault::new(
-                code::UNSUPPORTED,
+            ..Failure::new(
+                Code::Unsupported,
                 format!("{place}: the simulator does not support {what}"),
             )
         },
-        Refusal::Invalid(why) => Fault::new(code::INVALID_PTX, format!("{place}: {why}")),
+        Refusal::Invalid(why) => Failure::new(Code::InvalidPtx, format!("{place}: {why}")),
     };
-    Fault {
+    Failure {
         site: Some(program::site(syntax, origin)),
         ..fault
     }
@@ -137,7 +138,7 @@ struct Decoder<'d, 'a> {
     names: &'d Names<'a>,
     layout: &'d Layout,
     slots: &'d mut Slots,
-    code: &'d mut Code,
+    code: &'d mut Ops,
     uses: Uses,
     /// The size of the frame's parameter area, which grows for calls that pass registers.
     parameter_bytes: u64,
@@ -161,7 +162,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
         names: &'d Names<'a>,
         layout: &'d Layout,
         slots: &'d mut Slots,
-        code: &'d mut Code,
+        code: &'d mut Ops,
     ) -> Self {
         Self {
             names,

@@ -6,6 +6,7 @@ use kpipe_ptx::{Operand, Space};
 use super::emit::{copy, vectorized};
 use super::{Decoded, Decoder, invalid, unsupported};
 use crate::memory::address;
+use crate::program::Target;
 use crate::registers::{Bank, Source};
 
 impl Decoder<'_, '_> {
@@ -123,14 +124,22 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn cvta(&mut self) -> Decoded {
-        let window = address::window(self.require_space()?, self.names.symbols.module);
-        let step = if self.take("to") {
-            window.wrapping_neg()
-        } else {
-            window
-        };
+        let space = self.require_space()?;
+        let from_generic = self.take("to");
         self.take_type_of(&[U64])?;
-        self.map(move |a: u64| a.wrapping_add(step))
+        let window = address::window(space, self.names.symbols.module);
+        // From sm_90 on a shared address is the low word of its generic one, so null doesn't come back.
+        let is_low_word = space == Space::Shared && self.names.symbols.target >= Target::HOPPER;
+        match (from_generic, is_low_word) {
+            (false, false) => self.map(move |a: u64| a.wrapping_add(window)),
+            (true, false) => self.map(move |a: u64| a.wrapping_sub(window)),
+            (false, true) => self.map(move |a: u64| window.wrapping_add(address::widen(a as u32))),
+            // A pointer into another space keeps its upper bits, for the fault to name its buffer by.
+            (true, true) => self.map(move |a: u64| match address::space_of(a) {
+                Some(_) => a.wrapping_sub(window),
+                None => u64::from(a as u32),
+            }),
+        }
     }
 
     pub(super) fn isspacep(&mut self) -> Decoded {

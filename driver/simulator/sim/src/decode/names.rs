@@ -6,16 +6,30 @@ use kpipe_ptx::{Function, Instruction, Label, Module, Operand, Scope, Space, Var
 
 use super::{Decoded, invalid};
 use crate::memory::address;
-use crate::program::{FrameVariable, Placed, Span};
+use crate::program::{FrameVariable, Placed, Span, Target};
 
 /// A module's own names.
 #[derive(Default)]
 pub struct Symbols {
     pub module: usize,
+    pub target: Target,
     pub functions: HashMap<String, usize>,
     pub variables: HashMap<String, Placed>,
-    /// Static variables declared within a function, by its index and their place in [`declarations`].
     pub scoped_variables: HashMap<(usize, usize), Placed>,
+    /// For each function, the generic address that its `.extern .shared` arrays have.
+    pub dynamic_shared: Vec<u64>,
+}
+
+/// For a static variable that a function declares: the function's index, and its place in [`declarations`].
+pub type Owner = Option<(usize, usize)>;
+
+impl Symbols {
+    pub fn define(&mut self, owner: Owner, variable: &Variable, placed: Placed) {
+        match owner {
+            None => self.variables.insert(variable.name.clone(), placed),
+            Some(owner) => self.scoped_variables.insert(owner, placed),
+        };
+    }
 }
 
 /// A function's results, parameters and variables, each with its scope.
@@ -162,7 +176,11 @@ impl<'a> Names<'a> {
                     "local variable `{}` of `{}`",
                     variable.name, self.function.name
                 );
-                self.locals.push(FrameVariable { name, size });
+                self.locals.push(FrameVariable {
+                    name,
+                    size,
+                    align: variable.align,
+                });
                 Binding::Frame {
                     index: self.locals.len(),
                     span,
@@ -184,6 +202,7 @@ impl<'a> Names<'a> {
             FrameVariable {
                 name,
                 size: parameter_bytes,
+                align: 16,
             },
         );
         self.locals

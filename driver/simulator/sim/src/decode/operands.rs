@@ -1,6 +1,6 @@
 //! Operands: registers, special registers, constants, vectors and addresses.
 
-use kpipe_ptx::{Constant, Operand, Space, Type, Variable};
+use kpipe_ptx::{Constant, Linkage, Operand, Space, Type, Variable};
 
 use super::emit::extend;
 use super::names::Binding;
@@ -219,8 +219,10 @@ impl<'a> Decoder<'_, 'a> {
     fn symbol_address(&mut self, name: &str, offset: i64) -> Decoded<Source> {
         let module = self.names.symbols.module;
         match (self.variable(name), self.names.symbols.functions.get(name)) {
-            (Some((_, Binding::Static(placed))), _) => {
-                if placed.space == Space::Shared {
+            (Some((variable, Binding::Static(mut placed))), _) => {
+                if variable.linkage == Linkage::Extern {
+                    placed.generic = self.names.symbols.dynamic_shared[self.names.index];
+                } else if placed.space == Space::Shared {
                     self.uses
                         .shared
                         .insert((placed.generic, placed.size, name.to_owned()));
@@ -300,13 +302,12 @@ impl<'a> Decoder<'_, 'a> {
             "%dynamic_smem_size" => Source::Slot(fixed::DYNAMIC_SHARED),
             "%total_smem_size" => Source::Slot(fixed::TOTAL_SHARED),
             "%reserved_smem_offset_1" => {
-                let start = address::reserved_shared();
-                self.uses
-                    .shared
-                    .insert((start, address::RESERVED_SHARED_BYTES, name.to_owned()));
-                Source::Constant(start - address::window(Space::Shared, 0))
+                self.uses.reserved_shared = true;
+                Source::Constant(address::reserved_shared() - address::window(Space::Shared, 0))
             }
-            "%nwarpid" => Source::Constant(64),
+            "%nwarpid" => {
+                Source::Constant(self.names.symbols.target.limits().resident_warps.into())
+            }
             "%nsmid" | "%cluster_nctarank" | "%gridid" => Source::Constant(1),
             "%smid" | "%cluster_ctarank" | "%is_explicit_cluster" => Source::Constant(0),
             _ if name

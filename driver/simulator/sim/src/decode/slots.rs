@@ -109,6 +109,12 @@ impl Slots {
         }
     }
 
+    /// What the named rows would take in one thread's memory.
+    pub fn register_bytes(&self) -> u64 {
+        let rows = |bank| u64::from(self.named.end[bank] - self.named.start[bank]);
+        4 * (rows(Bank::Predicate) + rows(Bank::Narrow)) + 8 * rows(Bank::Wide)
+    }
+
     pub fn range(&self) -> SlotRange {
         SlotRange {
             end: PerBank(Bank::ALL.map(|bank| self.named.end[bank] + self.most_scratch[bank])),

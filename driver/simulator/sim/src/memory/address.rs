@@ -1,107 +1,99 @@
 //! The address map.
 //!
-//! No two state spaces share a number, and none shares one with its own generic window, so an access
-//! through the wrong space, or one that lacks its `cvta`, can't succeed by luck. Wide gaps lie between
-//! buffers and between variables, so an overrun doesn't land in a neighbour.
+//! Shared and constant addresses start where a GPU's do, and their low bits are a GPU's: variables are
+//! packed, with only the alignment that they declare. But each variable also lies a whole [`GAP`] further
+//! on than the one before, so that an overrun doesn't land in a neighbour. No space shares a number with
+//! its generic window, so an access that lacks its `cvta` can't succeed by luck.
 
-use std::ops::Range;
-
+use kpipe_core::arch::Arch;
 use kpipe_ptx::Space;
 
 const FUNCTIONS: u64 = 1 << 35;
 const FUNCTION_STRIDE: u64 = 16;
 const FUNCTIONS_PER_MODULE: u64 = 1 << 18;
 
-/// Added to a shared, local or param address to make it generic.
-const WINDOW: u64 = 1 << 40;
+/// Each space whose pointers have 32 bits gets a stretch of generic addresses, with its window in the middle.
+const STRETCH: u64 = 1 << 32;
+const SHARED_WINDOW: u64 = 1 << 40;
+/// For the local and parameter spaces.
+const THREAD_WINDOW: u64 = SHARED_WINDOW + STRETCH;
 /// Each module has a constant window of its own, as it has its own constant bank.
 const CONST_WINDOWS: u64 = 1 << 41;
+
+const FIRST_PARAM: u64 = 0x0100_0000;
+const FIRST_LOCAL: u64 = 0x5000_0000;
 
 pub const GLOBAL_START: u64 = 1 << 46;
 /// More than a 32-bit index of 8-byte elements can cross.
 pub const GLOBAL_STRIDE: u64 = 1 << 36;
 
-/// Between the variables of a 32-bit space.
-pub const GAP: u64 = 1 << 16;
+/// Between the variables of a 32-bit space. A matrix descriptor keeps only the bits below this.
+pub const GAP: u64 = 1 << 18;
+/// How many of a kernel's shared variables get a gap. Any more touch each other.
+const MAX_SHARED_GAPS: u64 = 509;
 
-/// The most that any GPU gives a block, beside what it reserves.
-pub const MAX_SHARED_BYTES: u64 = 227 << 10;
-pub const RESERVED_SHARED_BYTES: u64 = 1 << 10;
+pub const RESERVED_SHARED_BYTES: u64 = Arch::Sm90.limits().reserved_shared_bytes as u64;
 
 pub const MAX_MODULES: usize = ((GLOBAL_START - GLOBAL_STRIDE - CONST_WINDOWS) >> 32) as usize;
-
-const SMALL_SPACES: [Space; 4] = [Space::Shared, Space::Local, Space::Const, Space::Param];
-
-/// The addresses of a space whose pointers fit in 32 bits.
-#[inline]
-pub fn range(space: Space) -> Range<u64> {
-    match space {
-        Space::Param => 0x0100_0000..0x1000_0000,
-        Space::Const => 0x1000_0000..0x3000_0000,
-        Space::Shared => 0x3000_0000..0x5000_0000,
-        Space::Local => 0x5000_0000..0x8000_0000,
-        Space::Global | Space::Reg => 0..0,
-    }
-}
 
 /// What `cvta` adds.
 #[inline]
 pub fn window(space: Space, module: usize) -> u64 {
     match space {
-        Space::Shared | Space::Local | Space::Param => WINDOW,
-        Space::Const => CONST_WINDOWS + ((module as u64) << 32),
+        Space::Shared => SHARED_WINDOW,
+        Space::Local | Space::Param => THREAD_WINDOW,
+        Space::Const => CONST_WINDOWS + module as u64 * STRETCH,
         Space::Global | Space::Reg => 0,
     }
 }
 
-/// The generic address of the first variable of a 32-bit space.
-pub fn first(space: Space, module: usize) -> u64 {
-    window(space, module) + range(space).start + GAP
+/// A 32-bit address, widened so that one just below zero stays just below its window.
+#[inline(always)]
+pub fn widen(address: u32) -> u64 {
+    i64::from(address as i32) as u64
 }
 
-/// Where the variable after one that ends at `end` starts.
-pub fn after(end: u64) -> u64 {
-    end.next_multiple_of(GAP) + GAP
-}
-
-/// The generic address of dynamic shared memory, which every `.extern .shared` array names.
-pub fn dynamic_shared() -> u64 {
-    first(Space::Shared, 0)
+/// The generic address of the shared variable that a GPU has at `offset`, after `earlier` others.
+pub fn shared_variable(earlier: u64, offset: u64) -> u64 {
+    SHARED_WINDOW + earlier.min(MAX_SHARED_GAPS) * GAP + offset
 }
 
 /// The generic address of the shared memory that the system keeps for cooperative groups.
 pub fn reserved_shared() -> u64 {
-    after(dynamic_shared() + MAX_SHARED_BYTES)
+    SHARED_WINDOW + (MAX_SHARED_GAPS + 2) * GAP
 }
 
 /// The generic address of a kernel's parameter. All of them together are smaller than the gap.
 pub fn kernel_param(index: usize) -> u64 {
-    first(Space::Param, 0) + index as u64 * GAP
+    THREAD_WINDOW + FIRST_PARAM + index as u64 * GAP
 }
 
-/// The 32-bit space that has this address, before any `cvta`.
-#[inline]
-pub fn small_space_of(address: u64) -> Option<Space> {
-    SMALL_SPACES
-        .iter()
-        .copied()
-        .find(|&space| range(space).contains(&address))
+pub fn first_local() -> u64 {
+    THREAD_WINDOW + FIRST_LOCAL
 }
 
 #[inline]
 pub fn space_of(generic: u64) -> Option<Space> {
+    let near = |window: u64| generic.wrapping_sub(window - STRETCH / 2) < STRETCH;
     if generic >= GLOBAL_START - GLOBAL_STRIDE / 2 {
         Some(Space::Global)
-    } else if generic >= CONST_WINDOWS {
-        small_space_of(generic & 0xffff_ffff).filter(|&space| space == Space::Const)
+    } else if near(SHARED_WINDOW) {
+        Some(Space::Shared)
+    } else if generic >= CONST_WINDOWS - STRETCH / 2 {
+        Some(Space::Const)
+    } else if !near(THREAD_WINDOW) || generic < THREAD_WINDOW + FIRST_PARAM - GAP {
+        None
+    } else if generic < first_local() - GAP {
+        Some(Space::Param)
     } else {
-        small_space_of(generic.wrapping_sub(WINDOW)).filter(|&space| space != Space::Const)
+        Some(Space::Local)
     }
 }
 
 /// The module whose constant window holds `generic`.
 pub fn const_module(generic: u64) -> Option<usize> {
-    (space_of(generic) == Some(Space::Const)).then(|| ((generic - CONST_WINDOWS) >> 32) as usize)
+    (space_of(generic) == Some(Space::Const))
+        .then(|| ((generic + STRETCH / 2 - CONST_WINDOWS) / STRETCH) as usize)
 }
 
 pub fn of_function(module: usize, function: usize) -> u64 {

@@ -2,19 +2,22 @@
 
 use std::sync::atomic::AtomicU32;
 
+use kpipe_core::arch::Limits;
 use kpipe_ptx::Space;
 
-use super::{Sharing, View, address};
-use crate::program::Pc;
+use super::{Sharing, View, address, word_count};
+use crate::program::{Function, Pc};
 use crate::registers::LANES;
 
 /// The most local memory that a GPU gives a thread.
-pub const MAX_STACK_BYTES: u64 = 512 << 10;
+pub const MAX_STACK_BYTES: u64 = Limits::STACK_BYTES as u64;
 
 /// Smaller than other spaces' gap, so that the deepest stack still fits in 32-bit addresses.
 const GAP: u64 = 1 << 12;
 /// What a GPU's call spends on the return address, at the least.
 const FRAME_OVERHEAD_WORDS: usize = 4;
+/// A GPU keeps its stack pointer aligned to this.
+const GPU_FRAME_UNIT: u64 = 16;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Stack<'p> {
@@ -23,6 +26,8 @@ pub struct Stack<'p> {
     locals: Vec<Local<'p>>,
     /// Words in use, for each lane.
     top: usize,
+    /// At least as many bytes as a GPU spends on the same frames.
+    gpu_bytes: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,8 +36,9 @@ pub struct Frame {
     pub called_from: Pc,
     /// Where the frame starts. A recursive call keeps the function's outer registers here.
     pub first_word: usize,
-    pub saves_registers: bool,
+    pub recursive: bool,
     first_local: usize,
+    gpu_bytes_before: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,6 +46,7 @@ struct Local<'p> {
     start: u64,
     size: u64,
     first_word: usize,
+    gpu_bytes_before: u64,
     name: &'p str,
 }
 
@@ -53,53 +60,77 @@ impl<'p> Stack<'p> {
         self.top * LANES
     }
 
+    /// Whether it outgrows what any GPU has, or its space's addresses.
     pub fn overflows(&self) -> bool {
         self.top as u64 * 4 > MAX_STACK_BYTES
+            || address::space_of(self.next_address()) != Some(Space::Local)
     }
 
-    pub fn push_frame(&mut self, function: usize, called_from: Pc, saved_words: usize) {
-        let (first_word, first_local) = (self.top, self.locals.len());
-        let overhead = if self.frames.is_empty() {
-            0
-        } else {
-            FRAME_OVERHEAD_WORDS
-        };
+    pub fn gpu_bytes(&self) -> u64 {
+        self.gpu_bytes
+    }
+
+    pub fn is_recursive(&self) -> bool {
+        self.frames.iter().rev().any(|frame| frame.recursive)
+    }
+
+    /// Starts a call of function number `index`, with room for its variables.
+    pub fn push_frame(&mut self, index: usize, function: &'p Function, called_from: Pc) {
+        let recursive = self
+            .frames
+            .iter()
+            .rev()
+            .any(|frame| frame.function == index);
+        let is_kernel = self.frames.is_empty();
         self.frames.push(Frame {
-            function,
+            function: index,
             called_from,
-            first_word,
-            saves_registers: saved_words > 0,
-            first_local,
+            first_word: self.top,
+            recursive,
+            first_local: self.locals.len(),
+            gpu_bytes_before: self.gpu_bytes,
         });
-        self.top += saved_words + overhead;
+        if recursive {
+            self.top += 2 * function.slots.all().count();
+        }
+        if !is_kernel {
+            self.top += FRAME_OVERHEAD_WORDS;
+            // A GPU's callee saves at most every register that it uses.
+            let bytes = FRAME_OVERHEAD_WORDS as u64 * 4 + function.register_bytes;
+            self.gpu_bytes += bytes.next_multiple_of(GPU_FRAME_UNIT);
+        }
+        for variable in &function.frame {
+            self.push_local(&variable.name, variable.size, variable.align);
+        }
     }
 
     pub fn pop_frame(&mut self) -> Option<Frame> {
         let frame = self.frames.pop()?;
         self.locals.truncate(frame.first_local);
         self.top = frame.first_word;
+        self.gpu_bytes = frame.gpu_bytes_before;
         Some(frame)
     }
 
     /// Adds a variable to the top frame, and gives its generic address.
-    pub fn push_local(&mut self, name: &'p str, size: u64) -> u64 {
-        let start = self.next_address();
+    pub fn push_local(&mut self, name: &'p str, size: u64, align: u32) -> u64 {
+        let start = self.next_address().next_multiple_of(align.into());
         let size = size.min(MAX_STACK_BYTES + 1);
         self.locals.push(Local {
             start,
             size,
             first_word: self.top,
+            gpu_bytes_before: self.gpu_bytes,
             name,
         });
-        self.top += size.div_ceil(4).max(1) as usize;
+        self.top += word_count(start, size).max(1);
+        self.gpu_bytes += size.next_multiple_of(GPU_FRAME_UNIT);
         start
     }
 
     pub fn next_address(&self) -> u64 {
-        let after = |last: &Local| (last.start + last.size).next_multiple_of(GAP) + GAP;
-        self.locals
-            .last()
-            .map_or(address::first(Space::Local, 0), after)
+        let last = self.locals.last();
+        last.map_or(address::first_local(), |last| last.start + last.size + GAP)
     }
 
     /// Drops the variables from an earlier [`Self::next_address`] on, if the top frame keeps its first
@@ -109,6 +140,7 @@ impl<'p> Stack<'p> {
         let valid = kept >= self.first_local(0) + declared;
         if valid && let Some(dropped) = self.locals.get(kept) {
             self.top = dropped.first_word;
+            self.gpu_bytes = dropped.gpu_bytes_before;
             self.locals.truncate(kept);
         }
         valid

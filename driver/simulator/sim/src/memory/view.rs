@@ -25,6 +25,12 @@ impl View<'_> {
             .is_some_and(|last| address.wrapping_sub(self.start) <= last)
     }
 
+    /// What the methods below take for `address`: its distance from the start of the first word.
+    #[inline(always)]
+    pub fn offset(&self, address: u64) -> u64 {
+        address.wrapping_sub(self.start & !3)
+    }
+
     pub fn describe(&self, address: u64) -> String {
         let offset = address.wrapping_sub(self.start) as i64;
         format!(

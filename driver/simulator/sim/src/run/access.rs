@@ -6,7 +6,7 @@ use multiversion::multiversion;
 
 use super::context::{Context, Memory};
 use crate::fault::Trapped;
-use crate::memory::{Sharing, View, lock};
+use crate::memory::{Sharing, View, address, lock};
 use crate::observe::{Access, Event, Stored};
 use crate::registers::{
     Bank, LANES, Lane, Registers, Slot, Source, first_lane, lanes, lanes_where, row,
@@ -29,7 +29,10 @@ impl Address {
     pub fn resolve(&self, registers: &Registers) -> [u64; LANES] {
         if self.narrow {
             let bases = registers.read::<u32>(self.base);
-            row(|lane| u64::from(bases[lane].wrapping_add(self.offset as u32)) + self.window)
+            row(|lane| {
+                self.window
+                    .wrapping_add(address::widen(bases[lane].wrapping_add(self.offset as u32)))
+            })
         } else {
             let (bases, offset) = (
                 registers.read::<u64>(self.base),
@@ -60,14 +63,16 @@ impl<'a> Run<'a> {
     ) -> Trapped<Self> {
         let leader = first_lane(pending);
         let view = memory.view(access, addresses[leader], leader)?;
-        let (last, misalignment) = (
-            view.size - u64::from(access.bytes),
-            u64::from(access.bytes - 1),
-        );
-        let mut offsets = row(|lane| addresses[lane].wrapping_sub(view.start));
-        // Has its top bit set for an offset that is negative, too large or misaligned.
+        let first = view.offset(view.start);
+        let last = first + view.size - u64::from(access.bytes);
+        let misalignment = u64::from(access.bytes - 1);
+        let origin = view.start - first;
+        let mut offsets = row(|lane| addresses[lane].wrapping_sub(origin));
+        // Has its top bit set for an offset that is too small, too large or misaligned.
         let flaw = |offset: u64| {
-            offset | last.wrapping_sub(offset) | (offset & misalignment).wrapping_neg()
+            offset.wrapping_sub(first)
+                | last.wrapping_sub(offset)
+                | (offset.wrapping_add(origin) & misalignment).wrapping_neg()
         };
         let mut lanes = pending;
         if offsets
@@ -119,7 +124,7 @@ pub fn load<T: Lane>(
                 context.registers.write(
                     slot,
                     mask,
-                    &[view.load::<T>(addresses[0] - view.start + skip, 0); LANES],
+                    &[view.load::<T>(view.offset(addresses[0]) + skip, 0); LANES],
                 );
             }
             return Ok(());

@@ -4,17 +4,17 @@ use std::rc::Rc;
 use std::sync::atomic::AtomicU32;
 
 use super::context::Journal;
-use super::launch::{Launch, coordinates, volume};
+use super::launch::{Prepared, coordinates, volume};
 use super::sync::{Arrival, BARRIERS};
 use super::warp::Warp;
-use crate::fault::{Fault, Trap, code};
+use crate::fault::{Code, Failure, Trap};
 use crate::memory::Stack;
 use crate::observe::{Event, Observer};
 use crate::registers::LANES;
 
 /// Made once for each host thread, and reused from block to block.
 pub struct Block<'l> {
-    launch: &'l Launch<'l>,
+    launch: &'l Prepared<'l>,
     index: u64,
     warps: Vec<Warp<'l>>,
     /// How many warps have not exited.
@@ -27,7 +27,7 @@ pub struct Block<'l> {
 }
 
 impl<'l> Block<'l> {
-    pub fn new(launch: &'l Launch<'l>) -> Self {
+    pub fn new(launch: &'l Prepared<'l>) -> Self {
         let warps = (volume(launch.shape.block) as usize).div_ceil(LANES);
         Self {
             launch,
@@ -52,7 +52,7 @@ impl<'l> Block<'l> {
         step_limit: u64,
         observer: Option<&'l dyn Observer>,
         abandoned: impl Fn() -> bool,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Failure> {
         self.index = index;
         let place = coordinates(index, self.launch.shape.grid);
         self.journal = Journal {
@@ -86,7 +86,7 @@ impl<'l> Block<'l> {
         }
         if self.journal.steps >= step_limit {
             let message = format!("still running after the block's limit of {step_limit} steps");
-            let trap = Trap::new(code::STEP_LIMIT, warp.point_at_next(), message);
+            let trap = Trap::new(Code::StepLimit, warp.point_at_next(), message);
             return Err(trap.help("if the kernel does end, raise the limit with `--step-limit`"));
         }
         warp.take_turn(&self.shared, &mut self.journal, step_limit)?;
@@ -132,7 +132,7 @@ impl<'l> Block<'l> {
     }
 
     /// Blames a warp that is stuck within itself, if there is one: the others only wait for it.
-    fn deadlock(&mut self) -> Fault {
+    fn deadlock(&mut self) -> Failure {
         if let Some((warp, trap)) = self
             .warps
             .iter_mut()
@@ -157,19 +157,19 @@ impl<'l> Block<'l> {
             "a barrier can't complete: {}",
             progress.collect::<Vec<_>>().join(", and ")
         );
-        let trap = Trap::new(code::BARRIER, lane, message);
+        let trap = Trap::new(Code::Barrier, lane, message);
         self.fault(
             warp,
             *trap.help("every thread that a barrier counts must reach that barrier"),
         )
     }
 
-    fn fault(&self, warp: usize, trap: Trap) -> Fault {
+    fn fault(&self, warp: usize, trap: Trap) -> Failure {
         let (thread, at) = (
             (warp * LANES + trap.lane) as u64,
             self.launch.program.origins[self.warps[warp].pc],
         );
-        Fault {
+        Failure {
             help: trap.help,
             ..self
                 .launch

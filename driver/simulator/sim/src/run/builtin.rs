@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::context::{Context, Memory};
 use super::printf::{self, Arguments, MAX_OUTPUT_BYTES};
-use crate::fault::{Trap, Trapped, code};
+use crate::fault::{Code, Trap, Trapped};
 use crate::observe::{Access, AccessKind, Event};
 use crate::program::Call;
 use crate::registers::lanes;
@@ -63,7 +63,7 @@ impl Builtin {
                         text(1)?,
                         text(3)?
                     );
-                    return Err(Trap::new(code::ASSERT, lane, message));
+                    return Err(Trap::new(Code::Assert, lane, message));
                 }
                 Self::Malloc => heap
                     .and_then(|heap| heap.allocate(argument(0)))
@@ -84,7 +84,7 @@ impl Builtin {
                         "`free` of {:#x}, which is already freed or not from `malloc`",
                         argument(0)
                     );
-                    return Err(Trap::new(code::BAD_FREE, lane, message));
+                    return Err(Trap::new(Code::BadFree, lane, message));
                 }
             };
             if let Some(span) = call.results.first() {
@@ -133,7 +133,7 @@ impl Reader<'_, '_> {
         };
         let (view, mut value) = (self.memory.view(access, address, self.lane)?, [0; 8]);
         view.read_bytes(
-            address - view.start,
+            view.offset(address),
             self.lane,
             &mut value[..bytes as usize],
         );
@@ -161,6 +161,6 @@ impl Arguments for Reader<'_, '_> {
     }
 
     fn error(&self, message: String) -> Box<Trap> {
-        Trap::new(code::PRINTF, self.lane, message)
+        Trap::new(Code::Printf, self.lane, message)
     }
 }

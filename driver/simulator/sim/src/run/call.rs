@@ -11,10 +11,10 @@ use kpipe_ptx::Space;
 use super::context::Journal;
 use super::paths::Path;
 use super::warp::Warp;
-use crate::fault::{Trap, Trapped, code};
+use crate::fault::{Code, Trap, Trapped};
 use crate::memory::{Frame, MAX_STACK_BYTES, View, address};
-use crate::program::{Action, Call, Control, SlotRange, Span};
-use crate::registers::{Bank, LANES, Slot, Source, first_lane, lanes, lanes_where, row};
+use crate::program::{Action, Call, Control, Span};
+use crate::registers::{LANES, Slot, Source, first_lane, lanes, lanes_where, row};
 
 impl<'l> Warp<'l> {
     pub fn call(
@@ -46,32 +46,9 @@ impl<'l> Warp<'l> {
             return Ok(());
         };
 
-        let stack = Rc::make_mut(&mut path.stack);
-        let recursive = stack
-            .frames()
-            .iter()
-            .rev()
-            .any(|frame| frame.function == index);
-        stack.push_frame(
-            index,
-            path.pc,
-            if recursive {
-                all_slots(callee.slots).count() * 2
-            } else {
-                0
-            },
-        );
-        for variable in &callee.frame {
-            stack.push_local(&variable.name, variable.size);
-        }
-        self.grow_stack(&path)?;
-        if let Some(
-            frame @ Frame {
-                saves_registers: true,
-                ..
-            },
-        ) = path.stack.frames().last()
-        {
+        Rc::make_mut(&mut path.stack).push_frame(index, callee, path.pc);
+        self.grow_stack(&path, path.stack.is_recursive())?;
+        if let Some(frame) = path.stack.frames().last().filter(|frame| frame.recursive) {
             self.save_registers(frame, path.mask);
         }
         let (from, to) = (
@@ -85,9 +62,10 @@ impl<'l> Warp<'l> {
 
     fn callee(&self, call: &Call, target: u64, lane: usize) -> Trapped<usize> {
         let program = self.launch.program;
-        let bad_call = |message: String| Err(Trap::new(code::BAD_CALL, lane, message));
-        let is_callable =
-            |index: &usize| self.launch.reachable.contains(index) && *index != self.launch.kernel;
+        let bad_call = |message: String| Err(Trap::new(Code::BadCall, lane, message));
+        let is_callable = |index: &usize| {
+            self.launch.kernel.reachable.contains(index) && *index != self.launch.kernel.function
+        };
         let Some(index) = address::function_at(program.id, target).filter(is_callable) else {
             return bad_call(format!(
                 "call through {target:#x}, which is not the address of a device function"
@@ -139,7 +117,7 @@ impl<'l> Warp<'l> {
                 path.mask,
             );
         }
-        if frame.saves_registers {
+        if frame.recursive {
             self.restore_registers(&frame, path.mask);
         }
         Rc::make_mut(&mut path.stack).pop_frame();
@@ -151,8 +129,10 @@ impl<'l> Warp<'l> {
 
     fn save_registers(&mut self, frame: &Frame, mask: u32) {
         let rows = self.local[frame.first_word * LANES..].chunks(2 * LANES);
-        for ((bank, slot), words) in
-            all_slots(self.launch.program.functions[frame.function].slots).zip(rows)
+        for ((bank, slot), words) in self.launch.program.functions[frame.function]
+            .slots
+            .all()
+            .zip(rows)
         {
             let bits = self.registers.read_bits(bank, Source::Slot(slot));
             for lane in lanes(mask) {
@@ -164,8 +144,10 @@ impl<'l> Warp<'l> {
 
     fn restore_registers(&mut self, frame: &Frame, mask: u32) {
         let rows = self.local[frame.first_word * LANES..].chunks(2 * LANES);
-        for ((bank, slot), words) in
-            all_slots(self.launch.program.functions[frame.function].slots).zip(rows)
+        for ((bank, slot), words) in self.launch.program.functions[frame.function]
+            .slots
+            .all()
+            .zip(rows)
         {
             let bits = row(|lane| {
                 u64::from(words[lane].load(Relaxed))
@@ -175,16 +157,23 @@ impl<'l> Warp<'l> {
         }
     }
 
-    fn grow_stack(&mut self, path: &Path) -> Trapped {
-        if path.stack.overflows() {
+    /// A GPU's driver makes room for any stack whose size it can tell, and gives an `unbounded` one what
+    /// the launch asks for.
+    fn grow_stack(&mut self, path: &Path, unbounded: bool) -> Trapped {
+        let given = self.launch.request.stack_bytes.map(u64::from);
+        let outgrown = match given {
+            Some(bytes) if unbounded && path.stack.gpu_bytes() > bytes => Some(bytes),
+            _ => path.stack.overflows().then_some(MAX_STACK_BYTES),
+        };
+        if let Some(bytes) = outgrown {
             let depth = path.stack.frames().len() - 1;
-            let message =
-                format!("the stack outgrows its {MAX_STACK_BYTES} bytes, {depth} calls deep");
-            return Err(Trap::new(
-                code::STACK_OVERFLOW,
-                first_lane(path.mask),
-                message,
-            ));
+            let message = format!("the stack outgrows its {bytes} bytes, {depth} calls deep");
+            let trap = Trap::new(Code::StackOverflow, first_lane(path.mask), message);
+            return Err(if bytes < MAX_STACK_BYTES {
+                trap.help("if the recursion does end, give the launch a larger `stack`")
+            } else {
+                trap
+            });
         }
         self.local.resize_with(
             path.stack.warp_words().max(self.local.len()),
@@ -194,11 +183,17 @@ impl<'l> Warp<'l> {
     }
 
     /// Every lane gets as much as the greediest, so that they keep one stack layout and stay together.
-    pub fn alloca(&mut self, result: Slot, size: Source, mut path: Path<'l>) -> Trapped {
+    pub fn alloca(
+        &mut self,
+        result: Slot,
+        size: Source,
+        align: u32,
+        mut path: Path<'l>,
+    ) -> Trapped {
         let sizes = self.registers.read::<u64>(size);
         let size = lanes(path.mask).map(|lane| sizes[lane]).max().unwrap_or(0);
-        let generic = Rc::make_mut(&mut path.stack).push_local("memory from `alloca`", size);
-        self.grow_stack(&path)?;
+        let generic = Rc::make_mut(&mut path.stack).push_local("memory from `alloca`", size, align);
+        self.grow_stack(&path, true)?;
         self.registers.write(
             result,
             path.mask,
@@ -234,7 +229,7 @@ impl<'l> Warp<'l> {
                 "`stackrestore` of {:#x}, which no `stacksave` of this call gave",
                 marks[lane]
             );
-            return Err(Trap::new(code::OUT_OF_BOUNDS, lane, message));
+            return Err(Trap::new(Code::OutOfBounds, lane, message));
         }
         self.paths.insert(Path {
             mask: path.mask & !others,
@@ -243,13 +238,6 @@ impl<'l> Warp<'l> {
         });
         Ok(())
     }
-}
-
-/// The registers that a recursive call saves, each in two words.
-fn all_slots(slots: SlotRange) -> impl Iterator<Item = (Bank, Slot)> {
-    Bank::ALL
-        .into_iter()
-        .flat_map(move |bank| (slots.start[bank]..slots.end[bank]).map(move |slot| (bank, slot)))
 }
 
 /// Spans start on a word, and are padded to one.

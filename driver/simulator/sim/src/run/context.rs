@@ -4,9 +4,9 @@ use std::sync::atomic::AtomicU32;
 
 use kpipe_ptx::Space;
 
-use super::launch::Launch;
+use super::launch::Prepared;
 use super::paths::Polls;
-use crate::fault::{Trap, Trapped, code};
+use crate::fault::{Code, Trap, Trapped};
 use crate::memory::{Stack, View, address};
 use crate::observe::{Access, AccessKind, BlockObserver, Event};
 use crate::program::{Pc, Program};
@@ -49,7 +49,7 @@ impl Context<'_, '_> {
 /// All the memory that some lanes of one warp can address.
 #[derive(Clone, Copy)]
 pub struct Memory<'a, 'l> {
-    pub launch: &'l Launch<'l>,
+    pub launch: &'l Prepared<'l>,
     pub shared: &'a [AtomicU32],
     pub local: &'a [AtomicU32],
     pub stack: &'a Stack<'l>,
@@ -67,7 +67,7 @@ impl<'a, 'l: 'a> Memory<'a, 'l> {
                 .program
                 .constants
                 .nearest(generic, &launch.program.constant_words),
-            Space::Param => launch.params.nearest(generic, &launch.param_words),
+            Space::Param => launch.kernel.params.nearest(generic, &launch.param_words),
             Space::Reg => None,
         };
         Some((space, view?))
@@ -104,19 +104,19 @@ impl<'a, 'l: 'a> Memory<'a, 'l> {
             let place = view.describe(generic);
             return if !allows(access, space) {
                 Trap::new(
-                    code::WRONG_SPACE,
+                    Code::WrongSpace,
                     lane,
                     format!("{what} at {place}: {space} memory allows no {verb}"),
                 )
             } else if !view.holds(generic, bytes.into()) {
                 Trap::new(
-                    code::OUT_OF_BOUNDS,
+                    Code::OutOfBounds,
                     lane,
                     format!("out-of-bounds {what} at {place}"),
                 )
             } else {
                 Trap::new(
-                    code::MISALIGNED,
+                    Code::Misaligned,
                     lane,
                     format!("misaligned {what} at {place}"),
                 )
@@ -130,20 +130,27 @@ impl<'a, 'l: 'a> Memory<'a, 'l> {
                 .space
                 .map_or(0, |space| address::window(space, module)),
         );
-        let unconverted =
-            address::small_space_of(written).map(|space| written + address::window(space, module));
-        let meant = [Some(written), unconverted, Some(generic)]
+        let mut candidates = vec![written];
+        // A small number is more likely null than the first variable of its space.
+        if written >= address::RESERVED_SHARED_BYTES
+            || access.space.is_some_and(|space| space != Space::Global)
+        {
+            let spaces = [Space::Shared, Space::Local, Space::Const];
+            candidates
+                .extend(spaces.map(|space| written.wrapping_add(address::window(space, module))));
+        }
+        let meant = candidates
             .into_iter()
-            .flatten()
+            .chain([generic])
             .find_map(|candidate| {
-                self.nearest(candidate)
-                    .filter(|(_, view)| view.holds(candidate, 1))
-                    .map(|found| (candidate, found))
+                let (space, view) = self.nearest(candidate)?;
+                view.holds(candidate, 1)
+                    .then_some((candidate, (space, view)))
             });
         let through = access.space.map_or("generic", Space::name);
         match meant {
             Some((candidate, (space, view))) => {
-                let form = if Some(candidate) == unconverted || space == Space::Global {
+                let form = if candidate != written || space == Space::Global {
                     space.name()
                 } else {
                     "generic"
@@ -152,11 +159,11 @@ impl<'a, 'l: 'a> Memory<'a, 'l> {
                     "{through} {what} through a {form} address, at {}",
                     view.describe(candidate)
                 );
-                Trap::new(code::WRONG_SPACE, lane, message)
+                Trap::new(Code::WrongSpace, lane, message)
                     .help("a pointer can be used only in the state space that it points into")
             }
             None if written < address::GAP => Trap::new(
-                code::OUT_OF_BOUNDS,
+                Code::OutOfBounds,
                 lane,
                 format!("{what} at offset {written} from a null pointer"),
             ),
@@ -164,7 +171,7 @@ impl<'a, 'l: 'a> Memory<'a, 'l> {
                 let message = format!(
                     "out-of-bounds {what} at {through} address {written:#x}, in no live buffer or variable"
                 );
-                Trap::new(code::OUT_OF_BOUNDS, lane, message)
+                Trap::new(Code::OutOfBounds, lane, message)
             }
         }
     }

@@ -1,29 +1,26 @@
 //! Checks a launch as a GPU's driver would, and gathers what all of its blocks share.
 
-use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 
-use crate::LaunchShape;
-use crate::fault::{Fault, code};
-use crate::memory::address::MAX_SHARED_BYTES;
+use kpipe_core::arch::Limits;
+
+use crate::fault::{Code, Failure, Place};
+
 use crate::memory::{Globals, MAX_STACK_BYTES, Segment, Stack, address};
 use crate::observe::Origin;
-use crate::program::Program;
+use crate::program::{Kernel, Program};
+use crate::{Launch, LaunchShape};
 
 const MAX_PARAM_BYTES: u64 = 32_764;
-const MAX_THREADS: u64 = 1024;
-const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
-const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 
-pub struct Launch<'a> {
+/// A launch that has been found valid.
+pub struct Prepared<'a> {
+    pub request: &'a Launch<'a>,
     pub program: &'a Program,
     pub globals: &'a Globals,
     pub shape: LaunchShape,
-    pub kernel: usize,
-    /// The kernel, and every function that it may call.
-    pub reachable: BTreeSet<usize>,
+    pub kernel: &'a Kernel,
     pub shared: Segment,
-    pub params: Segment,
     pub param_words: Vec<AtomicU32>,
     /// What every thread starts with.
     pub stack: Stack<'a>,
@@ -31,91 +28,61 @@ pub struct Launch<'a> {
     pub printed: AtomicUsize,
 }
 
-impl<'a> Launch<'a> {
+impl<'a> Prepared<'a> {
     pub fn new(
         program: &'a Program,
         globals: &'a Globals,
-        entry: &str,
-        shape: LaunchShape,
-        arguments: &[Vec<u8>],
-    ) -> Result<Self, Fault> {
+        request: &'a Launch<'a>,
+    ) -> Result<Self, Failure> {
         let invalid = |problem: String| {
-            Fault::new(code::INVALID_LAUNCH, format!("kernel `{entry}` {problem}"))
+            Failure::new(
+                Code::InvalidLaunch,
+                format!("kernel `{}` {problem}", request.entry),
+            )
         };
-        let mut functions = program.syntax.functions.iter().enumerate();
-        let (kernel, syntax) = functions
-            .find(|(_, function)| {
-                function.is_entry && function.body.is_some() && function.name == entry
-            })
-            .ok_or_else(|| invalid("is not in this module".to_owned()))?;
-        check_shape(syntax, &shape).map_err(invalid)?;
-        let (params, param_words) = pack_params(syntax, arguments).map_err(invalid)?;
+        let kernel = program.kernel(request.entry)?;
+        let syntax = &program.syntax.functions[kernel.function];
+        check_shape(syntax, &request.shape).map_err(invalid)?;
+        let param_words = pack_params(syntax, &kernel.params, request.params).map_err(invalid)?;
+        let shared = shared_layout(kernel, request.shape.dynamic_shared).map_err(invalid)?;
 
-        let reachable = reachable(program, kernel);
-        if let Some(refusal) = reachable
-            .iter()
-            .find_map(|&index| program.functions[index].refusal.as_ref())
-        {
-            return Err(refusal.clone());
-        }
-        let shared = shared_layout(program, &reachable, shape.dynamic_shared);
-        if shared.bytes() > MAX_SHARED_BYTES {
-            let bytes = shared.bytes();
-            return Err(invalid(format!(
-                "needs {bytes} bytes of shared memory; the limit is {MAX_SHARED_BYTES}"
-            )));
-        }
         let mut stack = Stack::default();
-        stack.push_frame(kernel, 0, 0);
-        for variable in &program.functions[kernel].frame {
-            stack.push_local(&variable.name, variable.size);
-        }
+        stack.push_frame(kernel.function, &program.functions[kernel.function], 0);
         if stack.overflows() {
             return Err(invalid(format!(
                 "needs more than the {MAX_STACK_BYTES} bytes of local memory a thread has"
             )));
         }
-        let printed = AtomicUsize::new(0);
         Ok(Self {
+            request,
             program,
             globals,
-            shape,
+            shape: request.shape,
             kernel,
-            reachable,
             shared,
-            params,
             param_words,
             stack,
-            printed,
+            printed: AtomicUsize::new(0),
         })
     }
 
     /// A fault of one thread. Blocks and threads are numbered with x varying fastest.
-    pub fn fault(
-        &self,
-        code: &'static str,
-        block: u64,
-        thread: u64,
-        at: Origin,
-        message: &str,
-    ) -> Fault {
-        let kernel = &self.program.syntax.functions[self.kernel].name;
-        let (block, thread) = (self.block_name(block), self.thread_name(thread));
-        let message = format!("kernel `{kernel}`, block {block}, thread {thread}: {message}");
-        Fault {
+    pub fn fault(&self, code: Code, block: u64, thread: u64, at: Origin, message: &str) -> Failure {
+        Failure {
+            kernel: Some(self.request.entry.to_owned()),
+            block: Some(coordinates(block, self.shape.grid)),
+            thread: Some(coordinates(thread, self.shape.block)),
             site: Some(self.program.site(at)),
-            ..Fault::new(code, message)
+            ..Failure::new(code, message)
         }
     }
 
-    pub fn block_name(&self, block: u64) -> String {
-        let [x, y, z] = coordinates(block, self.shape.grid);
-        format!("({x}, {y}, {z})")
+    pub fn block_name(&self, block: u64) -> Place {
+        Place(coordinates(block, self.shape.grid))
     }
 
-    pub fn thread_name(&self, thread: u64) -> String {
-        let [x, y, z] = coordinates(thread, self.shape.block);
-        format!("({x}, {y}, {z})")
+    pub fn thread_name(&self, thread: u64) -> Place {
+        Place(coordinates(thread, self.shape.block))
     }
 }
 
@@ -133,7 +100,10 @@ pub fn coordinates(index: u64, [x, y, _]: [u32; 3]) -> [u32; 3] {
 
 fn check_shape(kernel: &kpipe_ptx::Function, shape: &LaunchShape) -> Result<(), String> {
     let LaunchShape { grid, block, .. } = *shape;
-    for (what, extents, limits) in [("grid", grid, MAX_GRID), ("block", block, MAX_BLOCK)] {
+    for (what, extents, limits) in [
+        ("grid", grid, Limits::GRID),
+        ("block", block, Limits::BLOCK),
+    ] {
         if extents
             .iter()
             .zip(limits)
@@ -146,18 +116,15 @@ fn check_shape(kernel: &kpipe_ptx::Function, shape: &LaunchShape) -> Result<(), 
     }
     let (threads, limit) = (
         volume(block),
-        kernel.maxntid.map_or(MAX_THREADS, volume).min(MAX_THREADS),
+        kernel
+            .maxntid
+            .map_or(Limits::BLOCK_THREADS.into(), volume)
+            .min(Limits::BLOCK_THREADS.into()),
     );
     if threads > limit {
         return Err(format!(
             "has {threads} threads in a block, but allows at most {limit}"
         ));
-    }
-    if kernel
-        .reqnctapercluster
-        .is_some_and(|cluster| volume(cluster) > 1)
-    {
-        return Err("needs clusters of blocks, which the simulator does not have".to_owned());
     }
     match kernel.reqntid {
         Some(required) if required != block => {
@@ -169,8 +136,9 @@ fn check_shape(kernel: &kpipe_ptx::Function, shape: &LaunchShape) -> Result<(), 
 
 fn pack_params(
     kernel: &kpipe_ptx::Function,
+    segment: &Segment,
     arguments: &[Vec<u8>],
-) -> Result<(Segment, Vec<AtomicU32>), String> {
+) -> Result<Vec<AtomicU32>, String> {
     if arguments.len() != kernel.params.len() {
         return Err(format!(
             "has {} parameters, but was given {}",
@@ -178,8 +146,7 @@ fn pack_params(
             arguments.len()
         ));
     }
-    let mut segment = Segment::default();
-    for (index, (param, argument)) in kernel.params.iter().zip(arguments).enumerate() {
+    for (param, argument) in kernel.params.iter().zip(arguments) {
         if argument.len() as u64 != param.size {
             return Err(format!(
                 "takes {} bytes for `{}`, but was given {}",
@@ -188,11 +155,6 @@ fn pack_params(
                 argument.len()
             ));
         }
-        segment.add(
-            format!("parameter `{}`", param.name),
-            address::kernel_param(index),
-            param.size,
-        );
     }
     if segment.bytes() > MAX_PARAM_BYTES {
         return Err(format!(
@@ -206,64 +168,30 @@ fn pack_params(
             view.write_bytes(0, 0, argument);
         }
     }
-    Ok((segment, words))
+    Ok(words)
 }
 
-fn reachable(program: &Program, kernel: usize) -> BTreeSet<usize> {
-    let (mut found, mut pending) = (BTreeSet::new(), vec![kernel]);
-    while let Some(index) = pending.pop() {
-        if found.insert(index) {
-            let uses = &program.functions[index].uses;
-            pending.extend(&uses.callees);
-            if uses.calls_indirectly {
-                pending.extend(
-                    program
-                        .address_taken
-                        .iter()
-                        .filter(|&&f| !program.syntax.functions[f].is_entry),
-                );
-            }
-        }
-    }
-    found
-}
-
-/// A variable's name without the function that compilers put before it.
-fn source_name(symbol: &str) -> String {
-    let demangled = cpp_demangle::Symbol::new(symbol)
-        .ok()
-        .and_then(|symbol| symbol.demangle().ok());
-    let name = demangled
-        .as_deref()
-        .filter(|_| symbol.starts_with("_Z"))
-        .unwrap_or(symbol);
-    let name = name
-        .rsplit_once("::")
-        .or_else(|| name.split_once("_$_"))
-        .map_or(name, |(_, last)| last);
-    name.to_owned()
-}
-
-fn shared_layout(program: &Program, reachable: &BTreeSet<usize>, dynamic_bytes: u32) -> Segment {
-    let mut segment = Segment::default();
+fn shared_layout(kernel: &Kernel, dynamic_bytes: u32) -> Result<Segment, String> {
+    let mut segment = kernel.static_shared.clone();
     segment.add(
         "dynamic shared memory".to_owned(),
-        address::dynamic_shared(),
+        kernel.dynamic_shared,
         dynamic_bytes.into(),
     );
-    let used: BTreeSet<_> = reachable
-        .iter()
-        .flat_map(|&index| &program.functions[index].uses.shared)
-        .collect();
-    for (start, size, name) in used
-        .into_iter()
-        .filter(|(start, ..)| *start != address::dynamic_shared())
-    {
+    // PTX also runs on GPUs later than its target, so the limit is the largest.
+    let (bytes, limit) = (segment.bytes(), Limits::MOST_SHARED_BYTES);
+    if bytes > limit.into() {
+        return Err(format!(
+            "needs {bytes} bytes of shared memory; the limit is {limit}"
+        ));
+    }
+    if kernel.uses_reserved_shared {
+        let name = "the shared memory that the system reserves".to_owned();
         segment.add(
-            format!("shared variable `{}`", source_name(name)),
-            *start,
-            *size,
+            name,
+            address::reserved_shared(),
+            address::RESERVED_SHARED_BYTES,
         );
     }
-    segment
+    Ok(segment)
 }

@@ -16,5 +16,5 @@ pub use access::{Address, Atomic, Change, load, store};
 pub use builtin::Builtin;
 pub use context::Context;
 pub use grid::run_grid;
-pub use launch::{Launch, volume};
+pub use launch::{Prepared, volume};
 pub use sync::BARRIERS;

@@ -4,6 +4,8 @@
 pub const MAX_OUTPUT_BYTES: usize = 32 << 20;
 /// Of a width or precision.
 const MAX_FIELD: usize = 1 << 15;
+/// A GPU ignores any more.
+const MAX_ARGUMENTS: u64 = 32;
 
 pub trait Arguments {
     type Error;
@@ -27,6 +29,11 @@ pub fn format<A: Arguments>(
         if *first != b'%' || eat(&mut format, b"%") {
             output.push(*first);
             continue;
+        }
+        if converted == MAX_ARGUMENTS {
+            return Err(arguments.error(format!(
+                "`printf` takes at most {MAX_ARGUMENTS} arguments on a GPU"
+            )));
         }
         let spec = Spec::parse(&mut format, arguments)?;
         let Some((prefix, body, pads_with_zeros)) = spec.convert(arguments)? else {
@@ -99,6 +106,11 @@ impl<'t> Spec<'t> {
         };
         let flags = take_while(text, |byte| b"-+ #0".contains(byte));
         let width = number(text)?;
+        if text.starts_with(b".*") {
+            return Err(
+                arguments.error("`printf` on a GPU takes no `*` for a precision".to_owned())
+            );
+        }
         let precision = if eat(text, b".") {
             usize::try_from(number(text)?).ok()
         } else {
@@ -331,6 +343,13 @@ mod tests {
         assert_eq!(
             printed("%2v4d", &[]).unwrap_err(),
             "`printf` has no conversion `%2v`"
+        );
+        assert!(printed("%.*s", &[3, 1]).unwrap_err().contains("`*`"));
+        assert_eq!(printed(&"%d".repeat(32), &[7; 32]).unwrap(), "7".repeat(32));
+        assert!(
+            printed(&"%d".repeat(33), &[7; 33])
+                .unwrap_err()
+                .contains("at most 32")
         );
     }
 

@@ -3,7 +3,7 @@
 use super::context::Journal;
 use super::paths::{Path, State};
 use super::warp::Warp;
-use crate::fault::{Trap, Trapped, code};
+use crate::fault::{Code, Trap, Trapped};
 use crate::observe::Event;
 use crate::program::{Action, Barrier, Control, Exchange, Pc, Program, WarpSync};
 use crate::registers::{LANES, Registers, first_lane, lanes, lanes_where, row};
@@ -30,7 +30,7 @@ impl Arrival {
                 "barrier {} is for {later} threads here, but for {earlier} elsewhere",
                 self.barrier
             );
-            return Err(Trap::new(code::BARRIER, first_lane(lanes), message));
+            return Err(Trap::new(Code::Barrier, first_lane(lanes), message));
         }
         let (warps, voters, ayes) = (
             self.warps + next.warps,
@@ -105,7 +105,7 @@ impl<'l> Warp<'l> {
                 "lane {lane} runs `{}`, but is not in its mask {:#010x}",
                 sync.mnemonic, members[lane]
             );
-            return Err(Trap::new(code::SYNC_MASK, lane, message)
+            return Err(Trap::new(Code::SyncMask, lane, message)
                 .help("the mask must name every lane that takes part"));
         }
         self.paths.insert(Path {
@@ -200,7 +200,7 @@ impl<'l> Warp<'l> {
             }
             if id >= BARRIERS {
                 return Err(Trap::new(
-                    code::BARRIER,
+                    Code::Barrier,
                     lane,
                     format!("there is no barrier {id}; a block has {BARRIERS}"),
                 ));
@@ -214,7 +214,7 @@ impl<'l> Warp<'l> {
                 let message = format!(
                     "barrier {id} is for {count} threads, which is not a positive multiple of 32"
                 );
-                return Err(Trap::new(code::BARRIER, lane, message));
+                return Err(Trap::new(Code::Barrier, lane, message));
             }
             let votes = barrier
                 .reduction
@@ -313,7 +313,7 @@ impl<'l> Warp<'l> {
                 sync.mnemonic
             );
             self.pc = path.pc;
-            let trap = Trap::new(code::SYNC_MASK, lane, message);
+            let trap = Trap::new(Code::SyncMask, lane, message);
             return Some(trap.help("name in the mask only the lanes that run this instruction"));
         }
         let path = self
@@ -322,6 +322,6 @@ impl<'l> Warp<'l> {
             .find(|path| path.state == State::AtBarrier)?;
         self.pc = path.pc;
         let message = "a barrier can't complete: the threads of this warp wait at barriers of different numbers";
-        Some(Trap::new(code::BARRIER, first_lane(path.mask), message))
+        Some(Trap::new(Code::Barrier, first_lane(path.mask), message))
     }
 }

@@ -4,10 +4,10 @@ use std::rc::Rc;
 use std::sync::atomic::AtomicU32;
 
 use super::context::{Context, Journal, Memory};
-use super::launch::{Launch, coordinates, volume};
+use super::launch::{Prepared, coordinates, volume};
 use super::paths::{Path, Paths, Polls, State};
 use super::sync;
-use crate::fault::{Trap, Trapped, code};
+use crate::fault::{Code, Trap, Trapped};
 use crate::memory::{Stack, zeroed_words};
 use crate::observe::Event;
 use crate::program::{Action, Control, Pc};
@@ -17,7 +17,7 @@ use crate::registers::{LANES, Registers, Slot, Source, first_lane, fixed, lanes,
 const TURN_STEPS: u64 = 1 << 16;
 
 pub struct Warp<'l> {
-    pub launch: &'l Launch<'l>,
+    pub launch: &'l Prepared<'l>,
     pub index: usize,
     /// The lanes that exist: a block's last warp may be partial.
     present: u32,
@@ -44,9 +44,10 @@ enum Stop<'l> {
 }
 
 impl<'l> Warp<'l> {
-    pub fn new(launch: &'l Launch<'l>, index: usize) -> Self {
+    pub fn new(launch: &'l Prepared<'l>, index: usize) -> Self {
         let (shape, thread) = (launch.shape, |lane| (index * LANES + lane) as u64);
-        let mut registers = Registers::new(launch.program.functions[launch.kernel].slots.end);
+        let mut registers =
+            Registers::new(launch.program.functions[launch.kernel.function].slots.end);
         let mut set = |slot: Slot, value: &dyn Fn(usize) -> u32| {
             registers.write(slot, !0, &std::array::from_fn(value))
         };
@@ -81,6 +82,7 @@ impl<'l> Warp<'l> {
         let functions = &self.launch.program.functions;
         for slots in self
             .launch
+            .kernel
             .reachable
             .iter()
             .map(|&function| functions[function].slots)
@@ -96,7 +98,9 @@ impl<'l> Warp<'l> {
         self.live = self.present;
         self.polls = Polls::default();
         self.paths.clear();
-        let pc = functions[self.launch.kernel].start.unwrap_or_default();
+        let pc = functions[self.launch.kernel.function]
+            .start
+            .unwrap_or_default();
         self.paths.insert(Path {
             mask: self.live,
             pc,
@@ -209,7 +213,7 @@ impl<'l> Warp<'l> {
                     let (index, count) = (indices[lane], targets.len());
                     let missing = || {
                         Trap::new(
-                            code::BAD_BRANCH,
+                            Code::BadBranch,
                             lane,
                             format!("`brx.idx` takes target {index} of {count}"),
                         )
@@ -236,7 +240,11 @@ impl<'l> Warp<'l> {
                 state: State::AtBarrier,
                 ..path
             }),
-            Control::Alloca { address, size } => self.alloca(*address, *size, path)?,
+            Control::Alloca {
+                address,
+                size,
+                align,
+            } => self.alloca(*address, *size, *align, path)?,
             Control::StackSave(slot) => self.save_stack(*slot, path),
             Control::StackRestore(mark) => self.restore_stack(*mark, path)?,
         }

@@ -1,48 +1,53 @@
 //! Loads a module: places its variables, sets their first values and decodes its functions.
 
+mod kernel;
+mod shared;
+
 use std::collections::{BTreeSet, HashMap};
 
 use kpipe_ptx::{Constant, Linkage, Module, Space, Type, Variable};
 
-use crate::decode::{self, Code, Symbols};
-use crate::fault::{Fault, code};
+use crate::decode::{self, Ops, Owner, Symbols};
+use crate::fault::{Code, Failure};
 use crate::memory::{Globals, Segment, View, address};
-use crate::program::{Function, Placed, Program};
+use crate::program::{Function, Placed, Program, Target};
 use crate::registers::fixed;
 use crate::run::Builtin;
 
-pub fn load(ptx: &str, id: usize, globals: &mut Globals) -> Result<Program, Fault> {
+pub fn load(ptx: &str, id: usize, globals: &mut Globals) -> Result<Program, Failure> {
     let syntax = kpipe_ptx::parse(ptx)
-        .map_err(|error| Fault::new(code::INVALID_PTX, format!("PTX {error}")))?;
+        .map_err(|error| Failure::new(Code::InvalidPtx, format!("PTX {error}")))?;
     if syntax.address_size != 64 {
-        return Err(Fault::new(
-            code::UNSUPPORTED,
+        return Err(Failure::new(
+            Code::Unsupported,
             "the simulator runs only PTX that has `.address_size 64`",
         ));
     }
-    if id >= address::MAX_MODULES {
-        return Err(Fault::new(
-            code::OUT_OF_MEMORY,
-            format!("the simulator holds at most {id} modules"),
-        ));
-    }
-
     let mut placer = Placer::new(id, globals);
+    let loaded = place_and_decode(syntax, &mut placer);
+    if loaded.is_err() {
+        for variable in placer.global_variables {
+            placer.globals.release(variable);
+        }
+    }
+    loaded
+}
+
+fn place_and_decode(syntax: Module, placer: &mut Placer) -> Result<Program, Failure> {
+    let id = placer.module;
     let mut symbols = Symbols {
         module: id,
+        target: Target::of(&syntax),
         functions: function_indices(&syntax),
         ..Symbols::default()
     };
     for (owner, variable) in static_variables(&syntax) {
-        let Some(placed) = placer.place(variable)? else {
-            continue;
-        };
-        match owner {
-            None => symbols.variables.insert(variable.name.clone(), placed),
-            Some(owner) => symbols.scoped_variables.insert(owner, placed),
-        };
+        if let Some(placed) = placer.place(variable)? {
+            symbols.define(owner, variable, placed);
+        }
     }
-    let constants = placer.constants;
+    shared::place(&syntax, &mut symbols);
+    let constants = std::mem::take(&mut placer.constants);
     let constant_words = constants.new_storage();
 
     let mut address_taken = BTreeSet::new();
@@ -53,14 +58,14 @@ pub fn load(ptx: &str, id: usize, globals: &mut Globals) -> Result<Program, Faul
         };
         let view = placed.and_then(|placed| match placed.space {
             Space::Const => constants.nearest(placed.generic, &constant_words),
-            _ => globals.nearest(placed.generic),
+            _ => placer.globals.nearest(placed.generic),
         });
         if let Some(view) = view {
             initialize(variable, &view, &symbols, &mut address_taken)?;
         }
     }
 
-    let (functions, Code { ops, origins }) = decode_functions(&syntax, &symbols);
+    let (functions, Ops { ops, origins }) = decode_functions(&syntax, &symbols);
     address_taken.extend(
         functions
             .iter()
@@ -70,17 +75,19 @@ pub fn load(ptx: &str, id: usize, globals: &mut Globals) -> Result<Program, Faul
         .iter()
         .any(|function| matches!(function.builtin, Some(Builtin::Malloc)))
     {
-        globals.create_heap()?;
+        placer.globals.create_heap()?;
     }
-    let variables = symbols.variables;
+    let kernels = kernel::describe_all(&syntax, &symbols, &functions, &address_taken);
     Ok(Program {
         id,
         syntax,
-        variables,
+        
+        variables: symbols.variables,
+        global_variables: std::mem::take(&mut placer.global_variables),
+        kernels,
         constants,
         constant_words,
         functions,
-        address_taken,
         ops,
         origins,
     })
@@ -101,8 +108,8 @@ fn function_indices(syntax: &Module) -> HashMap<String, usize> {
     indices
 }
 
-/// The variables that outlive a call. Those declared in a function come with its index and their own.
-fn static_variables(syntax: &Module) -> impl Iterator<Item = (Option<(usize, usize)>, &Variable)> {
+/// The variables that outlive a call.
+fn static_variables(syntax: &Module) -> impl Iterator<Item = (Owner, &Variable)> {
     let scoped = syntax
         .functions
         .iter()
@@ -122,54 +129,54 @@ fn static_variables(syntax: &Module) -> impl Iterator<Item = (Option<(usize, usi
     })
 }
 
+/// Places global and constant variables.
 struct Placer<'g> {
+    module: usize,
     globals: &'g mut Globals,
+    global_variables: Vec<u64>,
+    /// Where the global variables so far would end if they were packed.
+    global_end: u64,
     constants: Segment,
     next_const: u64,
-    next_shared: u64,
 }
 
 impl<'g> Placer<'g> {
     fn new(module: usize, globals: &'g mut Globals) -> Self {
-        let next_shared =
-            address::after(address::reserved_shared() + address::RESERVED_SHARED_BYTES);
         Self {
+            module,
             globals,
+            global_variables: Vec::new(),
+            global_end: 0,
             constants: Segment::default(),
-            next_const: address::first(Space::Const, module),
-            next_shared,
+            next_const: address::window(Space::Const, module),
         }
     }
 
     /// Gives `None` for what has no storage here. Only a function that uses it is refused.
-    fn place(&mut self, variable: &Variable) -> Result<Option<Placed>, Fault> {
-        let Variable { space, size, .. } = *variable;
+    fn place(&mut self, variable: &Variable) -> Result<Option<Placed>, Failure> {
+        let Variable {
+            space, size, align, ..
+        } = *variable;
+        let is_opaque = matches!(variable.ty, Type::TexRef | Type::SamplerRef | Type::SurfRef);
+        if is_opaque || space == Space::Shared || variable.linkage == Linkage::Extern {
+            return Ok(None);
+        }
         let name = format!("{space} variable `{}`", variable.name);
-        let generic = match (space, variable.linkage) {
-            _ if matches!(variable.ty, Type::TexRef | Type::SamplerRef | Type::SurfRef) => {
-                return Ok(None);
+        let generic = if space == Space::Global {
+            let offset = self.global_end.next_multiple_of(align.into());
+            let start = self.globals.allocate_variable(name, offset, size)?;
+            self.global_end = offset + size;
+            self.global_variables.push(start);
+            start
+        } else {
+            let start = self.next_const.next_multiple_of(align.into());
+            self.next_const = start + size + address::GAP;
+            if size >> 28 != 0 || address::const_module(self.next_const) != Some(self.module) {
+                let message = format!("no room for the {size} bytes of {name}");
+                return Err(Failure::new(Code::OutOfMemory, message));
             }
-            (Space::Shared, Linkage::Extern) => address::dynamic_shared(),
-            (_, Linkage::Extern) => return Ok(None),
-            (Space::Global, _) => self.globals.allocate(name, size)?,
-            _ => {
-                let next = if space == Space::Const {
-                    &mut self.next_const
-                } else {
-                    &mut self.next_shared
-                };
-                let start = std::mem::replace(next, address::after(*next + size));
-                if size >> 28 != 0 || address::space_of(*next) != Some(space) {
-                    return Err(Fault::new(
-                        code::OUT_OF_MEMORY,
-                        format!("no room for the {size} bytes of {name}"),
-                    ));
-                }
-                if space == Space::Const {
-                    self.constants.add(name, start, size);
-                }
-                start
-            }
+            self.constants.add(name, start, size);
+            start
         };
         Ok(Some(Placed {
             space,
@@ -184,11 +191,11 @@ fn initialize(
     view: &View,
     symbols: &Symbols,
     address_taken: &mut BTreeSet<usize>,
-) -> Result<(), Fault> {
+) -> Result<(), Failure> {
     let width = variable.ty.bytes() as usize;
     let invalid = |problem: String| {
-        Fault::new(
-            code::INVALID_PTX,
+        Failure::new(
+            Code::InvalidPtx,
             format!("PTX line {}: `{}` {problem}", variable.line, variable.name),
         )
     };
@@ -226,19 +233,23 @@ fn initialize(
         if !view.holds(view.start.saturating_add(offset), width as u64) {
             return Err(invalid("has more values than elements".to_owned()));
         }
-        view.write_bytes(offset, 0, &u128::from(bits).to_le_bytes()[..width]);
+        view.write_bytes(
+            view.offset(view.start + offset),
+            0,
+            &u128::from(bits).to_le_bytes()[..width],
+        );
     }
     Ok(())
 }
 
 /// Device functions get registers of their own. No kernel calls another, so theirs overlap, above those.
-fn decode_functions(syntax: &Module, symbols: &Symbols) -> (Vec<Function>, Code) {
+fn decode_functions(syntax: &Module, symbols: &Symbols) -> (Vec<Function>, Ops) {
     let mut functions: Vec<_> = syntax
         .functions
         .iter()
         .map(|_| Function::default())
         .collect();
-    let (mut code, mut first_free) = (Code::default(), fixed::END);
+    let (mut code, mut first_free) = (Ops::default(), fixed::END);
     for entries in [false, true] {
         for (index, function) in syntax
             .functions

@@ -1,0 +1,143 @@
+//! Global memory: buffers, `.global` variables and the heap of `malloc`.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU32;
+
+use super::{Heap, Sharing, View, address, word_count, zeroed_words};
+use crate::fault::{Code, Failure};
+
+/// How many freed addresses wait before the oldest is used again, so that a use after a free is noticed.
+const QUARANTINE: usize = 1024;
+
+struct Allocation {
+    name: String,
+    start: u64,
+    size: u64,
+    words: Vec<AtomicU32>,
+    /// Whether the host may free it.
+    is_buffer: bool,
+}
+
+#[derive(Default)]
+pub struct Globals {
+    /// Each lies a stride further on than the one before.
+    allocations: Vec<Allocation>,
+    freed: VecDeque<usize>,
+    heap: Option<(usize, Heap)>,
+    /// Held for a strong access of more than one word, which must not be seen half done.
+    pub wide_access: Mutex<()>,
+}
+
+#[inline]
+fn index_of(address: u64) -> Option<usize> {
+    let distance = address.checked_sub(address::GLOBAL_START - address::GLOBAL_STRIDE / 2)?;
+    Some((distance / address::GLOBAL_STRIDE) as usize)
+}
+
+impl Globals {
+    /// The address of `size` new zeroed bytes. `name` is a phrase such as "buffer `x`".
+    pub fn allocate_buffer(&mut self, name: String, size: u64) -> Result<u64, Failure> {
+        self.allocate(name, 0, size, true)
+    }
+
+    /// The address has the low bits of `offset`, which is where a GPU packs the variable.
+    pub fn allocate_variable(
+        &mut self,
+        name: String,
+        offset: u64,
+        size: u64,
+    ) -> Result<u64, Failure> {
+        self.allocate(name, offset % (1 << 32), size, false)
+    }
+
+    fn allocate(
+        &mut self,
+        name: String,
+        offset: u64,
+        size: u64,
+        is_buffer: bool,
+    ) -> Result<u64, Failure> {
+        let count = word_count(offset, size);
+        let mut words = Vec::new();
+        if size > address::GLOBAL_STRIDE / 2 - offset || words.try_reserve_exact(count).is_err() {
+            let message = format!("no memory for the {size} bytes of {name}");
+            return Err(Failure::new(Code::OutOfMemory, message));
+        }
+        words.extend(zeroed_words(count));
+        let reused = if self.freed.len() > QUARANTINE {
+            self.freed.pop_front()
+        } else {
+            None
+        };
+        let index = reused.unwrap_or(self.allocations.len());
+        let start = address::GLOBAL_START + index as u64 * address::GLOBAL_STRIDE + offset;
+        let allocation = Allocation {
+            name,
+            start,
+            size,
+            words,
+            is_buffer,
+        };
+        match reused {
+            Some(index) => self.allocations[index] = allocation,
+            None => self.allocations.push(allocation),
+        }
+        Ok(start)
+    }
+
+    pub fn free_buffer(&mut self, address: u64) -> Result<(), Failure> {
+        let found = index_of(address).and_then(|index| self.allocations.get(index));
+        if !found.is_some_and(|found| found.is_buffer && found.start == address) {
+            let message = format!("{address:#x} is already freed, or is not the start of a buffer");
+            return Err(Failure::new(Code::BadFree, message));
+        }
+        self.release(address);
+        Ok(())
+    }
+
+    /// Frees the live buffer or variable at `address`. Its name stays for messages.
+    pub fn release(&mut self, address: u64) {
+        if let Some(index) = index_of(address) {
+            let allocation = &mut self.allocations[index];
+            allocation.name.insert_str(0, "the freed ");
+            allocation.size = 0;
+            allocation.words = Vec::new();
+            allocation.is_buffer = false;
+            self.freed.push_back(index);
+        }
+    }
+
+    pub fn create_heap(&mut self) -> Result<(), Failure> {
+        if self.heap.is_none() {
+            let start = self.allocate_variable("memory from `malloc`".to_owned(), 0, Heap::SIZE)?;
+            self.heap = index_of(start).map(|index| (index, Heap::new(start)));
+        }
+        Ok(())
+    }
+
+    pub fn heap(&self) -> Option<&Heap> {
+        self.heap.as_ref().map(|(_, heap)| heap)
+    }
+
+    /// The buffer or variable that `address` is in or near.
+    #[inline]
+    pub fn nearest(&self, address: u64) -> Option<View<'_>> {
+        let index = index_of(address)?;
+        let allocation = self.allocations.get(index)?;
+        let mut view = View {
+            name: &allocation.name,
+            start: allocation.start,
+            size: allocation.size,
+            words: &allocation.words,
+            sharing: Sharing::Grid,
+        };
+        if let Some((heap_index, heap)) = &self.heap
+            && *heap_index == index
+        {
+            (view.start, view.size) = heap.nearest(address)?;
+            view.words = &view.words[(view.start - allocation.start) as usize / 4..];
+        }
+        Some(view)
+    }
+}
