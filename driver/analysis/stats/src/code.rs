@@ -1,8 +1,9 @@
 //! What a kernel's PTX holds. Only here are a CUDA kernel's address spaces settled.
 
 use kpipe_formats::stats::Accesses;
-use kpipe_ptx::{Module, Operand, Space};
-use kpipe_sim::observe::AccessKind;
+use kpipe_ptx::typed::Opcode::*;
+use kpipe_ptx::{Module, Operand};
+use kpipe_sim::observe::AccessKind::{Atomic, Read, Write};
 
 use crate::memory::count_access;
 
@@ -24,26 +25,18 @@ pub fn count_code(module: &Module, entry: &str) -> (Accesses, u64) {
             };
             pending.extend(others.extract_if(.., |other| !other.is_entry && names(&other.name)));
 
-            let mut spaces = instruction
-                .modifiers
-                .iter()
-                .filter_map(|word| Space::from_name(word.split("::").next()?));
-            let mut count = |kind, space| count_access(&mut accesses, kind, space, 1);
-            match instruction.opcode.as_str() {
-                "ld" | "ldu" | "ldmatrix" => count(AccessKind::Read, spaces.next()),
-                "st" | "stmatrix" => count(AccessKind::Write, spaces.next()),
-                "atom" | "red" => count(AccessKind::Atomic, spaces.next()),
-                "wmma" if instruction.modifiers.iter().any(|word| word == "load") => {
-                    count(AccessKind::Read, spaces.next())
-                }
-                "wmma" if instruction.modifiers.iter().any(|word| word == "store") => {
-                    count(AccessKind::Write, spaces.next())
-                }
-                "cp" => [AccessKind::Write, AccessKind::Read]
-                    .into_iter()
-                    .zip(spaces)
-                    .for_each(|(kind, space)| count(kind, Some(space))),
-                _ => {}
+            let typed = instruction.typed();
+            let kinds: &[_] = match typed.opcode {
+                Ld | Ldu | Ldmatrix | WmmaLoad => &[Read],
+                St | StAsync | StBulk | Stmatrix | WmmaStore => &[Write],
+                Atom | Red | RedAsync => &[Atomic],
+                CpAsync | CpAsyncBulk | CpAsyncBulkTensor => &[Write, Read],
+                CpReduceAsyncBulk | CpReduceAsyncBulkTensor => &[Atomic, Read],
+                _ => &[],
+            };
+            let mut spaces = typed.spaces();
+            for &kind in kinds {
+                count_access(&mut accesses, kind, spaces.next(), 1);
             }
         }
     }

@@ -2,37 +2,22 @@
 
 use kpipe_formats::stats::{Arithmetic, Operations};
 use kpipe_formats::tree::Element;
-use kpipe_ptx::{Instruction, Type};
+use kpipe_ptx::Type;
+use kpipe_ptx::typed::Opcode::*;
+use kpipe_ptx::typed::{Instruction, Modifier};
 
 use crate::tally::Counters;
 
-const INTEGER_OPERATIONS: [&str; 18] = [
-    "addc", "subc", "mul24", "rem", "neg", "abs", "min", "max", "and", "or", "xor", "not", "shl",
-    "shr", "shf", "bfe", "bfi", "lop3",
-];
-
 /// Whether the lanes that take it can part from those that don't.
 pub fn is_branch(instruction: &Instruction) -> bool {
-    instruction.guard.is_some() && matches!(instruction.opcode.as_str(), "bra" | "ret" | "exit")
+    instruction.syntax.guard.is_some() && matches!(instruction.opcode, Bra | Ret | Exit)
 }
 
 pub fn operations(instruction: &Instruction, runs: &Counters) -> Operations {
-    use Arithmetic::*;
+    const MULTIPLY_ADD: &[Arithmetic] = &[Arithmetic::Multiply, Arithmetic::Add];
     let mut counts = Operations::default();
-    let has = |word| {
-        instruction
-            .modifiers
-            .iter()
-            .any(|modifier| modifier == word)
-    };
-    let types = || {
-        instruction
-            .modifiers
-            .iter()
-            .filter_map(|word| Type::from_name(word))
-    };
     // Of `mma`'s types, the first is that of the sums.
-    let (element, lanes) = match types().next() {
+    let (element, lanes) = match instruction.types().next() {
         Some(Type::F16) => (Element::F16, 1),
         Some(Type::F16x2) => (Element::F16, 2),
         Some(Type::Bf16) => (Element::Bf16, 1),
@@ -41,54 +26,52 @@ pub fn operations(instruction: &Instruction, runs: &Counters) -> Operations {
         Some(Type::F64) => (Element::F64, 1),
         Some(Type::U16x2 | Type::S16x2) => (Element::Integer, 2),
         Some(Type::Pred) => return counts,
+        None if instruction.has(Modifier::F32x2) => (Element::F32, 2),
         _ => (Element::Integer, 1),
     };
     let each = runs.enabled * lanes;
-    let (arithmetic, times): (&[_], _) = match instruction.opcode.as_str() {
-        "add" | "sub" => (&[Add], each),
-        "mul" => (&[Multiply], each),
-        "div" | "rcp" => (&[Divide], each),
-        "fma" | "mad" | "madc" | "mad24" => (&[Multiply, Add], each),
-        "dp4a" => (&[Multiply, Add], each * 4),
-        "dp2a" => (&[Multiply, Add], each * 2),
-        "atom" | "red" if has("add") && element != Element::Integer => (&[Add], each),
-        "mma" | "wmma" if instruction.opcode == "mma" || has("mma") => {
-            // With halves, each quarter of a warp makes a product of this shape.
-            let products = if has("m8n8k4") && element != Element::F64 {
-                4
-            } else {
-                1
-            };
-            (
-                &[Multiply, Add],
-                runs.enabled / 32 * products * matrix_volume(instruction),
-            )
-        }
-        opcode if element == Element::Integer && INTEGER_OPERATIONS.contains(&opcode) => {
-            (&[Add], each)
+    let is_integer = element == Element::Integer;
+    let (arithmetic, times): (&[_], _) = match instruction.opcode {
+        Add | Sub => (&[Arithmetic::Add], each),
+        Mul => (&[Arithmetic::Multiply], each),
+        Div | Rcp => (&[Arithmetic::Divide], each),
+        Fma | Mad | Madc | Mad24 => (MULTIPLY_ADD, each),
+        Dp4a => (MULTIPLY_ADD, each * 4),
+        Dp2a => (MULTIPLY_ADD, each * 2),
+        Atom | Red if instruction.has(Modifier::Add) && !is_integer => (&[Arithmetic::Add], each),
+        Mma | WmmaMma | WgmmaMmaAsync => (
+            MULTIPLY_ADD,
+            runs.enabled / 32 * products_in_a_warp(instruction, element),
+        ),
+        Addc | Subc | Mul24 | Rem | Neg | Abs | Min | Max | And | Or | Xor | Not | Shl | Shr
+        | Shf | Bfe | Bfi | Lop3
+            if is_integer =>
+        {
+            (&[Arithmetic::Add], each)
         }
         _ => (&[], 0),
     };
-    arithmetic
-        .iter()
-        .for_each(|&what| counts.count(what, element, times));
-    match instruction.opcode.as_str() {
-        "setp" | "set" => counts.comparisons = each,
-        "bar" | "barrier" => counts.barriers = runs.enabled,
-        "sqrt" | "rsqrt" | "sin" | "cos" | "lg2" | "ex2" | "tanh" => counts.builtin_calls = each,
-        _ if is_branch(instruction) || instruction.opcode == "brx" => counts.branches = runs.active,
+    for &what in arithmetic {
+        counts.count(what, element, times);
+    }
+    match instruction.opcode {
+        Setp | Set => counts.comparisons = each,
+        Bar | BarWarpSync | Barrier | BarrierClusterWait => counts.barriers = runs.enabled,
+        Sqrt | Rsqrt | Sin | Cos | Lg2 | Ex2 | Tanh => counts.builtin_calls = each,
+        BrxIdx => counts.branches = runs.active,
+        _ if is_branch(instruction) => counts.branches = runs.active,
         _ => {}
     }
     counts
 }
 
-/// M times N times K, from a shape such as `m16n8k16`.
-fn matrix_volume(instruction: &Instruction) -> u64 {
-    let volume = |word: &String| {
-        word.strip_prefix('m')?
-            .split(['n', 'k'])
-            .map(|side| side.parse::<u64>().ok())
-            .product()
-    };
-    instruction.modifiers.iter().find_map(volume).unwrap_or(0)
+fn products_in_a_warp(instruction: &Instruction, element: Element) -> u64 {
+    let extents = instruction.shape().map_or([0; 3], |shape| shape.extents());
+    let volume = extents.iter().product::<usize>() as u64;
+    match instruction.opcode {
+        WgmmaMmaAsync => volume / 4,
+        // With halves, each quarter of a warp makes a product of this shape.
+        _ if extents == [8, 8, 4] && element != Element::F64 => volume * 4,
+        _ => volume,
+    }
 }

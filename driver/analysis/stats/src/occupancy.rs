@@ -70,8 +70,8 @@ fn with_block(arch: Arch, block_threads: u32, registers: u32, shared_bytes: u32)
             Limit::SharedMemory,
         ),
     ];
-    let (blocks, limited_by) = (others.into_iter())
-        .fold((most_warps / warps, Limit::Warps), |least, next| {
+    let (blocks, limited_by) =
+        (others.into_iter()).fold((most_warps / warps, Limit::Warps), |least, next| {
             if next.0 < least.0 { next } else { least }
         });
     Occupancy {

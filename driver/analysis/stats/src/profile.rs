@@ -46,11 +46,12 @@ impl Profile {
             else {
                 continue;
             };
-            let operations = instruction::operations(at, &runs);
+            let typed = at.typed();
+            let operations = instruction::operations(&typed, &runs);
             let traffic = Traffic {
                 flops: operations.flops(),
                 thread_instructions: runs.active,
-                divergent_branches: if instruction::is_branch(at) {
+                divergent_branches: if instruction::is_branch(&typed) {
                     runs.splits
                 } else {
                     0

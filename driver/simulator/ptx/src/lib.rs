@@ -1,7 +1,7 @@
 //! Parses PTX into a syntax tree.
 //!
-//! Instructions are kept generic (guard, opcode, modifiers, operands), so a new opcode needs no change
-//! here. Whether an instruction makes sense is for ptxas and the simulator to say.
+//! The tree keeps instructions generic (guard, opcode, modifiers, operands), so any opcode parses. [`typed`]
+//! gives their words as enums. Whether an instruction makes sense is for ptxas and the simulator to say.
 
 #![forbid(unsafe_code)]
 
@@ -12,6 +12,7 @@ mod expression;
 mod lexer;
 mod module;
 mod tree;
+pub mod typed;
 mod types;
 
 pub use tree::*;

@@ -19,7 +19,7 @@ pub struct Program {
     /// Which of its simulator's modules this is.
     pub id: usize,
     pub syntax: kpipe_ptx::Module,
-    
+
     pub variables: HashMap<String, Placed>,
     /// The addresses of all its `.global` variables, to free them by.
     pub global_variables: Vec<u64>,

@@ -2,6 +2,7 @@
 //!
 //! `if (c) v = s;` becomes `ld.shared t, [s]; selp v, t, v, c;`.
 
+use kpipe_ptx::typed::Opcode::*;
 use kpipe_ptx::{Instruction, Operand};
 
 use crate::observe::Origin;
@@ -56,13 +57,11 @@ fn feeds_only_selects(code: &[Instruction], register: &str, chain: usize) -> boo
     };
     let mut users = code.iter().filter(reads).peekable();
     users.peek().is_some()
-        && users.all(|user| match (user.opcode.as_str(), result_of(user)) {
-            ("selp", _) => true,
-            (
-                "add" | "sub" | "mul" | "mad" | "fma" | "cvt" | "and" | "or" | "xor" | "shl"
-                | "shr",
-                Some(result),
-            ) => chain > 1 && feeds_only_selects(code, result, chain - 1),
+        && users.all(|user| match (user.typed().opcode, result_of(user)) {
+            (Selp, _) => true,
+            (Add | Sub | Mul | Mad | Fma | Cvt | And | Or | Xor | Shl | Shr, Some(result)) => {
+                chain > 1 && feeds_only_selects(code, result, chain - 1)
+            }
             _ => false,
         })
 }

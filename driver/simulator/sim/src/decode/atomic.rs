@@ -1,6 +1,7 @@
 //! `atom` and `red`.
 
 use kpipe_ptx::Type::{self, *};
+use kpipe_ptx::typed::Modifier;
 
 use super::emit::value_of;
 use super::floating::{each_element, extreme};
@@ -14,16 +15,25 @@ impl Decoder<'_, '_> {
     pub(super) fn atomic(&mut self, has_result: bool) -> Decoded {
         let (space, order) = (self.take_space(), self.take_order());
         let operation = self.require(&[
-            "add", "and", "or", "xor", "exch", "cas", "inc", "dec", "min", "max",
+            Modifier::Add,
+            Modifier::And,
+            Modifier::Or,
+            Modifier::Xor,
+            Modifier::Exch,
+            Modifier::Cas,
+            Modifier::Inc,
+            Modifier::Dec,
+            Modifier::Min,
+            Modifier::Max,
         ])?;
-        self.ignore(&["noftz"]);
+        self.ignore(&[Modifier::Noftz]);
         let (ty, vector) = (self.take_type()?, self.take_vector_length());
         let (register_type, halves) = if ty == B128 { (B64, 2) } else { (ty, 1) };
         let (first, count) = (usize::from(has_result), vector * halves);
 
         let address = self.address(first, space)?;
         let operand = self.sources(first + 1, count, register_type)?;
-        let swap = if operation == "cas" {
+        let swap = if operation == Modifier::Cas {
             self.sources(first + 2, count, register_type)?
         } else {
             Vec::new()
@@ -38,7 +48,7 @@ impl Decoder<'_, '_> {
             results = self.destinations(0, count, register_type)?;
         }
 
-        let kind = if operation == "exch" && !polls {
+        let kind = if operation == Modifier::Exch && !polls {
             AccessKind::Overwrite
         } else {
             AccessKind::Atomic
@@ -74,13 +84,13 @@ impl Decoder<'_, '_> {
     }
 }
 
-fn change(operation: &str, ty: Type) -> Decoded<Change> {
+fn change(operation: Modifier, ty: Type) -> Decoded<Change> {
     let value = move |bits: u128| value_of(bits as u64, ty);
-    let is_max = operation == "max";
+    let is_max = operation == Modifier::Max;
     Ok(match (operation, Format::of(ty)) {
         _ if ty.bits() < 16 => return wrong_type(ty),
-        ("exch", _) => Box::new(|_, [new, _], _| new),
-        ("cas", _) => {
+        (Modifier::Exch, _) => Box::new(|_, [new, _], _| new),
+        (Modifier::Cas, _) => {
             let own_bits = u128::MAX >> (128 - ty.bits());
             Box::new(
                 move |old, [expected, new], _| if old == expected & own_bits { new } else { old },
@@ -88,7 +98,7 @@ fn change(operation: &str, ty: Type) -> Decoded<Change> {
         }
         _ if ty == B128 => return wrong_type(ty),
         // Only in global memory does an `f32` addition flush subnormals.
-        ("add", Some((Format::F32, _))) => Box::new(|old, [b, _], is_global| {
+        (Modifier::Add, Some((Format::F32, _))) => Box::new(|old, [b, _], is_global| {
             let flush = |bits: u64| {
                 if is_global {
                     Format::F32.flush(bits)
@@ -99,16 +109,20 @@ fn change(operation: &str, ty: Type) -> Decoded<Change> {
             let sum = Format::F32.widen(flush(old as u64)) + Format::F32.widen(flush(b as u64));
             flush(Format::F32.round(sum, Rounding::Nearest)).into()
         }),
-        ("add", Some(packing @ (Format::F64, _))) => on_floats(packing, |a, b| a + b),
-        ("add", Some(packing)) => on_floats(packing, |a, b| sum_to_odd(a, b, Rounding::Nearest)),
-        ("min" | "max", Some(packing)) => on_floats(packing, move |a, b| extreme(is_max, a, b)),
+        (Modifier::Add, Some(packing @ (Format::F64, _))) => on_floats(packing, |a, b| a + b),
+        (Modifier::Add, Some(packing)) => {
+            on_floats(packing, |a, b| sum_to_odd(a, b, Rounding::Nearest))
+        }
+        (Modifier::Min | Modifier::Max, Some(packing)) => {
+            on_floats(packing, move |a, b| extreme(is_max, a, b))
+        }
         (_, Some(_)) => return wrong_type(ty),
-        ("add", _) => Box::new(|old, [b, _], _| old + b),
-        ("and", _) => Box::new(|old, [b, _], _| old & b),
-        ("or", _) => Box::new(|old, [b, _], _| old | b),
-        ("xor", _) => Box::new(|old, [b, _], _| old ^ b),
-        ("inc", _) => Box::new(|old, [limit, _], _| if old >= limit { 0 } else { old + 1 }),
-        ("dec", _) => Box::new(|old, [limit, _], _| {
+        (Modifier::Add, _) => Box::new(|old, [b, _], _| old + b),
+        (Modifier::And, _) => Box::new(|old, [b, _], _| old & b),
+        (Modifier::Or, _) => Box::new(|old, [b, _], _| old | b),
+        (Modifier::Xor, _) => Box::new(|old, [b, _], _| old ^ b),
+        (Modifier::Inc, _) => Box::new(|old, [limit, _], _| if old >= limit { 0 } else { old + 1 }),
+        (Modifier::Dec, _) => Box::new(|old, [limit, _], _| {
             if old == 0 || old > limit {
                 limit
             } else {

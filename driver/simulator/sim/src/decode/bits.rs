@@ -1,52 +1,58 @@
 //! Logic, shifts and bit fields.
 
 use kpipe_ptx::Type::{self, *};
+use kpipe_ptx::typed::{Modifier, Opcode};
 
 use super::emit::vectorized;
 use super::{Decoded, Decoder, wrong_type};
 use crate::registers::{Bank, Slot, Source};
 
 /// `prmt`'s modes, as the plain selector that each value of the low two bits stands for.
-const PERMUTE_MODES: [(&str, [u32; 4]); 6] = [
-    ("f4e", [0x3210, 0x4321, 0x5432, 0x6543]),
-    ("b4e", [0x5670, 0x6701, 0x7012, 0x0123]),
-    ("rc8", [0x0000, 0x1111, 0x2222, 0x3333]),
-    ("ecl", [0x3210, 0x3211, 0x3222, 0x3333]),
-    ("ecr", [0x0000, 0x1110, 0x2210, 0x3210]),
-    ("rc16", [0x1010, 0x3232, 0x1010, 0x3232]),
+const PERMUTE_MODES: [(Modifier, [u32; 4]); 6] = [
+    (Modifier::F4e, [0x3210, 0x4321, 0x5432, 0x6543]),
+    (Modifier::B4e, [0x5670, 0x6701, 0x7012, 0x0123]),
+    (Modifier::Rc8, [0x0000, 0x1111, 0x2222, 0x3333]),
+    (Modifier::Ecl, [0x3210, 0x3211, 0x3222, 0x3333]),
+    (Modifier::Ecr, [0x0000, 0x1110, 0x2210, 0x3210]),
+    (Modifier::Rc16, [0x1010, 0x3232, 0x1010, 0x3232]),
 ];
 
 pub type Logic = fn(u32, u32) -> u32;
 
 /// `and`, `or` or `xor`, on sets of lanes.
-pub fn logic_named(name: &str) -> Logic {
+pub fn logic_named(name: Modifier) -> Logic {
     match name {
-        "and" => |a, b| a & b,
-        "or" => |a, b| a | b,
+        Modifier::And => |a, b| a & b,
+        Modifier::Or => |a, b| a | b,
         _ => |a, b| a ^ b,
     }
 }
 
 impl Decoder<'_, '_> {
-    pub(super) fn logic(&mut self, opcode: &str) -> Decoded {
+    pub(super) fn logic(&mut self, opcode: Opcode) -> Decoded {
         match (opcode, self.take_type_of(&[Pred, B16, B32, B64])?) {
             (_, Pred) => {
                 let a = self.source(1, Pred)?;
-                let b = if opcode == "not" {
+                let b = if opcode == Opcode::Not {
                     Source::Constant(1)
                 } else {
                     self.source(2, Pred)?
                 };
                 let result = self.destination(0, Pred)?;
-                self.combine_predicates(logic_named(opcode), result, a, b);
+                let name = match opcode {
+                    Opcode::And => Modifier::And,
+                    Opcode::Or => Modifier::Or,
+                    _ => Modifier::Xor,
+                };
+                self.combine_predicates(logic_named(name), result, a, b);
                 Ok(())
             }
-            ("and", B64) => self.map(|(a, b): (u64, u64)| a & b),
-            ("and", _) => self.map(|(a, b): (u32, u32)| a & b),
-            ("or", B64) => self.map(|(a, b): (u64, u64)| a | b),
-            ("or", _) => self.map(|(a, b): (u32, u32)| a | b),
-            ("xor", B64) => self.map(|(a, b): (u64, u64)| a ^ b),
-            ("xor", _) => self.map(|(a, b): (u32, u32)| a ^ b),
+            (Opcode::And, B64) => self.map(|(a, b): (u64, u64)| a & b),
+            (Opcode::And, _) => self.map(|(a, b): (u32, u32)| a & b),
+            (Opcode::Or, B64) => self.map(|(a, b): (u64, u64)| a | b),
+            (Opcode::Or, _) => self.map(|(a, b): (u32, u32)| a | b),
+            (Opcode::Xor, B64) => self.map(|(a, b): (u64, u64)| a ^ b),
+            (Opcode::Xor, _) => self.map(|(a, b): (u32, u32)| a ^ b),
             (_, B64) => self.map(|a: u64| !a),
             _ => self.map(|a: u32| !a),
         }
@@ -64,28 +70,33 @@ impl Decoder<'_, '_> {
 
     pub(super) fn inverted(&mut self, predicate: Source) -> Source {
         let result = self.slots.scratch(Bank::Predicate);
-        self.combine_predicates(logic_named("xor"), result, predicate, Source::Constant(1));
+        self.combine_predicates(
+            logic_named(Modifier::Xor),
+            result,
+            predicate,
+            Source::Constant(1),
+        );
         Source::Slot(result)
     }
 
     /// A shift by the width or more leaves only the fill.
-    pub(super) fn shift(&mut self, opcode: &str) -> Decoded {
+    pub(super) fn shift(&mut self, opcode: Opcode) -> Decoded {
         match (opcode, self.take_type()?) {
-            ("shl", B16 | B32) => self.map(|(a, n): (u32, u32)| a.unbounded_shl(n)),
-            ("shl", B64) => self.map(|(a, n): (u64, u32)| a.unbounded_shl(n)),
-            ("shr", B16 | U16) => self.map(|(a, n): (u16, u32)| a.unbounded_shr(n)),
-            ("shr", B32 | U32) => self.map(|(a, n): (u32, u32)| a.unbounded_shr(n)),
-            ("shr", B64 | U64) => self.map(|(a, n): (u64, u32)| a.unbounded_shr(n)),
-            ("shr", S16) => self.map(|(a, n): (i16, u32)| a >> n.min(15)),
-            ("shr", S32) => self.map(|(a, n): (i32, u32)| a >> n.min(31)),
-            ("shr", S64) => self.map(|(a, n): (i64, u32)| a >> n.min(63)),
+            (Opcode::Shl, B16 | B32) => self.map(|(a, n): (u32, u32)| a.unbounded_shl(n)),
+            (Opcode::Shl, B64) => self.map(|(a, n): (u64, u32)| a.unbounded_shl(n)),
+            (Opcode::Shr, B16 | U16) => self.map(|(a, n): (u16, u32)| a.unbounded_shr(n)),
+            (Opcode::Shr, B32 | U32) => self.map(|(a, n): (u32, u32)| a.unbounded_shr(n)),
+            (Opcode::Shr, B64 | U64) => self.map(|(a, n): (u64, u32)| a.unbounded_shr(n)),
+            (Opcode::Shr, S16) => self.map(|(a, n): (i16, u32)| a >> n.min(15)),
+            (Opcode::Shr, S32) => self.map(|(a, n): (i32, u32)| a >> n.min(31)),
+            (Opcode::Shr, S64) => self.map(|(a, n): (i64, u32)| a >> n.min(63)),
             (_, ty) => wrong_type(ty),
         }
     }
 
     pub(super) fn funnel_shift(&mut self) -> Decoded {
         self.take_type_of(&[B32])?;
-        let kept = if self.require(&["clamp", "wrap"])? == "wrap" {
+        let kept = if self.require(&[Modifier::Clamp, Modifier::Wrap])? == Modifier::Wrap {
             31
         } else {
             u32::MAX
@@ -93,8 +104,8 @@ impl Decoder<'_, '_> {
         let funnel = |low: u32, high: u32, right: u32| {
             low.unbounded_shr(right) | high.unbounded_shl(32 - right)
         };
-        match self.require(&["l", "r"])? {
-            "l" => {
+        match self.require(&[Modifier::L, Modifier::R])? {
+            Modifier::L => {
                 self.map(move |(a, b, n): (u32, u32, u32)| funnel(a, b, 32 - (n & kept).min(32)))
             }
             _ => self.map(move |(a, b, n): (u32, u32, u32)| funnel(a, b, (n & kept).min(32))),
@@ -104,7 +115,7 @@ impl Decoder<'_, '_> {
     pub(super) fn permute(&mut self) -> Decoded {
         self.take_type_of(&[B32])?;
         let (result, mut sources) = self.result_and_sources(B32, &[B32; 3])?;
-        if let Some((_, selectors)) = PERMUTE_MODES.into_iter().find(|(mode, _)| self.take(mode)) {
+        if let Some(selectors) = self.take_from(&PERMUTE_MODES) {
             sources[2] = self.value(&sources[2..], move |c: u32| selectors[c as usize % 4]);
         }
         self.emit(vectorized(
@@ -153,7 +164,7 @@ impl Decoder<'_, '_> {
         ));
         if let Some(predicate) = predicate {
             let (logic, other) = (
-                logic_named(self.require(&["and", "or"])?),
+                logic_named(self.require(&[Modifier::And, Modifier::Or])?),
                 self.source(5, Pred)?,
             );
             let nonzero = self.value(&[Source::Slot(result)], |d: u32| d != 0);
@@ -162,20 +173,20 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn bit_field(&mut self, opcode: &str) -> Decoded {
+    pub(super) fn bit_field(&mut self, opcode: Opcode) -> Decoded {
         let ty = self.take_type_of(&[B16, B32, B64, U32, U64, S32, S64])?;
         let bits = i128::from(ty.bits());
         let ones = move |count: i128| (1i128 << count.min(bits)) - 1;
         match (opcode, ty) {
-            ("cnot", _) => self.map_rare(ty, &[ty], |[a, ..]| (a == 0).into()),
-            ("popc", B32) => self.map(u32::count_ones),
-            ("popc", B64) => self.map(u64::count_ones),
-            ("clz", B32) => self.map(u32::leading_zeros),
-            ("clz", B64) => self.map(u64::leading_zeros),
-            ("brev", B32) => self.map(u32::reverse_bits),
-            ("brev", B64) => self.map(u64::reverse_bits),
-            ("bfind", _) => {
-                let from_top = self.take("shiftamt");
+            (Opcode::Cnot, _) => self.map_rare(ty, &[ty], |[a, ..]| (a == 0).into()),
+            (Opcode::Popc, B32) => self.map(u32::count_ones),
+            (Opcode::Popc, B64) => self.map(u64::count_ones),
+            (Opcode::Clz, B32) => self.map(u32::leading_zeros),
+            (Opcode::Clz, B64) => self.map(u64::leading_zeros),
+            (Opcode::Brev, B32) => self.map(u32::reverse_bits),
+            (Opcode::Brev, B64) => self.map(u64::reverse_bits),
+            (Opcode::Bfind, _) => {
+                let from_top = self.take(Modifier::Shiftamt);
                 self.map_rare(U32, &[ty], move |[a, ..]| {
                     match a.max(!a).checked_ilog2().map(i128::from) {
                         Some(position) if from_top => bits - 1 - position,
@@ -183,37 +194,46 @@ impl Decoder<'_, '_> {
                     }
                 })
             }
-            ("bfe", U32) => self.map(|(a, position, length): (u32, u32, u32)| {
+            (Opcode::Bfe, U32) => self.map(|(a, position, length): (u32, u32, u32)| {
                 a.unbounded_shr(position & 0xff) & !u32::MAX.unbounded_shl(length & 0xff)
             }),
-            ("bfe", _) => self.map_rare(ty, &[ty, U8, U8], move |[a, position, length, _]| {
-                extend_low_bits(a >> position.min(bits), length.min(bits), ty)
-            }),
-            ("bfi", _) => self.map_rare(ty, &[ty, ty, U8, U8], move |[a, b, position, length]| {
-                let (field, position) = (ones(length), position.min(bits));
-                b & !(field << position) | (a & field) << position
-            }),
-            ("bmsk" | "szext", B32 | U32 | S32) => {
-                let wraps = self.require(&["clamp", "wrap"])? == "wrap";
+            (Opcode::Bfe, _) => {
+                self.map_rare(ty, &[ty, U8, U8], move |[a, position, length, _]| {
+                    extend_low_bits(a >> position.min(bits), length.min(bits), ty)
+                })
+            }
+            (Opcode::Bfi, _) => {
+                self.map_rare(ty, &[ty, ty, U8, U8], move |[a, b, position, length]| {
+                    let (field, position) = (ones(length), position.min(bits));
+                    b & !(field << position) | (a & field) << position
+                })
+            }
+            (Opcode::Bmsk | Opcode::Szext, B32 | U32 | S32) => {
+                let wraps = self.require(&[Modifier::Clamp, Modifier::Wrap])? == Modifier::Wrap;
                 let limit = move |count: i128| if wraps { count % 32 } else { count.min(32) };
                 match opcode {
-                    "bmsk" => self.map_rare(ty, &[U32, U32], move |[position, length, ..]| {
-                        ones(limit(length)) << limit(position)
-                    }),
+                    Opcode::Bmsk => {
+                        self.map_rare(ty, &[U32, U32], move |[position, length, ..]| {
+                            ones(limit(length)) << limit(position)
+                        })
+                    }
                     _ => self.map_rare(ty, &[ty, U32], move |[a, length, ..]| {
                         extend_low_bits(a, limit(length), ty)
                     }),
                 }
             }
-            ("fns", B32) => self.map_rare(U32, &[U32, U32, S32], |[mask, base, offset, _]| {
-                let step = if offset < 0 { -1 } else { 1 };
-                let walk = (0..if offset == 0 { 1 } else { 32 }).map(|steps| base + steps * step);
-                let mut set = walk
-                    .take_while(|position| (0..32).contains(position))
-                    .filter(|position| mask >> position & 1 == 1);
-                set.nth(offset.unsigned_abs().saturating_sub(1) as usize)
-                    .unwrap_or(-1)
-            }),
+            (Opcode::Fns, B32) => {
+                self.map_rare(U32, &[U32, U32, S32], |[mask, base, offset, _]| {
+                    let step = if offset < 0 { -1 } else { 1 };
+                    let walk =
+                        (0..if offset == 0 { 1 } else { 32 }).map(|steps| base + steps * step);
+                    let mut set = walk
+                        .take_while(|position| (0..32).contains(position))
+                        .filter(|position| mask >> position & 1 == 1);
+                    set.nth(offset.unsigned_abs().saturating_sub(1) as usize)
+                        .unwrap_or(-1)
+                })
+            }
             _ => wrong_type(ty),
         }
     }

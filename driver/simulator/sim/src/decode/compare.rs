@@ -1,5 +1,6 @@
 //! Comparison and selection.
 
+use kpipe_ptx::typed::{Modifier, Opcode};
 use std::cmp::Ordering;
 use std::num::FpCategory;
 
@@ -21,25 +22,25 @@ const EQUAL: Relation = 2;
 const GREATER: Relation = 4;
 const UNORDERED: Relation = 8;
 
-const RELATIONS: [(&str, Relation); 18] = [
-    ("eq", EQUAL),
-    ("ne", LESS | GREATER),
-    ("lt", LESS),
-    ("le", LESS | EQUAL),
-    ("gt", GREATER),
-    ("ge", GREATER | EQUAL),
-    ("lo", LESS),
-    ("ls", LESS | EQUAL),
-    ("hi", GREATER),
-    ("hs", GREATER | EQUAL),
-    ("equ", UNORDERED | EQUAL),
-    ("neu", UNORDERED | LESS | GREATER),
-    ("ltu", UNORDERED | LESS),
-    ("leu", UNORDERED | LESS | EQUAL),
-    ("gtu", UNORDERED | GREATER),
-    ("geu", UNORDERED | GREATER | EQUAL),
-    ("num", LESS | EQUAL | GREATER),
-    ("nan", UNORDERED),
+const RELATIONS: [(Modifier, Relation); 18] = [
+    (Modifier::Eq, EQUAL),
+    (Modifier::Ne, LESS | GREATER),
+    (Modifier::Lt, LESS),
+    (Modifier::Le, LESS | EQUAL),
+    (Modifier::Gt, GREATER),
+    (Modifier::Ge, GREATER | EQUAL),
+    (Modifier::Lo, LESS),
+    (Modifier::Ls, LESS | EQUAL),
+    (Modifier::Hi, GREATER),
+    (Modifier::Hs, GREATER | EQUAL),
+    (Modifier::Equ, UNORDERED | EQUAL),
+    (Modifier::Neu, UNORDERED | LESS | GREATER),
+    (Modifier::Ltu, UNORDERED | LESS),
+    (Modifier::Leu, UNORDERED | LESS | EQUAL),
+    (Modifier::Gtu, UNORDERED | GREATER),
+    (Modifier::Geu, UNORDERED | GREATER | EQUAL),
+    (Modifier::Num, LESS | EQUAL | GREATER),
+    (Modifier::Nan, UNORDERED),
 ];
 
 fn comparison<T: Lane + PartialOrd>(
@@ -61,11 +62,11 @@ fn comparison<T: Lane + PartialOrd>(
 impl Decoder<'_, '_> {
     /// Compares operands 1 and 2 into `results`, one for each of the values that `ty` packs.
     fn compare(&mut self, ty: Type, results: &[Slot]) -> Decoded {
-        let Some((_, relation)) = RELATIONS.into_iter().find(|(name, _)| self.take(name)) else {
+        let Some(relation) = self.take_from(&RELATIONS) else {
             return unsupported("this comparison");
         };
         let mut sources = [self.source(1, ty)?, self.source(2, ty)?];
-        if self.take("ftz") {
+        if self.take(Modifier::Ftz) {
             sources = sources.map(|source| self.flushed(ty, source));
         }
         let emit = match (ty, Format::of(ty)) {
@@ -116,13 +117,13 @@ impl Decoder<'_, '_> {
         } else {
             self.compare(ty, &slots[..1])?;
             self.combine_predicates(
-                logic_named("xor"),
+                logic_named(Modifier::Xor),
                 slots[1],
                 Source::Slot(slots[0]),
                 Source::Constant(1),
             );
         }
-        if let Some(name) = self.take_one(&["and", "or", "xor"]) {
+        if let Some(name) = self.take_one(&[Modifier::And, Modifier::Or, Modifier::Xor]) {
             let other = self.source(3, Pred)?;
             for slot in slots {
                 self.combine_predicates(logic_named(name), slot, Source::Slot(slot), other);
@@ -161,9 +162,9 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn select(&mut self, opcode: &str) -> Decoded {
+    pub(super) fn select(&mut self, opcode: Opcode) -> Decoded {
         let ty = self.take_type_of(&[B16, B32, B64, U16, U32, U64, S16, S32, S64, F32, F64])?;
-        let condition = if opcode == "selp" {
+        let condition = if opcode == Opcode::Selp {
             self.source(3, Pred)?
         } else {
             let (by, condition) = (
@@ -171,7 +172,7 @@ impl Decoder<'_, '_> {
                 self.slots.scratch(Bank::Predicate),
             );
             let mut sources = [self.source(3, by)?, Source::Constant(0)];
-            if self.take("ftz") {
+            if self.take(Modifier::Ftz) {
                 sources[0] = self.flushed(by, sources[0]);
             }
             let emit = if by == S32 {
@@ -203,19 +204,19 @@ impl Decoder<'_, '_> {
     pub(super) fn testp(&mut self) -> Decoded {
         use FpCategory::{Infinite, Nan, Normal, Subnormal, Zero};
         let categories: &[FpCategory] = match self.require(&[
-            "finite",
-            "infinite",
-            "number",
-            "notanumber",
-            "normal",
-            "subnormal",
+            Modifier::Finite,
+            Modifier::Infinite,
+            Modifier::Number,
+            Modifier::Notanumber,
+            Modifier::Normal,
+            Modifier::Subnormal,
         ])? {
-            "finite" => &[Zero, Subnormal, Normal],
-            "infinite" => &[Infinite],
-            "number" => &[Zero, Subnormal, Normal, Infinite],
-            "notanumber" => &[Nan],
+            Modifier::Finite => &[Zero, Subnormal, Normal],
+            Modifier::Infinite => &[Infinite],
+            Modifier::Number => &[Zero, Subnormal, Normal, Infinite],
+            Modifier::Notanumber => &[Nan],
             // The ISA counts zero as normal.
-            "normal" => &[Zero, Normal],
+            Modifier::Normal => &[Zero, Normal],
             _ => &[Subnormal],
         };
         let ty = self.take_type_of(&[F32, F64])?;

@@ -1,6 +1,7 @@
 //! Branches, calls and barriers.
 
 use kpipe_ptx::Type::{self, *};
+use kpipe_ptx::typed::{Modifier, Opcode};
 use kpipe_ptx::{Operand, Space, Variable};
 
 use super::names::Binding;
@@ -14,11 +15,11 @@ use crate::run::{Address, Builtin};
 
 impl Decoder<'_, '_> {
     fn jump_targets(&mut self) -> Decoded<Vec<usize>> {
-        self.ignore(&["uni"]);
+        self.ignore(&[Modifier::Uni]);
         self.operands_used = self.operands.len();
         let targets = self
             .names
-            .jump_targets(&self.names.function.instructions()[self.index])?;
+            .jump_targets(&self.names.instructions[self.index])?;
         Ok(targets
             .into_iter()
             .map(|target| self.layout.jump(self.piece, target))
@@ -33,14 +34,13 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn brx(&mut self) -> Decoded {
-        self.require(&["idx"])?;
         let (index, targets) = (self.source(0, U32)?, self.jump_targets()?);
         self.emit_control(Control::Switch { index, targets });
         Ok(())
     }
 
-    pub(super) fn stop(&mut self, opcode: &str) -> Decoded {
-        if opcode == "exit" {
+    pub(super) fn stop(&mut self, opcode: Opcode) -> Decoded {
+        if opcode == Opcode::Exit {
             self.emit_control(Control::Exit);
         } else {
             let message = format!("the kernel ran `{opcode}`");
@@ -52,7 +52,7 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn call(&mut self) -> Decoded {
-        self.ignore(&["uni"]);
+        self.ignore(&[Modifier::Uni]);
         self.operands_used = self.operands.len();
         let (results, rest) = match self.operands {
             [Operand::List(results), rest @ ..] => (results.as_slice(), rest),
@@ -203,7 +203,7 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn ret(&mut self) -> Decoded {
-        self.ignore(&["uni"]);
+        self.ignore(&[Modifier::Uni]);
         self.transfer_registers(
             AccessKind::Write,
             &self.names.function.returns,
@@ -217,10 +217,10 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn stack(&mut self, opcode: &str) -> Decoded {
+    pub(super) fn stack(&mut self, opcode: Opcode) -> Decoded {
         let ty = self.take_type_of(&[U64])?;
         let control = match opcode {
-            "alloca" => {
+            Opcode::Alloca => {
                 let align = if self.operands.len() > 2 {
                     self.immediate(2)?
                 } else {
@@ -235,7 +235,7 @@ impl Decoder<'_, '_> {
                     address: self.destination(0, ty)?,
                 }
             }
-            "stacksave" => Control::StackSave(self.destination(0, ty)?),
+            Opcode::Stacksave => Control::StackSave(self.destination(0, ty)?),
             _ => Control::StackRestore(self.source(0, ty)?),
         };
         self.emit_control(control);
@@ -253,34 +253,30 @@ impl Decoder<'_, '_> {
     }
 
     /// `wgmma.mma_async` is refused, so there is nothing to fence or wait for, and registers never run out.
-    pub(super) fn warpgroup_bookkeeping(&mut self, opcode: &str) -> Decoded {
-        let steps: &[&str] = if opcode == "wgmma" {
-            &["fence", "commit_group", "wait_group"]
-        } else {
-            &["inc", "dec"]
-        };
-        if !matches!(self.require(steps)?, "fence" | "commit_group") {
+    pub(super) fn warpgroup_bookkeeping(&mut self, opcode: Opcode) -> Decoded {
+        if opcode == Opcode::Setmaxnreg {
+            self.require(&[Modifier::Inc, Modifier::Dec])?;
+        }
+        if matches!(opcode, Opcode::Setmaxnreg | Opcode::WgmmaWaitGroup) {
             self.immediate(0)?;
         }
-        self.ignore(&["sync", "aligned", "u32"]);
+        self.ignore(&[Modifier::Sync, Modifier::Aligned, Modifier::Type(U32)]);
         self.emit_compute(|_, _| {});
         Ok(())
     }
 
-    pub(super) fn barrier(&mut self) -> Decoded {
-        if self.take("warp") {
-            return self.warp_barrier();
-        }
-        self.ignore(&["cta"]);
-        let aligned = self.take("aligned") || self.mnemonic.starts_with("bar.");
-        let kind = self.require(&["sync", "arrive", "red"])?;
+    pub(super) fn barrier(&mut self, opcode: Opcode) -> Decoded {
+        self.ignore(&[Modifier::Cta]);
+        let aligned = self.take(Modifier::Aligned) || opcode == Opcode::Bar;
+        let kind = self.require(&[Modifier::Sync, Modifier::Arrive, Modifier::Red])?;
         let (mut reduction, mut operands) = (None, 0..self.operands.len());
-        if kind == "red" {
-            let tally: fn(u32, u32) -> u32 = match self.require(&["popc", "and", "or"])? {
-                "popc" => |ayes, _| ayes,
-                "and" => |ayes, voters| (ayes == voters).into(),
-                _ => |ayes, _| (ayes > 0).into(),
-            };
+        if kind == Modifier::Red {
+            let tally: fn(u32, u32) -> u32 =
+                match self.require(&[Modifier::Popc, Modifier::And, Modifier::Or])? {
+                    Modifier::Popc => |ayes, _| ayes,
+                    Modifier::And => |ayes, voters| (ayes == voters).into(),
+                    _ => |ayes, _| (ayes > 0).into(),
+                };
             let ty = self.take_type_of(&[U32, Pred])?;
             operands = 1..operands.end.saturating_sub(1);
             let vote = self.source(operands.end, Pred)?;
@@ -298,7 +294,7 @@ impl Decoder<'_, '_> {
         self.emit_control(Control::Barrier(Barrier {
             id,
             threads,
-            waits: kind != "arrive",
+            waits: kind != Modifier::Arrive,
             aligned,
             reduction,
         }));

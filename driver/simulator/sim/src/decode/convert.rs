@@ -1,6 +1,7 @@
 //! `cvt`.
 
 use kpipe_ptx::Type::{self, *};
+use kpipe_ptx::typed::{Modifier, Narrow};
 
 use super::emit::{clamp_to, extend, vectorized};
 use super::floating::{canonical, each_element, saturate_single};
@@ -52,15 +53,10 @@ impl Finish {
 
 impl Decoder<'_, '_> {
     pub(super) fn cvt(&mut self) -> Decoded {
-        if let Some(packed) = self
-            .modifiers
-            .iter()
-            .find(|name| name.starts_with(['e', 'u']) && name.contains('m'))
+        if let Some(narrow) =
+            self.take_where(|modifier| matches!(modifier, Modifier::Narrow(..)).then_some(modifier))
         {
-            return unsupported(format!("the type `.{packed}`"));
-        }
-        if self.take("pack") {
-            return self.saturate_and_pack();
+            return unsupported(format!("the type `.{narrow}`"));
         }
         let (to, from) = (self.take_type()?, self.take_type()?);
         if let Some(&odd) = [to, from]
@@ -84,7 +80,7 @@ impl Decoder<'_, '_> {
     }
 
     fn between_integers(&mut self, to: Type, from: Type) -> Decoded {
-        if self.take("sat") {
+        if self.take(Modifier::Sat) {
             return self.map_rare(to, &[from], move |[a, ..]| clamp_to(to, a));
         }
         // Narrowing just reads fewer bits. A register wider than `to` gets them extended as `to` says.
@@ -100,18 +96,18 @@ impl Decoder<'_, '_> {
     fn finish(&mut self, flushes: bool) -> Finish {
         Finish {
             rounding: self
-                .take_rounding(["rn", "rz", "rm", "rp"])
+                .take_rounding([Modifier::Rn, Modifier::Rz, Modifier::Rm, Modifier::Rp])
                 .unwrap_or(Rounding::Nearest),
             flushes,
-            saturates: self.take("sat"),
-            rectifies: self.take("relu"),
-            stays_finite: self.take("satfinite"),
+            saturates: self.take(Modifier::Sat),
+            rectifies: self.take(Modifier::Relu),
+            stays_finite: self.take(Modifier::Satfinite),
         }
     }
 
     fn integer_to_float(&mut self, to: Type, format: Format, from: Type) -> Decoded {
         // No integer rounds to a subnormal.
-        self.ignore(&["ftz"]);
+        self.ignore(&[Modifier::Ftz]);
         match (to, from, self.finish(false)) {
             (F32, S32, PLAIN) => self.map(|a: i32| a as f32),
             (F32, U32, PLAIN) => self.map(|a: u32| a as f32),
@@ -163,13 +159,13 @@ impl Decoder<'_, '_> {
     }
 
     fn take_whole_rounding(&mut self) -> Option<Rounding> {
-        self.take_rounding(["rni", "rzi", "rmi", "rpi"])
+        self.take_rounding([Modifier::Rni, Modifier::Rzi, Modifier::Rmi, Modifier::Rpi])
     }
 
     fn float_to_integer(&mut self, to: Type, from: Type, format: Format) -> Decoded {
         // It always saturates.
-        self.ignore(&["sat"]);
-        let (flushes, whole) = (self.take("ftz"), self.take_whole_rounding());
+        self.ignore(&[Modifier::Sat]);
+        let (flushes, whole) = (self.take(Modifier::Ftz), self.take_whole_rounding());
         let source = self.float_source(
             1,
             from,
@@ -201,7 +197,7 @@ impl Decoder<'_, '_> {
         from: Type,
         source_format: Format,
     ) -> Decoded {
-        let (flushes, whole) = (self.take("ftz"), self.take_whole_rounding());
+        let (flushes, whole) = (self.take(Modifier::Ftz), self.take_whole_rounding());
         let finish = self.finish(flushes && to == F32 && from != F32);
         let first = self.float_source(1, from, flushes, whole)?;
         let last = if count == 2 {
@@ -245,9 +241,9 @@ impl Decoder<'_, '_> {
     /// Keeps 10 bits of an `f32`'s fraction.
     fn tensor_float(&mut self) -> Decoded {
         const UNIT: u32 = 1 << 13;
-        let mode = self.require(&["rna", "rn", "rz"])?;
-        let (away, even) = (mode == "rna", mode == "rn");
-        let (rectifies, stays_finite) = (self.take("relu"), self.take("satfinite"));
+        let mode = self.require(&[Modifier::Rna, Modifier::Rn, Modifier::Rz])?;
+        let (away, even) = (mode == Modifier::Rna, mode == Modifier::Rn);
+        let (rectifies, stays_finite) = (self.take(Modifier::Relu), self.take(Modifier::Satfinite));
         self.map(move |a: f32| {
             let bits = if rectifies && a <= 0.0 {
                 0
@@ -270,17 +266,19 @@ impl Decoder<'_, '_> {
     }
 
     /// `cvt.pack`: two saturated integers, below the low bits of a third operand if there is room.
-    fn saturate_and_pack(&mut self) -> Decoded {
-        self.require(&["sat"])?;
-        let name = self.require(&["u16", "s16", "u8", "s8", "u4", "s4", "u2", "s2"])?;
-        self.take_type_of(&[S32])?;
-        let inputs = if self.take("b32") { 3 } else { 2 };
-        let bits: u32 = name[1..].parse().unwrap_or(16);
-        let lowest = if name.starts_with('s') {
-            -(1 << (bits - 1))
-        } else {
-            0
+    pub(super) fn saturate_and_pack(&mut self) -> Decoded {
+        self.require(&[Modifier::Sat])?;
+        let Some((bits, is_signed)) = self.take_where(|modifier| match modifier {
+            Modifier::Type(ty @ (U16 | S16 | U8 | S8)) => Some((ty.bits(), ty.is_signed())),
+            Modifier::Narrow(ty @ (Narrow::U4 | Narrow::S4), 1) => Some((4, ty == Narrow::S4)),
+            Modifier::Narrow(ty @ (Narrow::U2 | Narrow::S2), 1) => Some((2, ty == Narrow::S2)),
+            _ => None,
+        }) else {
+            return unsupported("packing into this type");
         };
+        self.take_type_of(&[S32])?;
+        let inputs = if self.take(Modifier::Type(B32)) { 3 } else { 2 };
+        let lowest = if is_signed { -(1 << (bits - 1)) } else { 0 };
         let field =
             move |value: i128| value.clamp(lowest, lowest + (1 << bits) - 1) & ((1 << bits) - 1);
         self.map_rare(B32, &[S32, S32, B32][..inputs], move |[a, b, c, _]| {

@@ -4,6 +4,7 @@
 //! `.approx` instruction gives the nearest value, which is within every bound that the ISA states.
 
 use kpipe_ptx::Type::{self, *};
+use kpipe_ptx::typed::{Modifier, Opcode};
 
 use super::emit::{Inputs, vectorized};
 use super::{Decoded, Decoder, unsupported, wrong_type};
@@ -58,11 +59,11 @@ pub fn extreme(is_max: bool, a: f64, b: f64) -> f64 {
 
 impl Decoder<'_, '_> {
     /// The mode whose name is among the modifiers. `names` are in the order of [`ROUNDINGS`].
-    pub(super) fn take_rounding(&mut self, names: [&str; 4]) -> Option<Rounding> {
+    pub(super) fn take_rounding(&mut self, names: [Modifier; 4]) -> Option<Rounding> {
         names
             .into_iter()
             .zip(ROUNDINGS)
-            .find(|(name, _)| self.take(name))
+            .find(|(name, _)| self.take(*name))
             .map(|(_, rounding)| rounding)
     }
 
@@ -72,10 +73,13 @@ impl Decoder<'_, '_> {
             return wrong_type(ty);
         };
         let rounding = self
-            .take_rounding(["rn", "rz", "rm", "rp"])
+            .take_rounding([Modifier::Rn, Modifier::Rz, Modifier::Rm, Modifier::Rp])
             .unwrap_or(Rounding::Nearest);
-        let (flushes, saturates) = (self.take("ftz"), ty != F64 && self.take("sat"));
-        let rectifies = matches!(format, Format::F16 | Format::Bf16) && self.take("relu");
+        let (flushes, saturates) = (
+            self.take(Modifier::Ftz),
+            ty != F64 && self.take(Modifier::Sat),
+        );
+        let rectifies = matches!(format, Format::F16 | Format::Bf16) && self.take(Modifier::Relu);
         Ok(Form {
             ty,
             format,
@@ -163,18 +167,18 @@ impl Decoder<'_, '_> {
     }
 
     /// The instructions that IEEE 754 defines, in any rounding mode.
-    pub(super) fn rounded(&mut self, opcode: &str) -> Decoded {
+    pub(super) fn rounded(&mut self, opcode: Opcode) -> Decoded {
         let form = self.form()?;
-        let approximate = if matches!(opcode, "div" | "rcp" | "sqrt") {
-            self.take_one(&["approx", "full"])
+        let approximate = if matches!(opcode, Opcode::Div | Opcode::Rcp | Opcode::Sqrt) {
+            self.take_one(&[Modifier::Approx, Modifier::Full])
         } else {
             None
         };
         let rounding = form.rounding;
         match (opcode, form.ty, rounding) {
-            ("rcp", F64, _) if approximate.is_some() => self.coarse_double(form, f64::recip),
+            (Opcode::Rcp, F64, _) if approximate.is_some() => self.coarse_double(form, f64::recip),
             // Done as a times 1/b, which is zero for a divisor above 2^126.
-            ("div", F32, _) if approximate == Some("approx") => {
+            (Opcode::Div, F32, _) if approximate == Some(Modifier::Approx) => {
                 self.map_single(form, |(a, b): (f32, f32)| {
                     if b.abs() > f32::from_bits(0x7e80_0000) {
                         a * 0f32.copysign(b)
@@ -183,72 +187,88 @@ impl Decoder<'_, '_> {
                     }
                 })
             }
-            ("add", F32, Rounding::Nearest) => self.map_single(form, |(a, b): (f32, f32)| a + b),
-            ("sub", F32, Rounding::Nearest) => self.map_single(form, |(a, b): (f32, f32)| a - b),
-            ("mul", F32, Rounding::Nearest) => self.map_single(form, |(a, b): (f32, f32)| a * b),
-            ("div", F32, Rounding::Nearest) => self.map_single(form, |(a, b): (f32, f32)| a / b),
-            ("rcp", F32, Rounding::Nearest) => self.map_single(form, f32::recip),
-            ("sqrt", F32, Rounding::Nearest) => self.map_single(form, f32::sqrt),
-            ("fma" | "mad", F32, Rounding::Nearest) => {
+            (Opcode::Add, F32, Rounding::Nearest) => {
+                self.map_single(form, |(a, b): (f32, f32)| a + b)
+            }
+            (Opcode::Sub, F32, Rounding::Nearest) => {
+                self.map_single(form, |(a, b): (f32, f32)| a - b)
+            }
+            (Opcode::Mul, F32, Rounding::Nearest) => {
+                self.map_single(form, |(a, b): (f32, f32)| a * b)
+            }
+            (Opcode::Div, F32, Rounding::Nearest) => {
+                self.map_single(form, |(a, b): (f32, f32)| a / b)
+            }
+            (Opcode::Rcp, F32, Rounding::Nearest) => self.map_single(form, f32::recip),
+            (Opcode::Sqrt, F32, Rounding::Nearest) => self.map_single(form, f32::sqrt),
+            (Opcode::Fma | Opcode::Mad, F32, Rounding::Nearest) => {
                 self.map_single(form, |(a, b, c): (f32, f32, f32)| a.mul_add(b, c))
             }
             // libdevice's `expf` has this one.
-            ("fma" | "mad", F32, Rounding::Down) => {
+            (Opcode::Fma | Opcode::Mad, F32, Rounding::Down) => {
                 self.map_single(form, |(a, b, c): (f32, f32, f32)| {
                     let sum = sum_to_odd(f64::from(a) * f64::from(b), c.into(), Rounding::Down);
                     f32::of_bits(Format::F32.round(sum, Rounding::Down))
                 })
             }
             (_, F64, _) if form.flushes => unsupported("`.ftz` on this `.f64` instruction"),
-            ("add", F64, Rounding::Nearest) => self.map(|(a, b): (f64, f64)| a + b),
-            ("sub", F64, Rounding::Nearest) => self.map(|(a, b): (f64, f64)| a - b),
-            ("mul", F64, Rounding::Nearest) => self.map(|(a, b): (f64, f64)| a * b),
-            ("div", F64, Rounding::Nearest) => self.map(|(a, b): (f64, f64)| a / b),
-            ("rcp", F64, Rounding::Nearest) => self.map(f64::recip),
-            ("fma" | "mad", F64, Rounding::Nearest) => {
+            (Opcode::Add, F64, Rounding::Nearest) => self.map(|(a, b): (f64, f64)| a + b),
+            (Opcode::Sub, F64, Rounding::Nearest) => self.map(|(a, b): (f64, f64)| a - b),
+            (Opcode::Mul, F64, Rounding::Nearest) => self.map(|(a, b): (f64, f64)| a * b),
+            (Opcode::Div, F64, Rounding::Nearest) => self.map(|(a, b): (f64, f64)| a / b),
+            (Opcode::Rcp, F64, Rounding::Nearest) => self.map(f64::recip),
+            (Opcode::Fma | Opcode::Mad, F64, Rounding::Nearest) => {
                 self.map(|(a, b, c): (f64, f64, f64)| a.mul_add(b, c))
             }
-            ("add", F64, _) => {
+            (Opcode::Add, F64, _) => {
                 self.map_float(form, 2, move |[a, b, _]| double::add(a, b, rounding))
             }
-            ("sub", F64, _) => {
+            (Opcode::Sub, F64, _) => {
                 self.map_float(form, 2, move |[a, b, _]| double::add(a, -b, rounding))
             }
-            ("mul", F64, _) => {
+            (Opcode::Mul, F64, _) => {
                 self.map_float(form, 2, move |[a, b, _]| double::mul(a, b, rounding))
             }
-            ("div", F64, _) => {
+            (Opcode::Div, F64, _) => {
                 self.map_float(form, 2, move |[a, b, _]| double::div(a, b, rounding))
             }
-            ("rcp", F64, _) => {
+            (Opcode::Rcp, F64, _) => {
                 self.map_float(form, 1, move |[a, ..]| double::div(1.0, a, rounding))
             }
-            ("sqrt", F64, _) => self.map_float(form, 1, move |[a, ..]| double::sqrt(a, rounding)),
+            (Opcode::Sqrt, F64, _) => {
+                self.map_float(form, 1, move |[a, ..]| double::sqrt(a, rounding))
+            }
             (_, F64, _) => self.map_float(form, 3, move |[a, b, c]| double::fma(a, b, c, rounding)),
             // In f64 these products are exact, and an inexact quotient or root is never a narrow number.
-            ("add", ..) => self.map_float(form, 2, move |[a, b, _]| sum_to_odd(a, b, rounding)),
-            ("sub", ..) => self.map_float(form, 2, move |[a, b, _]| sum_to_odd(a, -b, rounding)),
-            ("mul", ..) => self.map_float(form, 2, |[a, b, _]| a * b),
-            ("div", ..) => self.map_float(form, 2, |[a, b, _]| a / b),
-            ("rcp", ..) => self.map_float(form, 1, |[a, ..]| a.recip()),
-            ("sqrt", ..) => self.map_float(form, 1, |[a, ..]| a.sqrt()),
+            (Opcode::Add, ..) => {
+                self.map_float(form, 2, move |[a, b, _]| sum_to_odd(a, b, rounding))
+            }
+            (Opcode::Sub, ..) => {
+                self.map_float(form, 2, move |[a, b, _]| sum_to_odd(a, -b, rounding))
+            }
+            (Opcode::Mul, ..) => self.map_float(form, 2, |[a, b, _]| a * b),
+            (Opcode::Div, ..) => self.map_float(form, 2, |[a, b, _]| a / b),
+            (Opcode::Rcp, ..) => self.map_float(form, 1, |[a, ..]| a.recip()),
+            (Opcode::Sqrt, ..) => self.map_float(form, 1, |[a, ..]| a.sqrt()),
             _ => self.map_float(form, 3, move |[a, b, c]| sum_to_odd(a * b, c, rounding)),
         }
     }
 
-    pub(super) fn approximation(&mut self, opcode: &str) -> Decoded {
-        self.require(&["approx"])?;
+    pub(super) fn approximation(&mut self, opcode: Opcode) -> Decoded {
+        self.require(&[Modifier::Approx])?;
         let form = self.form()?;
         let function: fn(f64) -> f64 = match opcode {
-            "rsqrt" => |a| a.sqrt().recip(),
-            "sin" => f64::sin,
-            "cos" => f64::cos,
-            "lg2" => f64::log2,
-            "ex2" => f64::exp2,
+            Opcode::Rsqrt => |a| a.sqrt().recip(),
+            Opcode::Sin => f64::sin,
+            Opcode::Cos => f64::cos,
+            Opcode::Lg2 => f64::log2,
+            Opcode::Ex2 => f64::exp2,
             _ => f64::tanh,
         };
         match (opcode, form.ty) {
-            ("rsqrt", F32) => self.map_single(form, |a: f32| f64::from(a).sqrt().recip() as f32),
+            (Opcode::Rsqrt, F32) => {
+                self.map_single(form, |a: f32| f64::from(a).sqrt().recip() as f32)
+            }
             (_, F32) => self.map_single(form, move |a: f32| function(a.into()) as f32),
             (_, F64) if form.flushes => self.coarse_double(form, function),
             _ => self.map_float(form, 1, move |[a, ..]| function(a)),
@@ -270,8 +290,11 @@ impl Decoder<'_, '_> {
 
     pub(super) fn float_extreme(&mut self, is_max: bool) -> Decoded {
         let form = self.form()?;
-        let (keeps_nan, xor_sign, magnitudes) =
-            (self.take("NaN"), self.take("xorsign"), self.take("abs"));
+        let (keeps_nan, xor_sign, magnitudes) = (
+            self.take(Modifier::KeepNan),
+            self.take(Modifier::Xorsign),
+            self.take(Modifier::Abs),
+        );
         let inputs = if self.operands.len() == 4 { 3 } else { 2 };
         match form.ty {
             F32 if inputs == 2 && !(keeps_nan || xor_sign || magnitudes) => {
@@ -293,27 +316,27 @@ impl Decoder<'_, '_> {
         }
     }
 
-    pub(super) fn float_sign(&mut self, opcode: &str) -> Decoded {
+    pub(super) fn float_sign(&mut self, opcode: Opcode) -> Decoded {
         let ty = self.take_type()?;
         let Some((format, count)) = Format::of(ty) else {
             return wrong_type(ty);
         };
         match (opcode, ty) {
-            ("copysign", F32) => {
+            (Opcode::Copysign, F32) => {
                 return self.map(|(sign, magnitude): (f32, f32)| magnitude.copysign(sign));
             }
-            ("copysign", F64) => {
+            (Opcode::Copysign, F64) => {
                 return self.map(|(sign, magnitude): (f64, f64)| magnitude.copysign(sign));
             }
-            ("copysign", _) => return wrong_type(ty),
+            (Opcode::Copysign, _) => return wrong_type(ty),
             _ => {}
         }
         let (result, mut sources) = self.result_and_sources(ty, &[ty])?;
-        if self.take("ftz") {
+        if self.take(Modifier::Ftz) {
             sources[0] = self.flushed(ty, sources[0]);
         }
         let signs = each_element(count, |_| format.sign_bit()) as u64;
-        let (kept, flipped) = if opcode == "abs" {
+        let (kept, flipped) = if opcode == Opcode::Abs {
             (!signs, 0)
         } else {
             (!0, signs)

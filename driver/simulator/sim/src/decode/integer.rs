@@ -1,6 +1,7 @@
 //! Integer arithmetic.
 
 use kpipe_ptx::Type::{self, *};
+use kpipe_ptx::typed::{Modifier, Opcode};
 
 use super::emit::{clamp_to, value_of};
 use super::{Decoded, Decoder, unsupported, wrong_type};
@@ -16,40 +17,49 @@ pub(super) fn element(value: i128, ty: Type, index: u32) -> i128 {
 
 impl Decoder<'_, '_> {
     /// Bits above a 16-bit register's own are ignored, so 32-bit wrapping arithmetic serves it too.
-    pub(super) fn integer(&mut self, opcode: &str) -> Decoded {
+    pub(super) fn integer(&mut self, opcode: Opcode) -> Decoded {
         let ty = self.take_type_of(&SCALARS_AND_PAIRS)?;
-        let saturates = ty == S32 && matches!(opcode, "add" | "sub") && self.take("sat");
+        let saturates =
+            ty == S32 && matches!(opcode, Opcode::Add | Opcode::Sub) && self.take(Modifier::Sat);
         // The ISA leaves division by zero open; GPUs give all ones.
         match (opcode, ty) {
-            ("add", _) if saturates => self.map(|(a, b): (i32, i32)| a.saturating_add(b)),
-            ("sub", _) if saturates => self.map(|(a, b): (i32, i32)| a.saturating_sub(b)),
-            ("add", U16x2 | S16x2) => self.elementwise(ty, |a, b| a + b),
+            (Opcode::Add, _) if saturates => self.map(|(a, b): (i32, i32)| a.saturating_add(b)),
+            (Opcode::Sub, _) if saturates => self.map(|(a, b): (i32, i32)| a.saturating_sub(b)),
+            (Opcode::Add, U16x2 | S16x2) => self.elementwise(ty, |a, b| a + b),
             (_, U16x2 | S16x2) => wrong_type(ty),
-            ("add", U64 | S64) => self.map(|(a, b): (u64, u64)| a.wrapping_add(b)),
-            ("add", _) => self.map(|(a, b): (u32, u32)| a.wrapping_add(b)),
-            ("sub", U64 | S64) => self.map(|(a, b): (u64, u64)| a.wrapping_sub(b)),
-            ("sub", _) => self.map(|(a, b): (u32, u32)| a.wrapping_sub(b)),
-            ("neg", U64 | S64) => self.map(u64::wrapping_neg),
-            ("neg", _) => self.map(u32::wrapping_neg),
-            ("abs", S32) => self.map(i32::wrapping_abs),
-            ("abs", _) => self.map_rare(ty, &[ty], |[a, ..]| a.abs()),
-            ("div", U32) => self.map(|(a, b): (u32, u32)| a.checked_div(b).unwrap_or(!0)),
-            ("div", S32) => {
+            (Opcode::Add, U64 | S64) => self.map(|(a, b): (u64, u64)| a.wrapping_add(b)),
+            (Opcode::Add, _) => self.map(|(a, b): (u32, u32)| a.wrapping_add(b)),
+            (Opcode::Sub, U64 | S64) => self.map(|(a, b): (u64, u64)| a.wrapping_sub(b)),
+            (Opcode::Sub, _) => self.map(|(a, b): (u32, u32)| a.wrapping_sub(b)),
+            (Opcode::Neg, U64 | S64) => self.map(u64::wrapping_neg),
+            (Opcode::Neg, _) => self.map(u32::wrapping_neg),
+            (Opcode::Abs, S32) => self.map(i32::wrapping_abs),
+            (Opcode::Abs, _) => self.map_rare(ty, &[ty], |[a, ..]| a.abs()),
+            (Opcode::Div, U32) => self.map(|(a, b): (u32, u32)| a.checked_div(b).unwrap_or(!0)),
+            (Opcode::Div, S32) => {
                 self.map(|(a, b): (i32, i32)| if b == 0 { !0 } else { a.wrapping_div(b) })
             }
-            ("div", _) => self.map_rare(ty, &[ty, ty], |[a, b, ..]| a.checked_div(b).unwrap_or(!0)),
-            ("rem", U32) => self.map(|(a, b): (u32, u32)| a.checked_rem(b).unwrap_or(!0)),
-            ("rem", S32) => {
+            (Opcode::Div, _) => {
+                self.map_rare(ty, &[ty, ty], |[a, b, ..]| a.checked_div(b).unwrap_or(!0))
+            }
+            (Opcode::Rem, U32) => self.map(|(a, b): (u32, u32)| a.checked_rem(b).unwrap_or(!0)),
+            (Opcode::Rem, S32) => {
                 self.map(|(a, b): (i32, i32)| if b == 0 { !0 } else { a.wrapping_rem(b) })
             }
-            ("rem", _) => self.map_rare(ty, &[ty, ty], |[a, b, ..]| a.checked_rem(b).unwrap_or(!0)),
+            (Opcode::Rem, _) => {
+                self.map_rare(ty, &[ty, ty], |[a, b, ..]| a.checked_rem(b).unwrap_or(!0))
+            }
             _ => self.map_rare(ty, &[ty, ty, ty], |[a, b, c, _]| c + (a - b).abs()),
         }
     }
 
     pub(super) fn integer_extreme(&mut self, is_max: bool) -> Decoded {
         let ty = self.take_type_of(&SCALARS_AND_PAIRS)?;
-        let floor = if self.take("relu") { 0 } else { i128::MIN };
+        let floor = if self.take(Modifier::Relu) {
+            0
+        } else {
+            i128::MIN
+        };
         match (ty, is_max) {
             (U32, false) => self.map(|(a, b): (u32, u32)| a.min(b)),
             (U32, true) => self.map(|(a, b): (u32, u32)| a.max(b)),
@@ -79,53 +89,67 @@ impl Decoder<'_, '_> {
         })
     }
 
-    pub(super) fn multiply(&mut self, opcode: &str) -> Decoded {
+    pub(super) fn multiply(&mut self, opcode: Opcode) -> Decoded {
         let (part, ty) = (
-            self.require(&["lo", "hi", "wide"])?,
+            self.require(&[Modifier::Lo, Modifier::Hi, Modifier::Wide])?,
             self.take_type_of(&SCALARS)?,
         );
         let wide = |a: i32, b: i32| i64::from(a) * i64::from(b);
         let wide_unsigned = |a: u32, b: u32| u64::from(a) * u64::from(b);
         match (opcode, part, ty) {
-            ("mul", "lo", U64 | S64) => self.map(|(a, b): (u64, u64)| a.wrapping_mul(b)),
-            ("mul", "lo", _) => self.map(|(a, b): (u32, u32)| a.wrapping_mul(b)),
-            ("mul", "hi", S32) => self.map(move |(a, b)| (wide(a, b) >> 32) as i32),
-            ("mul", "hi", U32) => self.map(move |(a, b)| (wide_unsigned(a, b) >> 32) as u32),
-            ("mul", "wide", S32) => self.map(move |(a, b)| wide(a, b)),
-            ("mul", "wide", U32) => self.map(move |(a, b)| wide_unsigned(a, b)),
-            ("mul", "wide", U16) => self.map(|(a, b): (u16, u16)| u32::from(a) * u32::from(b)),
-            ("mad", "lo", U64 | S64) => {
+            (Opcode::Mul, Modifier::Lo, U64 | S64) => {
+                self.map(|(a, b): (u64, u64)| a.wrapping_mul(b))
+            }
+            (Opcode::Mul, Modifier::Lo, _) => self.map(|(a, b): (u32, u32)| a.wrapping_mul(b)),
+            (Opcode::Mul, Modifier::Hi, S32) => self.map(move |(a, b)| (wide(a, b) >> 32) as i32),
+            (Opcode::Mul, Modifier::Hi, U32) => {
+                self.map(move |(a, b)| (wide_unsigned(a, b) >> 32) as u32)
+            }
+            (Opcode::Mul, Modifier::Wide, S32) => self.map(move |(a, b)| wide(a, b)),
+            (Opcode::Mul, Modifier::Wide, U32) => self.map(move |(a, b)| wide_unsigned(a, b)),
+            (Opcode::Mul, Modifier::Wide, U16) => {
+                self.map(|(a, b): (u16, u16)| u32::from(a) * u32::from(b))
+            }
+            (Opcode::Mad, Modifier::Lo, U64 | S64) => {
                 self.map(|(a, b, c): (u64, u64, u64)| a.wrapping_mul(b).wrapping_add(c))
             }
-            ("mad", "lo", _) => {
+            (Opcode::Mad, Modifier::Lo, _) => {
                 self.map(|(a, b, c): (u32, u32, u32)| a.wrapping_mul(b).wrapping_add(c))
             }
-            ("mad", "wide", S32) => self.map(move |(a, b, c)| wide(a, b).wrapping_add(c)),
-            ("mad", "wide", U32) => self.map(move |(a, b, c)| wide_unsigned(a, b).wrapping_add(c)),
+            (Opcode::Mad, Modifier::Wide, S32) => {
+                self.map(move |(a, b, c)| wide(a, b).wrapping_add(c))
+            }
+            (Opcode::Mad, Modifier::Wide, U32) => {
+                self.map(move |(a, b, c)| wide_unsigned(a, b).wrapping_add(c))
+            }
             _ => self.rare_multiply(opcode, part, ty),
         }
     }
 
-    fn rare_multiply(&mut self, opcode: &str, part: &str, ty: Type) -> Decoded {
+    fn rare_multiply(&mut self, opcode: Opcode, part: Modifier, ty: Type) -> Decoded {
         let result = match (part, ty) {
-            ("wide", U16) => U32,
-            ("wide", S16) => S32,
-            ("wide", _) => return wrong_type(ty),
+            (Modifier::Wide, U16) => U32,
+            (Modifier::Wide, S16) => S32,
+            (Modifier::Wide, _) => return wrong_type(ty),
             _ => ty,
         };
-        let is_24 = opcode.ends_with("24");
+        let is_24 = matches!(opcode, Opcode::Mul24 | Opcode::Mad24);
         let factor = move |value: i128| match (is_24, ty.is_signed()) {
             (false, _) => value,
             (true, false) => value & 0xff_ffff,
             (true, true) => value << 104 >> 104,
         };
         let shift = match (part, is_24) {
-            ("hi", true) => 16,
-            ("hi", false) => ty.bits(),
+            (Modifier::Hi, true) => 16,
+            (Modifier::Hi, false) => ty.bits(),
             _ => 0,
         };
-        let saturates = part == "hi" && ty == S32 && self.take("sat");
-        let inputs = if opcode.starts_with("mad") { 3 } else { 2 };
+        let saturates = part == Modifier::Hi && ty == S32 && self.take(Modifier::Sat);
+        let inputs = if matches!(opcode, Opcode::Mad | Opcode::Mad24) {
+            3
+        } else {
+            2
+        };
         self.map_rare(result, &[ty, ty, result][..inputs], move |[a, b, c, _]| {
             let sum = (factor(a).wrapping_mul(factor(b)) >> shift).wrapping_add(c);
             if saturates { clamp_to(S32, sum) } else { sum }
@@ -133,12 +157,15 @@ impl Decoder<'_, '_> {
     }
 
     /// `add`, `sub` or `mad` that takes the carry flag, sets it, or both. For `sub` it is a borrow.
-    pub(super) fn with_carry(&mut self, opcode: &str, takes_carry: bool) -> Decoded {
-        let (ty, sets_carry) = (self.take_type_of(&[U32, S32, U64, S64])?, self.take("cc"));
-        let (subtracts, bits, bank) = (opcode == "sub", ty.bits(), Bank::of(ty));
+    pub(super) fn with_carry(&mut self, opcode: Opcode, takes_carry: bool) -> Decoded {
+        let (ty, sets_carry) = (
+            self.take_type_of(&[U32, S32, U64, S64])?,
+            self.take(Modifier::Cc),
+        );
+        let (subtracts, bits, bank) = (opcode == Opcode::Sub, ty.bits(), Bank::of(ty));
         let (mut first, mut last) = (self.source(1, ty)?, self.source(2, ty)?);
-        if opcode == "mad" {
-            let shift = if self.require(&["lo", "hi"])? == "hi" {
+        if opcode == Opcode::Mad {
+            let shift = if self.require(&[Modifier::Lo, Modifier::Hi])? == Modifier::Hi {
                 bits
             } else {
                 0
@@ -174,21 +201,22 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn dot_product(&mut self, opcode: &str) -> Decoded {
+    pub(super) fn dot_product(&mut self, opcode: Opcode) -> Decoded {
         let (a_signed, b_signed) = (
             self.take_type_of(&[U32, S32])? == S32,
             self.take_type_of(&[U32, S32])? == S32,
         );
         let byte = |signed| if signed { S8 } else { U8 };
-        let (a_type, count, first_byte) = match (opcode, self.take_one(&["lo", "hi"])) {
-            ("dp4a", None) => (byte(a_signed), 4, 0),
-            ("dp2a", Some(half)) => (
-                if a_signed { S16 } else { U16 },
-                2,
-                if half == "hi" { 2 } else { 0 },
-            ),
-            _ => return unsupported("this choice of `.lo` and `.hi`"),
-        };
+        let (a_type, count, first_byte) =
+            match (opcode, self.take_one(&[Modifier::Lo, Modifier::Hi])) {
+                (Opcode::Dp4a, None) => (byte(a_signed), 4, 0),
+                (Opcode::Dp2a, Some(half)) => (
+                    if a_signed { S16 } else { U16 },
+                    2,
+                    if half == Modifier::Hi { 2 } else { 0 },
+                ),
+                _ => return unsupported("this choice of `.lo` and `.hi`"),
+            };
         self.map_rare(U32, &[U32; 3], move |[a, b, c, _]| {
             c + (0..count)
                 .map(|i| element(a, a_type, i) * element(b, byte(b_signed), first_byte + i))

@@ -4,6 +4,7 @@
 //! before all that follows the loop. So lanes wait for each other at the end of an iteration, at a
 //! loop's exit and at every join, wherever the compiler happened to put the blocks.
 
+use kpipe_ptx::typed::Opcode;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
@@ -102,19 +103,19 @@ impl Layout {
 }
 
 fn find_blocks(names: &Names) -> Result<Vec<Block>, (usize, Refusal)> {
-    let instructions = names.function.instructions();
+    let instructions = &names.instructions;
     let mut starts = BTreeSet::from([0, instructions.len()]);
     let mut exits = HashMap::new();
     for (index, instruction) in instructions.iter().enumerate() {
         if matches!(
-            instruction.opcode.as_str(),
-            "bra" | "brx" | "ret" | "exit" | "trap"
+            instruction.opcode,
+            Opcode::Bra | Opcode::BrxIdx | Opcode::Ret | Opcode::Exit | Opcode::Trap
         ) {
             let targets = names
                 .jump_targets(instruction)
                 .map_err(|refusal| (index, refusal))?;
             starts.extend(targets.iter().copied().chain([index + 1]));
-            exits.insert(index + 1, (targets, instruction.guard.is_some()));
+            exits.insert(index + 1, (targets, instruction.syntax.guard.is_some()));
         }
     }
     let starts: Vec<usize> = starts.into_iter().collect();

@@ -5,6 +5,7 @@
 
 use kpipe_ptx::Operand;
 use kpipe_ptx::Type::{self, *};
+use kpipe_ptx::typed::{Modifier, Opcode, Shape};
 
 use super::{Decoded, Decoder, invalid, unsupported, wrong_type};
 use crate::fault::{Code, Trap, Trapped};
@@ -13,12 +14,9 @@ use crate::observe::{Access, AccessKind, Event};
 use crate::registers::{ALL_LANES, LANES, Registers, Slot, Source, first_lane, row};
 use crate::run::Context;
 
-const MMA_SHAPES: [(&str, [usize; 3]); 2] = [("m16n8k8", [16, 8, 8]), ("m16n8k16", [16, 8, 16])];
-const WMMA_SHAPES: [(&str, [usize; 3]); 3] = [
-    ("m16n16k16", [16, 16, 16]),
-    ("m8n32k16", [8, 32, 16]),
-    ("m32n8k16", [32, 8, 16]),
-];
+const MMA_SHAPES: [[usize; 3]; 3] = [[8, 8, 4], [16, 8, 8], [16, 8, 16]];
+const WMMA_SHAPES: [[usize; 3]; 3] = [[16, 16, 16], [8, 32, 16], [32, 8, 16]];
+const TILE_SHAPE: [[usize; 3]; 1] = [[8, 8, 0]];
 
 /// A matrix spread over a warp's registers. It is cut into 8 by 8 tiles, taken column by column, and in
 /// each a lane holds two neighbours of one row. B is held transposed. Spare registers repeat the matrix.
@@ -97,7 +95,7 @@ impl Decoder<'_, '_> {
         &mut self,
         effect: impl Fn(&mut Context) -> Trapped + Send + Sync + 'static,
     ) {
-        self.ignore(&["sync", "aligned"]);
+        self.ignore(&[Modifier::Sync, Modifier::Aligned]);
         self.emit_meeting(Source::Constant(ALL_LANES.into()));
         let mnemonic = self.mnemonic.clone();
         self.emit_effect(move |context, mask| {
@@ -114,9 +112,11 @@ impl Decoder<'_, '_> {
         });
     }
 
-    fn take_matrix_shape(&mut self, shapes: &[(&str, [usize; 3])]) -> Decoded<[usize; 3]> {
-        let shape = shapes.iter().find(|(name, _)| self.take(name));
-        shape.map_or_else(|| unsupported("this shape"), |(_, shape)| Ok(*shape))
+    fn take_matrix_shape(&mut self, shapes: &[[usize; 3]]) -> Decoded<[usize; 3]> {
+        match self.take_where(Modifier::shape).map(Shape::extents) {
+            Some(shape) if shapes.contains(&shape) => Ok(shape),
+            _ => unsupported("this shape"),
+        }
     }
 
     fn fragment(
@@ -139,10 +139,12 @@ impl Decoder<'_, '_> {
 
     /// `ldmatrix` or `stmatrix`. Lanes 8N to 8N+7 have the addresses of the rows of tile N.
     pub(super) fn transfer_matrices(&mut self, loads: bool) -> Decoded {
-        self.require(&["m8n8"])?;
+        self.take_matrix_shape(&TILE_SHAPE)?;
         self.take_type_of(&[B16])?;
-        let tiles: usize = self.require(&["x1", "x2", "x4"])?[1..].parse().unwrap_or(1);
-        let (transposes, space) = (self.take("trans"), self.take_space());
+        let tiles: usize = self
+            .take_from(&[(Modifier::X1, 1), (Modifier::X2, 2), (Modifier::X4, 4)])
+            .unwrap_or(1);
+        let (transposes, space) = (self.take(Modifier::Trans), self.take_space());
         let orient = move |tile: Matrix| {
             if transposes {
                 transpose_tile(&tile)
@@ -210,8 +212,8 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn movmatrix(&mut self) -> Decoded {
-        self.require(&["m8n8"])?;
-        self.require(&["trans"])?;
+        self.take_matrix_shape(&TILE_SHAPE)?;
+        self.require(&[Modifier::Trans])?;
         self.take_type_of(&[B16])?;
         let (result, sources) = self.result_and_sources(B32, &[B32])?;
         self.emit_whole_warp(move |context| {
@@ -224,8 +226,8 @@ impl Decoder<'_, '_> {
 
     /// `mma.m8n8k4` makes four products at once, each by lanes 4n to 4n + 3 and the four 16 above those.
     fn four_products(&mut self) -> Decoded {
-        let a_spans_k = self.require(&["row", "col"])? == "row";
-        let b_spans_k = self.require(&["row", "col"])? == "col";
+        let a_spans_k = self.require(&[Modifier::Row, Modifier::Col])? == Modifier::Row;
+        let b_spans_k = self.require(&[Modifier::Row, Modifier::Col])? == Modifier::Col;
         let d_type = self.take_type_of(&[F16, F32])?;
         let [a_type, b_type] = [self.take_type_of(&[F16])?, self.take_type_of(&[F16])?];
         let c_type = self.take_type_of(&[F16, F32])?;
@@ -295,12 +297,12 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn mma(&mut self) -> Decoded {
-        if self.take("m8n8k4") {
+        let shape = self.take_matrix_shape(&MMA_SHAPES)?;
+        if shape == [8, 8, 4] {
             return self.four_products();
         }
-        let shape = self.take_matrix_shape(&MMA_SHAPES)?;
-        self.require(&["row"])?;
-        self.require(&["col"])?;
+        self.require(&[Modifier::Row])?;
+        self.require(&[Modifier::Col])?;
         self.multiply_accumulate(shape)
     }
 
@@ -310,7 +312,7 @@ impl Decoder<'_, '_> {
         let [a_type, b_type] = match self
             .modifiers
             .iter()
-            .filter(|name| !["sync", "aligned"].contains(name))
+            .filter(|name| ![Modifier::Sync, Modifier::Aligned].contains(name))
             .count()
         {
             1 => [F16, F16],
@@ -353,20 +355,23 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn wmma(&mut self) -> Decoded {
+    pub(super) fn wmma(&mut self, opcode: Opcode) -> Decoded {
         let [m, n, k] = self.take_matrix_shape(&WMMA_SHAPES)?;
-        let operation = self.require(&["load", "store", "mma"])?;
-        if operation == "mma" {
+        if opcode == Opcode::WmmaMma {
             // A fragment is the same whichever way its matrix lay in memory.
-            self.ignore(&["row", "col"]);
+            self.ignore(&[Modifier::Row, Modifier::Col]);
             return self.multiply_accumulate([m, n, k]);
         }
-        let (which, loads) = (self.require(&["a", "b", "c", "d"])?, operation == "load");
-        let by_rows = (self.require(&["row", "col"])? == "row") != (which == "b");
+        let (which, loads) = (
+            self.require(&[Modifier::A, Modifier::B, Modifier::C, Modifier::D])?,
+            opcode == Opcode::WmmaLoad,
+        );
+        let by_rows = (self.require(&[Modifier::Row, Modifier::Col])? == Modifier::Row)
+            != (which == Modifier::B);
         let (extents, ty) = match (which, self.take_type()?) {
-            ("a", ty @ (F16 | Bf16)) => ([m, k], ty),
-            ("b", ty @ (F16 | Bf16)) => ([n, k], ty),
-            ("c" | "d", ty @ (F16 | F32)) => ([m, n], ty),
+            (Modifier::A, ty @ (F16 | Bf16)) => ([m, k], ty),
+            (Modifier::B, ty @ (F16 | Bf16)) => ([n, k], ty),
+            (Modifier::C | Modifier::D, ty @ (F16 | F32)) => ([m, n], ty),
             (_, ty) => return wrong_type(ty),
         };
         let (space, fragment) = (

@@ -1,5 +1,6 @@
 //! Loads, stores, fences and asynchronous copies.
 
+use kpipe_ptx::typed::{Modifier, Opcode};
 use std::sync::atomic::{Ordering, fence};
 
 use kpipe_ptx::Type::{self, *};
@@ -22,25 +23,19 @@ pub struct Order {
 impl Decoder<'_, '_> {
     /// A block is a cluster of its own, so `shared::cluster` is its own shared memory.
     pub(super) fn take_space(&mut self) -> Option<Space> {
-        let names = [
-            "global",
-            "const",
-            "local",
-            "shared",
-            "shared::cta",
-            "shared::cluster",
-            "param",
-            "param::entry",
-            "param::func",
-        ];
-        Space::from_name(self.take_one(&names)?.split("::").next()?)
+        self.take_where(Modifier::space)
     }
 
     /// Whether the scope is only the block.
     fn take_scope(&mut self) -> bool {
         matches!(
-            self.take_one(&["cta", "cluster", "gpu", "sys"]),
-            Some("cta" | "cluster")
+            self.take_one(&[
+                Modifier::Cta,
+                Modifier::Cluster,
+                Modifier::Gpu,
+                Modifier::Sys
+            ]),
+            Some(Modifier::Cta | Modifier::Cluster)
         )
     }
 
@@ -48,22 +43,35 @@ impl Decoder<'_, '_> {
     pub(super) fn take_order(&mut self) -> Order {
         let order = self
             .take_one(&[
-                "weak", "volatile", "relaxed", "acquire", "release", "acq_rel",
+                Modifier::Weak,
+                Modifier::Volatile,
+                Modifier::Relaxed,
+                Modifier::Acquire,
+                Modifier::Release,
+                Modifier::AcqRel,
             ])
-            .unwrap_or("weak");
+            .unwrap_or(Modifier::Weak);
         // Older code reads what other blocks write by going round the L1 cache.
-        let uncached = self.take_one(&["cg", "cv", "wt"]).is_some();
-        if self.take("L2::cache_hint") {
+        let uncached = self
+            .take_one(&[Modifier::Cg, Modifier::Cv, Modifier::Wt])
+            .is_some();
+        if self.take(Modifier::L2CacheHint) {
             self.operands = self.operands.split_last().map_or(&[], |(_, others)| others);
         }
         let within_block = self.take_scope();
-        self.ignore(&["ca", "cs", "lu", "nc", "wb", "mmio"]);
-        self.modifiers
-            .retain(|name| !name.starts_with("L1::") && !name.starts_with("L2::"));
+        self.ignore(&[
+            Modifier::Ca,
+            Modifier::Cs,
+            Modifier::Lu,
+            Modifier::Nc,
+            Modifier::Wb,
+            Modifier::Mmio,
+            Modifier::CacheAdvice,
+        ]);
         Order {
-            strong: order != "weak" || uncached,
-            acquires: matches!(order, "acquire" | "acq_rel"),
-            releases: matches!(order, "release" | "acq_rel"),
+            strong: order != Modifier::Weak || uncached,
+            acquires: matches!(order, Modifier::Acquire | Modifier::AcqRel),
+            releases: matches!(order, Modifier::Release | Modifier::AcqRel),
             within_block,
         }
     }
@@ -84,16 +92,16 @@ impl Decoder<'_, '_> {
     pub(super) fn fence(&mut self) -> Decoded {
         let within_block = self.take_scope();
         self.ignore(&[
-            "sc",
-            "acq_rel",
-            "acquire",
-            "release",
-            "gl",
-            "proxy",
-            "alias",
-            "async",
-            "global",
-            "shared::cta",
+            Modifier::Sc,
+            Modifier::AcqRel,
+            Modifier::Acquire,
+            Modifier::Release,
+            Modifier::Gl,
+            Modifier::Proxy,
+            Modifier::Alias,
+            Modifier::Async,
+            Modifier::Global,
+            Modifier::SharedCta,
         ]);
         self.fence_if(true, within_block);
         Ok(())
@@ -167,9 +175,9 @@ impl Decoder<'_, '_> {
     }
 
     /// Instructions that only advise caches, counters or the launch of the next kernel.
-    pub(super) fn hint(&mut self, opcode: &str) -> Decoded {
+    pub(super) fn hint(&mut self, opcode: Opcode) -> Decoded {
         (self.modifiers, self.operands_used) = (Vec::new(), self.operands.len());
-        if opcode == "createpolicy" {
+        if opcode == Opcode::Createpolicy {
             return self.map_rare(B64, &[], |_| 0);
         }
         self.emit_compute(|_, _| {});
@@ -177,26 +185,28 @@ impl Decoder<'_, '_> {
     }
 
     /// The copy is done at once, so only an observer hears of the waits.
+    pub(super) fn copy_group(&mut self, opcode: Opcode) -> Decoded {
+        let commits = opcode != Opcode::CpAsyncWaitGroup;
+        let waits = opcode != Opcode::CpAsyncCommitGroup;
+        let but_groups = if commits {
+            0
+        } else {
+            self.immediate(0)? as u64
+        };
+        self.emit_effect(move |context, lanes| {
+            if commits {
+                context.observe(Event::CommitCopies { lanes });
+            }
+            if waits {
+                context.observe(Event::WaitForCopies { lanes, but_groups });
+            }
+            Ok(())
+        });
+        Ok(())
+    }
+
     pub(super) fn cp_async(&mut self) -> Decoded {
-        if let Some(step) = self.take_one(&["commit_group", "wait_group", "wait_all"]) {
-            let (commits, waits) = (step != "wait_group", step != "commit_group");
-            let but_groups = if commits {
-                0
-            } else {
-                self.immediate(0)? as u64
-            };
-            self.emit_effect(move |context, lanes| {
-                if commits {
-                    context.observe(Event::CommitCopies { lanes });
-                }
-                if waits {
-                    context.observe(Event::WaitForCopies { lanes, but_groups });
-                }
-                Ok(())
-            });
-            return Ok(());
-        }
-        self.require(&["ca", "cg"])?;
+        self.require(&[Modifier::Ca, Modifier::Cg])?;
         let (to_space, from_space) = (self.take_space(), self.take_space());
         self.take_order();
         let (to, from) = (self.address(0, to_space)?, self.address(1, from_space)?);

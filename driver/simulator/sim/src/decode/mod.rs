@@ -8,20 +8,24 @@ mod bits;
 mod compare;
 mod control;
 mod convert;
+mod dispatch;
 mod emit;
 mod floating;
 mod integer;
 mod layout;
 mod matrix;
 mod memory;
+mod modifiers;
 mod moves;
 mod names;
 mod operands;
 mod slots;
+mod special;
 mod video;
 mod warp;
 
-use kpipe_ptx::{Instruction, Module, Operand, Type};
+use kpipe_ptx::typed::{Instruction, Modifier};
+use kpipe_ptx::{Module, Operand, Type};
 
 use crate::fault::{Code, Failure};
 use crate::observe::Origin;
@@ -111,7 +115,7 @@ fn explain(syntax: &Module, origin: Origin, refusal: Refusal) -> Failure {
     let mnemonic = function
         .instructions()
         .get(origin.instruction)
-        .map(Instruction::mnemonic);
+        .map(kpipe_ptx::Instruction::mnemonic);
     let place = format!("`{}` in `{}`", mnemonic.unwrap_or_default(), function.name);
     let fault = match refusal {
         Refusal::Unsupported(what) => Failure {
@@ -148,7 +152,8 @@ struct Decoder<'d, 'a> {
     index: usize,
     scope: usize,
     mnemonic: String,
-    modifiers: Vec<&'a str>,
+    /// Those not yet taken.
+    modifiers: Vec<Modifier>,
     operands: &'a [Operand],
     operands_used: usize,
     guard: Guard,
@@ -208,7 +213,8 @@ impl<'d, 'a> Decoder<'d, 'a> {
     fn pieces(&mut self) -> Decoded<Vec<Pc>> {
         self.slots.begin_instruction(usize::MAX);
         self.receive_register_params()?;
-        let (instructions, mut starts) = (self.names.function.instructions(), Vec::new());
+        let instructions = &self.names.instructions;
+        let mut starts = Vec::new();
         for (number, piece) in self.layout.pieces.iter().enumerate() {
             starts.push(self.code.ops.len());
             self.piece = number;
@@ -236,11 +242,15 @@ impl<'d, 'a> Decoder<'d, 'a> {
         Ok(starts)
     }
 
-    fn instruction(&mut self, instruction: &'a Instruction) -> Decoded {
+    fn instruction(&mut self, typed: &Instruction<'a>) -> Decoded {
+        let instruction = typed.syntax;
         self.slots.begin_instruction(self.piece);
-        (self.scope, self.mnemonic) = (instruction.scope, instruction.mnemonic());
-        self.modifiers = instruction.modifiers.iter().map(String::as_str).collect();
-        (self.operands, self.operands_used, self.leads) = (&instruction.operands, 0, true);
+        self.scope = instruction.scope;
+        self.mnemonic = instruction.mnemonic();
+        self.modifiers.clone_from(&typed.modifiers);
+        self.operands = &instruction.operands;
+        self.operands_used = 0;
+        self.leads = true;
         if let Some(guard) = &instruction.guard {
             let Source::Slot(predicate) =
                 self.read(&Operand::Name(guard.predicate.clone()), Type::Pred)?
@@ -252,9 +262,15 @@ impl<'d, 'a> Decoder<'d, 'a> {
                 invert: if guard.negated { !0 } else { 0 },
             };
         }
-        self.opcode(&instruction.opcode)?;
-        if let Some(modifier) = self.modifiers.first() {
-            return unsupported(format!("the modifier `.{modifier}` here"));
+        match self.dispatch(typed) {
+            // Whatever else looks wrong may be right in a form that this modifier selects.
+            Err(Refusal::Invalid(_)) if self.modifiers.contains(&Modifier::Unknown) => {
+                return self.refuse(Modifier::Unknown);
+            }
+            decoded => decoded?,
+        }
+        if let Some(&modifier) = self.modifiers.first() {
+            return self.refuse(modifier);
         }
         if self.operands_used < self.operands.len() {
             return unsupported(format!("the form with {} operands", self.operands.len()));
@@ -264,125 +280,6 @@ impl<'d, 'a> Decoder<'d, 'a> {
         }
         (self.guard, self.leads, self.scope) = (ALWAYS, false, 0);
         Ok(())
-    }
-
-    fn opcode(&mut self, opcode: &str) -> Decoded {
-        let is_float = self
-            .modifiers
-            .iter()
-            .filter_map(|name| Type::from_name(name))
-            .any(Type::is_float);
-        match opcode {
-            "add" | "sub" | "mul" | "mad" | "fma" | "div" | "rcp" | "sqrt" if is_float => {
-                self.rounded(opcode)
-            }
-            "min" | "max" if is_float => self.float_extreme(opcode == "max"),
-            "abs" | "neg" | "copysign" if is_float => self.float_sign(opcode),
-            "rsqrt" | "sin" | "cos" | "lg2" | "ex2" | "tanh" => self.approximation(opcode),
-            "add" | "sub" | "mad" if self.modifiers.contains(&"cc") => {
-                self.with_carry(opcode, false)
-            }
-            "addc" | "subc" | "madc" => self.with_carry(&opcode[..3], true),
-            "add" | "sub" | "neg" | "abs" | "div" | "rem" | "sad" => self.integer(opcode),
-            "min" | "max" => self.integer_extreme(opcode == "max"),
-            "mul" | "mad" | "mul24" | "mad24" => self.multiply(opcode),
-            "dp4a" | "dp2a" => self.dot_product(opcode),
-            "and" | "or" | "xor" | "not" => self.logic(opcode),
-            "shl" | "shr" => self.shift(opcode),
-            "shf" => self.funnel_shift(),
-            "prmt" => self.permute(),
-            "lop3" => self.lookup_logic(),
-            "cnot" | "popc" | "clz" | "brev" | "bfind" | "bfe" | "bfi" | "bmsk" | "szext"
-            | "fns" => self.bit_field(opcode),
-            "setp" => self.setp(),
-            "set" => self.set(),
-            "selp" | "slct" => self.select(opcode),
-            "testp" => self.testp(),
-            "cvt" => self.cvt(),
-            "mov" => self.mov(),
-            "cvta" => self.cvta(),
-            "isspacep" => self.isspacep(),
-            "ld" | "ldu" => self.ld(),
-            "st" => self.st(),
-            "atom" | "red" => self.atomic(opcode == "atom"),
-            "fence" | "membar" => self.fence(),
-            "cp" if self.take("async") => self.cp_async(),
-            "prefetch" | "prefetchu" | "applypriority" | "createpolicy" | "pmevent"
-            | "griddepcontrol" => self.hint(opcode),
-            "wgmma" | "setmaxnreg" => self.warpgroup_bookkeeping(opcode),
-            "bra" => self.bra(),
-            "brx" => self.brx(),
-            "call" => self.call(),
-            "ret" => self.ret(),
-            "exit" | "trap" | "brkpt" => self.stop(opcode),
-            "alloca" | "stacksave" | "stackrestore" => self.stack(opcode),
-            "nanosleep" => self.nanosleep(),
-            "bar" | "barrier" => self.barrier(),
-            "activemask" => self.activemask(),
-            "shfl" => self.shfl(),
-            "vote" => self.vote(),
-            "match" => self.match_lanes(),
-            "redux" => self.redux(),
-            "elect" => self.elect(),
-            "ldmatrix" | "stmatrix" => self.transfer_matrices(opcode == "ldmatrix"),
-            "movmatrix" => self.movmatrix(),
-            "mma" => self.mma(),
-            "wmma" => self.wmma(),
-            _ if opcode.starts_with('v') => self.video(opcode),
-            _ => unsupported(format!("the instruction `{opcode}`")),
-        }
-    }
-
-    fn take(&mut self, modifier: &str) -> bool {
-        self.take_one(&[modifier]).is_some()
-    }
-
-    /// The first modifier that is one of `choices`.
-    fn take_one(&mut self, choices: &[&str]) -> Option<&'a str> {
-        let position = self
-            .modifiers
-            .iter()
-            .position(|modifier| choices.contains(modifier))?;
-        Some(self.modifiers.remove(position))
-    }
-
-    fn require(&mut self, choices: &[&str]) -> Decoded<&'a str> {
-        self.take_one(choices).map_or_else(
-            || unsupported(format!("a form without `.{}`", choices.join("` or `."))),
-            Ok,
-        )
-    }
-
-    /// Takes modifiers that make no difference here.
-    fn ignore(&mut self, choices: &[&str]) {
-        self.modifiers
-            .retain(|modifier| !choices.contains(modifier));
-    }
-
-    /// The first type among the modifiers.
-    fn take_type(&mut self) -> Decoded<Type> {
-        let found = self
-            .modifiers
-            .iter()
-            .enumerate()
-            .find_map(|(at, name)| Some((at, Type::from_name(name)?)));
-        match (found, self.modifiers.last()) {
-            (Some((position, ty)), _) => {
-                self.modifiers.remove(position);
-                Ok(ty)
-            }
-            (None, Some(last)) => unsupported(format!("the type `.{last}`")),
-            (None, None) => invalid("a type is missing"),
-        }
-    }
-
-    fn take_type_of(&mut self, choices: &[Type]) -> Decoded<Type> {
-        let ty = self.take_type()?;
-        if choices.contains(&ty) {
-            Ok(ty)
-        } else {
-            wrong_type(ty)
-        }
     }
 }
 

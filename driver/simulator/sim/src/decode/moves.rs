@@ -1,6 +1,7 @@
 //! Moves between registers, and conversions of addresses.
 
 use kpipe_ptx::Type::{self, *};
+use kpipe_ptx::typed::Modifier;
 use kpipe_ptx::{Operand, Space};
 
 use super::emit::{copy, vectorized};
@@ -12,8 +13,7 @@ use crate::registers::{Bank, Source};
 impl Decoder<'_, '_> {
     /// The N of `.vN`, or 1.
     pub(super) fn take_vector_length(&mut self) -> usize {
-        self.take_one(&["v2", "v4", "v8"])
-            .and_then(|name| name[1..].parse().ok())
+        self.take_from(&[(Modifier::V2, 2), (Modifier::V4, 4), (Modifier::V8, 8)])
             .unwrap_or(1)
     }
 
@@ -27,7 +27,7 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn mov(&mut self) -> Decoded {
-        let is_128 = self.modifiers.contains(&"b128");
+        let is_128 = self.modifiers.contains(&Modifier::Type(B128));
         let (ty, count) = self.take_shape()?;
         match (self.operand(0)?, self.operand(1)?) {
             (_, Operand::Vector(parts)) if is_128 && parts.len() == 4 => {
@@ -125,7 +125,7 @@ impl Decoder<'_, '_> {
 
     pub(super) fn cvta(&mut self) -> Decoded {
         let space = self.require_space()?;
-        let from_generic = self.take("to");
+        let from_generic = self.take(Modifier::To);
         self.take_type_of(&[U64])?;
         let window = address::window(space, self.names.symbols.module);
         // From sm_90 on a shared address is the low word of its generic one, so null doesn't come back.

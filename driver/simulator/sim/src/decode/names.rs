@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use kpipe_ptx::{Function, Instruction, Label, Module, Operand, Scope, Space, Variable};
+use kpipe_ptx::typed::{Instruction, Opcode};
+use kpipe_ptx::{Function, Label, Module, Operand, Scope, Space, Variable};
 
 use super::{Decoded, invalid};
 use crate::memory::address;
@@ -72,6 +73,7 @@ pub struct Names<'a> {
     pub symbols: &'a Symbols,
     pub index: usize,
     pub function: &'a Function,
+    pub instructions: Vec<Instruction<'a>>,
     pub params: Vec<Span>,
     pub returns: Vec<Span>,
     /// The size of the frame's parameter area. Scopes that are not nested share their part of it.
@@ -96,6 +98,11 @@ impl<'a> Names<'a> {
             symbols,
             index,
             function,
+            instructions: function
+                .instructions()
+                .iter()
+                .map(kpipe_ptx::Instruction::typed)
+                .collect(),
             params,
             returns,
             parameter_bytes: 0,
@@ -265,17 +272,19 @@ impl<'a> Names<'a> {
 
     /// The instructions that a `bra` or `brx` may go to.
     pub fn jump_targets(&self, instruction: &Instruction) -> Decoded<Vec<usize>> {
-        let code = |name: &String| match self.label(name, instruction.scope) {
+        let code = |name: &String| match self.label(name, instruction.syntax.scope) {
             Some(Label::Code(target)) => Ok(*target),
             _ => invalid(format!("there is no label `{name}`")),
         };
-        match (instruction.opcode.as_str(), instruction.operands.as_slice()) {
-            ("bra", [Operand::Name(name)]) => Ok(vec![code(name)?]),
-            ("brx", [_, Operand::Name(name)]) => match self.label(name, instruction.scope) {
-                Some(Label::BranchTargets(names)) => names.iter().map(code).collect(),
-                _ => invalid(format!("`{name}` is not a `.branchtargets` list")),
-            },
-            ("bra" | "brx", _) => invalid("the target is not a label"),
+        match (instruction.opcode, instruction.syntax.operands.as_slice()) {
+            (Opcode::Bra, [Operand::Name(name)]) => Ok(vec![code(name)?]),
+            (Opcode::BrxIdx, [_, Operand::Name(name)]) => {
+                match self.label(name, instruction.syntax.scope) {
+                    Some(Label::BranchTargets(names)) => names.iter().map(code).collect(),
+                    _ => invalid(format!("`{name}` is not a `.branchtargets` list")),
+                }
+            }
+            (Opcode::Bra | Opcode::BrxIdx, _) => invalid("the target is not a label"),
             _ => Ok(Vec::new()),
         }
     }

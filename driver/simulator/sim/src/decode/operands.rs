@@ -1,5 +1,6 @@
 //! Operands: registers, special registers, constants, vectors and addresses.
 
+use kpipe_ptx::typed::{Selector, SpecialRegister};
 use kpipe_ptx::{Constant, Linkage, Operand, Space, Type, Variable};
 
 use super::emit::extend;
@@ -11,7 +12,7 @@ use crate::memory::address;
 use crate::registers::{Bank, LANES, Slot, Source, fixed};
 use crate::run::Address;
 
-const COMPONENTS: [[&str; 2]; 4] = [["x", "r"], ["y", "g"], ["z", "b"], ["w", "a"]];
+const COMPONENTS: [&str; 4] = ["x", "y", "z", "w"];
 
 /// The bits of a number as an operand of the type `ty`.
 pub fn literal_bits(constant: &Constant, ty: Type) -> Option<u64> {
@@ -76,15 +77,10 @@ impl<'a> Decoder<'_, 'a> {
     pub(super) fn register(&self, operand: &Operand) -> Option<(Register, Type)> {
         let (name, component) = match operand {
             Operand::Name(name) => (name, None),
-            Operand::Component(name, component) => (
-                name,
-                Some(
-                    COMPONENTS
-                        .iter()
-                        .position(|names| names.contains(&component.as_str()))?
-                        as u32,
-                ),
-            ),
+            Operand::Component(name, selector) => match Selector::from_name(selector)? {
+                Selector::Element(index) => (name, Some(u32::from(index))),
+                _ => return None,
+            },
             _ => return None,
         };
         let (
@@ -109,21 +105,22 @@ impl<'a> Decoder<'_, 'a> {
     }
 
     pub(super) fn read(&mut self, operand: &Operand, ty: Type) -> Decoded<Source> {
-        let (bank, source) = match (self.register(operand), operand) {
-            (Some((register, declared)), _) => (
+        let (bank, source) = match (
+            self.register(operand),
+            SpecialRegister::of(operand),
+            operand,
+        ) {
+            (Some((register, declared)), ..) => (
                 Bank::of(declared),
                 Source::Slot(self.slots.slot(register, Bank::of(declared), Use::Read)),
             ),
-            (_, Operand::Not(name)) => {
+            (.., Operand::Not(name)) => {
                 let source = self.read(&Operand::Name(name.clone()), Type::Pred)?;
                 (Bank::Predicate, self.inverted(source))
             }
-            (_, Operand::Name(name)) => match self.special_register(name) {
-                Some(special) => special,
-                None => (Bank::Wide, self.symbol_address(name, 0)?),
-            },
-            (_, Operand::Component(name, axis)) => (Bank::Narrow, special_vector(name, axis)?),
-            (_, Operand::Element(name, index)) => {
+            (_, Some(special), _) => self.special_register(special)?,
+            (.., Operand::Name(name)) => (Bank::Wide, self.symbol_address(name, 0)?),
+            (.., Operand::Element(name, index)) => {
                 let size = self
                     .variable(name)
                     .map_or(0, |(variable, _)| variable.ty.bytes() * variable.vector);
@@ -133,7 +130,7 @@ impl<'a> Decoder<'_, 'a> {
                 )
             }
             (
-                _,
+                ..,
                 Operand::Constant(Constant::Address {
                     symbol,
                     offset,
@@ -141,7 +138,7 @@ impl<'a> Decoder<'_, 'a> {
                     mask: None,
                 }),
             ) => (Bank::Wide, self.symbol_address(symbol, *offset)?),
-            (_, Operand::Constant(number)) if literal_bits(number, ty).is_some() => (
+            (.., Operand::Constant(number)) if literal_bits(number, ty).is_some() => (
                 Bank::of(ty),
                 Source::Constant(literal_bits(number, ty).unwrap_or_default()),
             ),
@@ -190,7 +187,7 @@ impl<'a> Decoder<'_, 'a> {
             single if count == 1 => Ok(vec![single.clone()]),
             Operand::Name(name) if count <= COMPONENTS.len() => Ok(COMPONENTS[..count]
                 .iter()
-                .map(|[axis, _]| Operand::Component(name.clone(), (*axis).into()))
+                .map(|axis| Operand::Component(name.clone(), (*axis).into()))
                 .collect()),
             _ => invalid(format!("operand {} must have {count} elements", index + 1)),
         }
@@ -293,83 +290,4 @@ impl<'a> Decoder<'_, 'a> {
             window,
         })
     }
-
-    fn special_register(&mut self, name: &str) -> Option<(Bank, Source)> {
-        let lane = Source::Slot(fixed::LANEID);
-        let narrow = match name {
-            "%laneid" => lane,
-            "%warpid" => Source::Slot(fixed::WARPID),
-            "%dynamic_smem_size" => Source::Slot(fixed::DYNAMIC_SHARED),
-            "%total_smem_size" => Source::Slot(fixed::TOTAL_SHARED),
-            "%reserved_smem_offset_1" => {
-                self.uses.reserved_shared = true;
-                Source::Constant(address::reserved_shared() - address::window(Space::Shared, 0))
-            }
-            "%nwarpid" => {
-                Source::Constant(self.names.symbols.target.limits().resident_warps.into())
-            }
-            "%nsmid" | "%cluster_nctarank" | "%gridid" => Source::Constant(1),
-            "%smid" | "%cluster_ctarank" | "%is_explicit_cluster" => Source::Constant(0),
-            _ if name
-                .strip_prefix("%envreg")
-                .is_some_and(|number| number.parse::<u8>().is_ok()) =>
-            {
-                Source::Constant(0)
-            }
-            "%lanemask_eq" | "%lanemask_lt" | "%lanemask_le" | "%lanemask_gt" | "%lanemask_ge" => {
-                let select = |relations: &[&str]| {
-                    if relations.iter().any(|end| name.ends_with(end)) {
-                        !0
-                    } else {
-                        0
-                    }
-                };
-                let (below, own, above) = (
-                    select(&["lt", "le"]),
-                    select(&["eq", "le", "ge"]),
-                    select(&["gt", "ge"]),
-                );
-                self.value(&[lane], move |lane: u32| {
-                    let bit = 1u32.wrapping_shl(lane);
-                    (bit - 1) & below | bit & own | !(bit | (bit - 1)) & above
-                })
-            }
-            "%clock" | "%clock64" | "%globaltimer" | "%globaltimer_lo" => {
-                return Some((Bank::Wide, self.clock(0)));
-            }
-            "%clock_hi" | "%globaltimer_hi" => return Some((Bank::Wide, self.clock(32))),
-            _ => return None,
-        };
-        Some((Bank::Narrow, narrow))
-    }
-
-    /// Time is the block's count of steps.
-    fn clock(&mut self, shift: u32) -> Source {
-        let result = self.slots.scratch(Bank::Wide);
-        self.emit_effect(move |context, mask| {
-            context
-                .registers
-                .write(result, mask, &[context.journal.steps >> shift; LANES]);
-            Ok(())
-        });
-        Source::Slot(result)
-    }
-}
-
-/// Every block is a cluster of its own, as in any launch that asks for none.
-fn special_vector(name: &str, component: &str) -> Decoded<Source> {
-    let axis = ["x", "y", "z", "w"]
-        .iter()
-        .position(|axis| *axis == component);
-    Ok(match (name, axis.map(|axis| axis as Slot)) {
-        ("%tid" | "%ntid" | "%ctaid" | "%nctaid", Some(3)) | ("%cluster_ctaid", Some(_)) => {
-            Source::Constant(0)
-        }
-        ("%tid", Some(axis)) => Source::Slot(fixed::TID + axis),
-        ("%ntid", Some(axis)) => Source::Slot(fixed::NTID + axis),
-        ("%ctaid" | "%clusterid", Some(axis @ 0..3)) => Source::Slot(fixed::CTAID + axis),
-        ("%nctaid" | "%nclusterid", Some(axis @ 0..3)) => Source::Slot(fixed::NCTAID + axis),
-        ("%cluster_nctaid", Some(0..3)) => Source::Constant(1),
-        _ => return unsupported(format!("the operand `{name}.{component}`")),
-    })
 }

@@ -2,10 +2,11 @@
 
 use kpipe_ptx::Operand;
 use kpipe_ptx::Type::{self, *};
+use kpipe_ptx::typed::{Modifier, Opcode, Selector};
 
 use super::emit::clamp_to;
 use super::integer::element;
-use super::{Decoded, Decoder, unsupported};
+use super::{Decoded, Decoder, invalid};
 use crate::registers::Source;
 
 type Operation = fn(i128, i128) -> i128;
@@ -20,137 +21,224 @@ fn part_type(whole: Type, count: u32) -> Type {
     if whole == S32 { signed } else { unsigned }
 }
 
-impl Decoder<'_, '_> {
-    pub(super) fn video(&mut self, opcode: &str) -> Decoded {
-        let name = opcode.trim_end_matches(['2', '4']);
-        let operation = self.video_operation(name)?;
-        let d_type = if name == "vset" {
-            U32
-        } else {
-            self.take_type_of(&[U32, S32])?
-        };
-        let types = [
-            d_type,
-            self.take_type_of(&[U32, S32])?,
-            self.take_type_of(&[U32, S32])?,
-        ];
-        match opcode[name.len()..].parse() {
-            Ok(count) => self.simd_video(operation, types.map(|ty| part_type(ty, count)), count),
-            Err(_) => self.scalar_video(operation, types),
+/// Which of a register's equal parts an operand such as `r.b2` means.
+#[derive(Clone, Copy)]
+struct Part {
+    count: u32,
+    index: u32,
+}
+
+impl Part {
+    fn of(self, register: i128, whole: Type) -> i128 {
+        element(register, part_type(whole, self.count), self.index)
+    }
+}
+
+/// A register without its selector, how many parts the selector cuts it into, and the numbers in it.
+fn split(operand: &Operand) -> (Operand, Option<(u32, Vec<u8>)>) {
+    if let Operand::Component(name, selector) = operand {
+        match Selector::from_name(selector) {
+            Some(Selector::Bytes(numbers)) => {
+                return (Operand::Name(name.clone()), Some((4, numbers)));
+            }
+            Some(Selector::Halves(numbers)) => {
+                return (Operand::Name(name.clone()), Some((2, numbers)));
+            }
+            _ => {}
         }
     }
+    (operand.clone(), None)
+}
 
-    fn video_operation(&mut self, name: &str) -> Decoded<Operation> {
-        let variant = match name {
-            "vset" => self.require(&["eq", "ne", "lt", "le", "gt", "ge"])?,
-            "vshl" | "vshr" => self.require(&["clamp", "wrap"])?,
-            _ => "",
-        };
-        Ok(match (name, variant) {
-            ("vadd", _) => |a, b| a + b,
-            ("vsub", _) => |a, b| a - b,
-            ("vavrg", _) => |a, b| (a + b + i128::from(a + b >= 0)) >> 1,
-            ("vabsdiff", _) => |a, b| (a - b).abs(),
-            ("vmin", _) => i128::min,
-            ("vmax", _) => i128::max,
-            ("vshl", "clamp") => |a, b| a << b.clamp(0, 32),
-            ("vshr", "clamp") => |a, b| a >> b.clamp(0, 32),
-            ("vshl", _) => |a, b| a << (b & 31),
-            ("vshr", _) => |a, b| a >> (b & 31),
-            (_, "eq") => |a, b| (a == b).into(),
-            (_, "ne") => |a, b| (a != b).into(),
-            (_, "lt") => |a, b| (a < b).into(),
-            (_, "le") => |a, b| (a <= b).into(),
-            (_, "gt") => |a, b| (a > b).into(),
-            (_, "ge") => |a, b| (a >= b).into(),
-            _ => return unsupported(format!("the instruction `{name}`")),
-        })
+fn split_part(operand: &Operand) -> Decoded<(Operand, Part)> {
+    match split(operand) {
+        (register, None) => Ok((register, Part { count: 1, index: 0 })),
+        (register, Some((count, numbers))) => match numbers[..] {
+            [index] if u32::from(index) < count => Ok((
+                register,
+                Part {
+                    count,
+                    index: index.into(),
+                },
+            )),
+            _ => invalid("a selector must name one byte or half"),
+        },
     }
+}
 
-    /// With each element in its own place.
-    fn simd_video(
-        &mut self,
-        operation: Operation,
-        [d_type, a_type, b_type]: [Type; 3],
-        count: u32,
-    ) -> Decoded {
-        let (saturates, accumulates) = (self.take("sat"), self.take("add"));
-        self.map_rare(U32, &[U32; 3], move |[a, b, c, _]| {
-            let results = (0..count)
-                .map(|index| operation(element(a, a_type, index), element(b, b_type, index)));
-            if accumulates {
-                return c + results.sum::<i128>();
-            }
-            let results = results.map(|result| {
-                if saturates {
-                    clamp_to(d_type, result)
-                } else {
-                    result
+/// `into`, with its part number `index` replaced.
+fn merge(into: i128, part: Type, index: u32, value: i128) -> i128 {
+    let shift = index * part.bits();
+    let field = ((1 << part.bits()) - 1) << shift;
+    into & !field | value << shift & field
+}
+
+impl Decoder<'_, '_> {
+    fn video_operation(&mut self, opcode: Opcode) -> Decoded<Operation> {
+        use Opcode::*;
+        Ok(match opcode {
+            Vadd | Vadd2 | Vadd4 => |a, b| a + b,
+            Vsub | Vsub2 | Vsub4 => |a, b| a - b,
+            Vavrg2 | Vavrg4 => |a, b| (a + b + i128::from(a + b >= 0)) >> 1,
+            Vabsdiff | Vabsdiff2 | Vabsdiff4 => |a, b| (a - b).abs(),
+            Vmin | Vmin2 | Vmin4 => i128::min,
+            Vmax | Vmax2 | Vmax4 => i128::max,
+            Vshl | Vshr => match (opcode, self.require(&[Modifier::Clamp, Modifier::Wrap])?) {
+                (Vshl, Modifier::Clamp) => |a, b| a << b.clamp(0, 32),
+                (Vshl, _) => |a, b| a << (b & 31),
+                (_, Modifier::Clamp) => |a, b| a >> b.clamp(0, 32),
+                _ => |a, b| a >> (b & 31),
+            },
+            _ => {
+                use Modifier::{Eq, Ge, Gt, Le, Lt, Ne};
+                match self.require(&[Eq, Ne, Lt, Le, Gt, Ge])? {
+                    Eq => |a, b| (a == b).into(),
+                    Ne => |a, b| (a != b).into(),
+                    Lt => |a, b| (a < b).into(),
+                    Le => |a, b| (a <= b).into(),
+                    Gt => |a, b| (a > b).into(),
+                    _ => |a, b| (a >= b).into(),
                 }
-            });
-            results.rev().fold(0, |packed, result| {
-                packed << d_type.bits() | result & ((1 << d_type.bits()) - 1)
-            })
+            }
         })
     }
 
-    fn scalar_video(
-        &mut self,
-        operation: Operation,
-        [d_type, a_type, b_type]: [Type; 3],
-    ) -> Decoded {
-        let (saturates, second) = (self.take("sat"), self.take_one(&["add", "min", "max"]));
-        let ((a, a_type, a_part), (b, b_type, b_part)) =
-            (self.selected(1, a_type)?, self.selected(2, b_type)?);
-        let c = if second.is_some() {
-            self.source(3, d_type)?
-        } else {
-            Source::Constant(0)
+    /// Those of the result and of the two sources.
+    fn video_types(&mut self, opcode: Opcode) -> Decoded<[Type; 3]> {
+        let mut types = [U32; 3];
+        let compares = matches!(opcode, Opcode::Vset | Opcode::Vset2 | Opcode::Vset4);
+        for ty in &mut types[usize::from(compares)..] {
+            *ty = self.take_type_of(&[U32, S32])?;
+        }
+        Ok(types)
+    }
+
+    /// Works on `count` elements at once. Each source picks its own from the two registers, laid end to end.
+    pub(super) fn simd_video(&mut self, opcode: Opcode, count: u32) -> Decoded {
+        let operation = self.video_operation(opcode)?;
+        let [d_type, a_type, b_type] = self.video_types(opcode)?.map(|ty| part_type(ty, count));
+        let saturates = self.take(Modifier::Sat);
+        let accumulates = self.take(Modifier::Add);
+        let mut picked = |index: usize, first: u32| {
+            let (register, selector) = split(self.operand(index)?);
+            let picks: Vec<u32> = match selector {
+                None => (first..first + count).collect(),
+                Some((_, numbers)) => numbers.into_iter().rev().map(u32::from).collect(),
+            };
+            let limit = if index == 0 { count } else { 2 * count };
+            if picks.iter().any(|&pick| pick >= limit)
+                || (index > 0 && picks.len() != count as usize)
+            {
+                return invalid(format!(
+                    "the selector of operand {} does not suit it",
+                    index + 1
+                ));
+            }
+            Ok((register, picks))
         };
-        let second: Operation = match second {
-            Some("min") => i128::min,
-            Some("max") => i128::max,
-            _ => |result, c| result + c,
-        };
-        let result = self.destination(0, d_type)?;
+        let (d, written) = picked(0, 0)?;
+        let (a, a_picks) = picked(1, 0)?;
+        let (b, b_picks) = picked(2, count)?;
+        let sources = [
+            self.read(&a, U32)?,
+            self.read(&b, U32)?,
+            self.source(3, U32)?,
+        ];
+        let result = self.write(&d, U32)?;
         self.emit_rare(
-            (d_type, result),
-            &[(U32, a), (U32, b), (d_type, c)],
+            (U32, result),
+            &sources.map(|source| (U32, source)),
             move |[a, b, c, _]| {
-                let result = operation(element(a, a_type, a_part), element(b, b_type, b_part));
-                second(
-                    if saturates {
-                        clamp_to(d_type, result)
-                    } else {
-                        result
-                    },
-                    c,
-                )
+                let both = b << 32 | a;
+                written.iter().fold(c, |result, &index| {
+                    let value = operation(
+                        element(both, a_type, a_picks[index as usize]),
+                        element(both, b_type, b_picks[index as usize]),
+                    );
+                    match (accumulates, saturates) {
+                        (true, _) => result + value,
+                        (_, true) => merge(result, d_type, index, clamp_to(d_type, value)),
+                        _ => merge(result, d_type, index, value),
+                    }
+                })
             },
         );
         Ok(())
     }
 
-    /// An operand such as `r.b2` or `r.h1`, with the type and number of that part.
-    fn selected(&mut self, index: usize, ty: Type) -> Decoded<(Source, Type, u32)> {
-        let selectors = [
-            ("b0", 4, 0),
-            ("b1", 4, 1),
-            ("b2", 4, 2),
-            ("b3", 4, 3),
-            ("h0", 2, 0),
-            ("h1", 2, 1),
+    pub(super) fn scalar_video(&mut self, opcode: Opcode) -> Decoded {
+        let operation = self.video_operation(opcode)?;
+        let [d_type, a_type, b_type] = self.video_types(opcode)?;
+        let saturates = self.take(Modifier::Sat);
+        let second = self.take_from::<Operation>(&[
+            (Modifier::Add, |result, c| result + c),
+            (Modifier::Min, i128::min),
+            (Modifier::Max, i128::max),
+        ]);
+        let (d, d_part) = split_part(self.operand(0)?)?;
+        let (a, a_part) = split_part(self.operand(1)?)?;
+        let (b, b_part) = split_part(self.operand(2)?)?;
+        let c = if self.operands.len() > 3 {
+            self.source(3, d_type)?
+        } else {
+            Source::Constant(0)
+        };
+        let sources = [
+            (U32, self.read(&a, U32)?),
+            (U32, self.read(&b, U32)?),
+            (d_type, c),
         ];
-        if let Operand::Component(name, selector) = self.operand(index)?
-            && let Some((_, count, part)) =
-                selectors.into_iter().find(|(known, ..)| known == selector)
-        {
-            return Ok((
-                self.read(&Operand::Name(name.clone()), U32)?,
-                part_type(ty, count),
-                part,
-            ));
-        }
-        Ok((self.source(index, U32)?, ty, 0))
+        let result = self.write(&d, d_type)?;
+        let field = part_type(d_type, d_part.count);
+        self.emit_rare((d_type, result), &sources, move |[a, b, c, _]| {
+            let value = operation(a_part.of(a, a_type), b_part.of(b, b_type));
+            let value = if saturates {
+                clamp_to(field, value)
+            } else {
+                value
+            };
+            match second {
+                Some(second) => second(value, c),
+                None => merge(c, field, d_part.index, value),
+            }
+        });
+        Ok(())
+    }
+
+    pub(super) fn vmad(&mut self) -> Decoded {
+        let [_, a_type, b_type] = self.video_types(Opcode::Vmad)?;
+        let plus_one = self.take(Modifier::Po);
+        let saturates = self.take(Modifier::Sat);
+        let shift = self
+            .take_from(&[(Modifier::Shr7, 7), (Modifier::Shr15, 15)])
+            .unwrap_or(0);
+        let mut signed_part = |index: usize| {
+            let (operand, sign) = match self.operand(index)? {
+                Operand::Negated(operand) => (&**operand, -1),
+                operand => (operand, 1),
+            };
+            let (register, part) = split_part(operand)?;
+            Ok((self.read(&register, U32)?, part, sign))
+        };
+        let (a, a_part, a_sign) = signed_part(1)?;
+        let (b, b_part, b_sign) = signed_part(2)?;
+        let (c, _, c_sign) = signed_part(3)?;
+        let is_signed = a_type == S32 || b_type == S32 || a_sign != b_sign || c_sign < 0;
+        let ty = if is_signed { S32 } else { U32 };
+        let result = self.destination(0, ty)?;
+        self.emit_rare(
+            (ty, result),
+            &[(U32, a), (U32, b), (ty, c)],
+            move |[a, b, c, _]| {
+                let product = a_sign * a_part.of(a, a_type) * b_sign * b_part.of(b, b_type);
+                let value = (product + c_sign * c + i128::from(plus_one)) >> shift;
+                if saturates {
+                    clamp_to(ty, value)
+                } else {
+                    value
+                }
+            },
+        );
+        Ok(())
     }
 }

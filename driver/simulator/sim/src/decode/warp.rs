@@ -1,6 +1,7 @@
 //! Instructions in which the lanes of a warp exchange values.
 
 use kpipe_ptx::Type::{self, *};
+use kpipe_ptx::typed::Modifier;
 
 use super::emit::value_of;
 use super::{Decoded, Decoder};
@@ -44,7 +45,7 @@ impl Decoder<'_, '_> {
 
     /// The member mask. Without `.sync`, as before sm_70, it is whichever lanes are here.
     fn members(&mut self, index: usize) -> Decoded<Source> {
-        if self.take("sync") {
+        if self.take(Modifier::Sync) {
             return self.source(index, B32);
         }
         let active = self.slots.scratch(Bank::Narrow);
@@ -68,15 +69,16 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn warp_barrier(&mut self) -> Decoded {
-        let members = self.members(0)?;
+        let members = self.source(0, B32)?;
         self.emit_meeting(members);
         Ok(())
     }
 
     pub(super) fn shfl(&mut self) -> Decoded {
         let ty = self.take_type_of(&[B32])?;
-        let mode = self.require(&["up", "down", "bfly", "idx"])?;
-        let [up, down, butterfly] = ["up", "down", "bfly"].map(|name| name == mode);
+        let mode = self.require(&[Modifier::Up, Modifier::Down, Modifier::Bfly, Modifier::Idx])?;
+        let [up, down, butterfly] =
+            [Modifier::Up, Modifier::Down, Modifier::Bfly].map(|name| name == mode);
         let (members, offer) = (self.members(4)?, self.offer(ty)?);
         let (selector, control) = (self.source(2, ty)?, self.source(3, ty)?);
         let (result, in_range) = self.destination_pair(ty)?;
@@ -115,10 +117,15 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn vote(&mut self) -> Decoded {
-        let tally: fn(u32, u32) -> u32 = match self.require(&["all", "any", "uni", "ballot"])? {
-            "all" => |ayes, members| (ayes == members).into(),
-            "any" => |ayes, _| (ayes != 0).into(),
-            "uni" => |ayes, members| (ayes == 0 || ayes == members).into(),
+        let tally: fn(u32, u32) -> u32 = match self.require(&[
+            Modifier::All,
+            Modifier::Any,
+            Modifier::Uni,
+            Modifier::Ballot,
+        ])? {
+            Modifier::All => |ayes, members| (ayes == members).into(),
+            Modifier::Any => |ayes, _| (ayes != 0).into(),
+            Modifier::Uni => |ayes, members| (ayes == 0 || ayes == members).into(),
             _ => |ayes, _| ayes,
         };
         let ty = self.take_type_of(&[Pred, B32])?;
@@ -139,7 +146,7 @@ impl Decoder<'_, '_> {
 
     pub(super) fn match_lanes(&mut self) -> Decoded {
         let (needs_all, ty) = (
-            self.require(&["any", "all"])? == "all",
+            self.require(&[Modifier::Any, Modifier::All])? == Modifier::All,
             self.take_type_of(&[B32, B64])?,
         );
         let (members, offer) = (self.members(2)?, self.offer(ty)?);
@@ -167,15 +174,21 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn redux(&mut self) -> Decoded {
-        let combine: fn(i128, i128) -> i128 =
-            match self.require(&["add", "min", "max", "and", "or", "xor"])? {
-                "add" => |a, b| a + b,
-                "min" => i128::min,
-                "max" => i128::max,
-                "and" => |a, b| a & b,
-                "or" => |a, b| a | b,
-                _ => |a, b| a ^ b,
-            };
+        let combine: fn(i128, i128) -> i128 = match self.require(&[
+            Modifier::Add,
+            Modifier::Min,
+            Modifier::Max,
+            Modifier::And,
+            Modifier::Or,
+            Modifier::Xor,
+        ])? {
+            Modifier::Add => |a, b| a + b,
+            Modifier::Min => i128::min,
+            Modifier::Max => i128::max,
+            Modifier::And => |a, b| a & b,
+            Modifier::Or => |a, b| a | b,
+            _ => |a, b| a ^ b,
+        };
         let ty = self.take_type_of(&[U32, S32, B32])?;
         let (members, offer, result) =
             (self.members(2)?, self.offer(ty)?, self.destination(0, ty)?);

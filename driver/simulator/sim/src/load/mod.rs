@@ -81,7 +81,7 @@ fn place_and_decode(syntax: Module, placer: &mut Placer) -> Result<Program, Fail
     Ok(Program {
         id,
         syntax,
-        
+
         variables: symbols.variables,
         global_variables: std::mem::take(&mut placer.global_variables),
         kernels,

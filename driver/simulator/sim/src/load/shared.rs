@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use kpipe_ptx::typed::Opcode;
 use kpipe_ptx::{Constant, Function, Linkage, Module, Operand, Space, Variable};
 
 use super::static_variables;
@@ -155,7 +156,7 @@ fn reach(
         let mut calls = syntax.functions[index]
             .instructions()
             .iter()
-            .filter(|instruction| instruction.opcode == "call");
+            .filter(|instruction| instruction.typed().opcode == Opcode::Call);
         if calls.any(|call| !call.operands.iter().any(is_function)) {
             pending.extend(
                 (0..syntax.functions.len()).filter(|&other| !syntax.functions[other].is_entry),
