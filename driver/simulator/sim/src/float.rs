@@ -129,6 +129,19 @@ impl Format {
         }
     }
 
+    /// [`Self::round`] under `.ftz`. A GPU decides what is subnormal from all the significand's bits, so
+    /// a number just below the least normal one does not round up to it.
+    pub fn round_and_flush(self, value: f64, rounding: Rounding) -> u64 {
+        let bits = self.round(value, rounding);
+        let least_normal = self.infinity() & self.infinity().wrapping_neg();
+        let doubled = self.round(value * 2.0, rounding) & (self.sign_bit() - 1);
+        if doubled < 2 * least_normal {
+            bits & self.sign_bit()
+        } else {
+            bits
+        }
+    }
+
     /// Makes a subnormal number a zero of its sign.
     #[inline(always)]
     pub fn flush(self, bits: u64) -> u64 {

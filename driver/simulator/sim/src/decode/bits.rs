@@ -176,6 +176,8 @@ impl Decoder<'_, '_> {
     pub(super) fn bit_field(&mut self, opcode: Opcode) -> Decoded {
         let ty = self.take_type_of(&[B16, B32, B64, U32, U64, S32, S64])?;
         let bits = i128::from(ty.bits());
+        // On a GPU only the 32-bit forms cut a position and a length to 8 bits.
+        let count = if bits == 64 { U32 } else { U8 };
         let ones = move |count: i128| (1i128 << count.min(bits)) - 1;
         match (opcode, ty) {
             (Opcode::Cnot, _) => self.map_rare(ty, &[ty], |[a, ..]| (a == 0).into()),
@@ -198,16 +200,18 @@ impl Decoder<'_, '_> {
                 a.unbounded_shr(position & 0xff) & !u32::MAX.unbounded_shl(length & 0xff)
             }),
             (Opcode::Bfe, _) => {
-                self.map_rare(ty, &[ty, U8, U8], move |[a, position, length, _]| {
+                self.map_rare(ty, &[ty, count, count], move |[a, position, length, _]| {
                     extend_low_bits(a >> position.min(bits), length.min(bits), ty)
                 })
             }
-            (Opcode::Bfi, _) => {
-                self.map_rare(ty, &[ty, ty, U8, U8], move |[a, b, position, length]| {
+            (Opcode::Bfi, _) => self.map_rare(
+                ty,
+                &[ty, ty, count, count],
+                move |[a, b, position, length]| {
                     let (field, position) = (ones(length), position.min(bits));
                     b & !(field << position) | (a & field) << position
-                })
-            }
+                },
+            ),
             (Opcode::Bmsk | Opcode::Szext, B32 | U32 | S32) => {
                 let wraps = self.require(&[Modifier::Clamp, Modifier::Wrap])? == Modifier::Wrap;
                 let limit = move |count: i128| if wraps { count % 32 } else { count.min(32) };

@@ -36,27 +36,40 @@ impl Finish {
         } else {
             value
         };
-        match format.round(
-            if self.rectifies {
-                rectify(value)
-            } else {
-                value
-            },
-            self.rounding,
-        ) {
+        let value = if self.rectifies {
+            rectify(value)
+        } else {
+            value
+        };
+        match format.round(value, self.rounding) {
             bits if self.stays_finite && format.widen(bits).is_infinite() => bits - 1,
-            bits if self.flushes => format.flush(bits),
+            _ if self.flushes => format.round_and_flush(value, self.rounding),
             bits => bits,
         }
     }
 }
 
+/// Keeps the sign and the leading bits, and makes it quiet.
+#[inline(always)]
+fn narrow_nan(nan: f64) -> f32 {
+    let bits = nan.to_bits();
+    f32::from_bits((bits >> 32) as u32 & 1 << 31 | 0x7fc0_0000 | (bits >> 29) as u32 & 0x3f_ffff)
+}
+
 impl Decoder<'_, '_> {
     pub(super) fn cvt(&mut self) -> Decoded {
-        if let Some(narrow) =
-            self.take_where(|modifier| matches!(modifier, Modifier::Narrow(..)).then_some(modifier))
-        {
-            return unsupported(format!("the type `.{narrow}`"));
+        let first_type = self
+            .modifiers
+            .iter()
+            .find(|modifier| matches!(modifier, Modifier::Type(_) | Modifier::Narrow(..)));
+        let narrows = matches!(first_type, Some(Modifier::Narrow(..)));
+        match self.take_where(|modifier| match modifier {
+            Modifier::Narrow(ty, count) => Some((ty, count)),
+            _ => None,
+        }) {
+            Some((ty, 2)) => return self.cvt_narrow(ty, narrows),
+            Some((ty, count)) => return self.refuse(Modifier::Narrow(ty, count)),
+            None => {}
         }
         let (to, from) = (self.take_type()?, self.take_type()?);
         if let Some(&odd) = [to, from]
@@ -199,6 +212,8 @@ impl Decoder<'_, '_> {
     ) -> Decoded {
         let (flushes, whole) = (self.take(Modifier::Ftz), self.take_whole_rounding());
         let finish = self.finish(flushes && to == F32 && from != F32);
+        // Against the ISA's text, a GPU keeps a subnormal `f32` that is on its way to `f16`.
+        let flushes = flushes && format != Format::F16;
         let first = self.float_source(1, from, flushes, whole)?;
         let last = if count == 2 {
             self.float_source(2, from, flushes, whole)?
@@ -218,9 +233,17 @@ impl Decoder<'_, '_> {
                 self.emit(vectorized(result, &[first], saturate_single))
             }
             (F64, F32, PLAIN) => self.emit(vectorized(result, &[first], |a: f32| f64::from(a))),
-            (F32, F64, PLAIN) => {
-                self.emit(vectorized(result, &[first], |a: f64| canonical(a as f32)))
-            }
+            (F32, F64, PLAIN) => self.emit(vectorized(result, &[first], |a: f64| {
+                if a.is_nan() { narrow_nan(a) } else { a as f32 }
+            })),
+            (F32, F64, _) if !finish.saturates => self.emit_rare(
+                (to, result),
+                &[(from, first)],
+                move |[a, ..]| match f64::from_bits(a as u64) {
+                    value if value.is_nan() => narrow_nan(value).to_bits().into(),
+                    value => finish.apply(format, value).into(),
+                },
+            ),
             // The first source goes in the upper half.
             _ => self.emit_rare(
                 (to, result),

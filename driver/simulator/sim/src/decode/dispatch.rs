@@ -5,12 +5,14 @@ use kpipe_ptx::typed::Opcode::*;
 use kpipe_ptx::typed::{Instruction, Modifier};
 
 use super::{Decoded, Decoder, unsupported};
+use crate::observe::AccessKind;
 
 impl Decoder<'_, '_> {
     pub(super) fn dispatch(&mut self, instruction: &Instruction) -> Decoded {
         let opcode = instruction.opcode;
         let is_float = instruction.types().any(Type::is_float);
         match opcode {
+            Add | Sub | Mul | Fma if instruction.has(Modifier::F32x2) => self.single_pairs(opcode),
             Add | Sub | Mul | Mad | Div if is_float => self.rounded(opcode),
             Fma | Rcp | Sqrt => self.rounded(opcode),
             Min | Max if is_float => self.float_extreme(opcode == Max),
@@ -81,10 +83,13 @@ impl Decoder<'_, '_> {
             Redux => self.redux(),
             Elect => self.elect(),
 
-            Ldmatrix | Stmatrix => self.transfer_matrices(opcode == Ldmatrix),
+            Ldmatrix => self.transfer_tiles(AccessKind::Read),
+            Stmatrix => self.transfer_tiles(AccessKind::Write),
             Movmatrix => self.movmatrix(),
             Mma => self.mma(),
-            WmmaLoad | WmmaStore | WmmaMma => self.wmma(opcode),
+            WmmaMma => self.wmma_mma(),
+            WmmaLoad => self.transfer_fragment(AccessKind::Read),
+            WmmaStore => self.transfer_fragment(AccessKind::Write),
             WgmmaFence | WgmmaCommitGroup | WgmmaWaitGroup | Setmaxnreg => {
                 self.warpgroup_bookkeeping(opcode)
             }

@@ -154,15 +154,51 @@ impl Decoder<'_, '_> {
                 } else {
                     value
                 };
-                flush(format.round(
-                    if form.rectifies {
-                        rectify(value)
-                    } else {
-                        value
-                    },
-                    form.rounding,
-                ))
+                let value = if form.rectifies {
+                    rectify(value)
+                } else {
+                    value
+                };
+                if form.flushes {
+                    format.round_and_flush(value, form.rounding)
+                } else {
+                    format.round(value, form.rounding)
+                }
             })
+        })
+    }
+
+    /// `add`, `sub`, `mul` or `fma` on two `f32` values in a 64-bit register.
+    pub(super) fn single_pairs(&mut self, opcode: Opcode) -> Decoded {
+        self.take(Modifier::F32x2);
+        let rounding = self
+            .take_rounding([Modifier::Rn, Modifier::Rz, Modifier::Rm, Modifier::Rp])
+            .unwrap_or(Rounding::Nearest);
+        let flushes = self.take(Modifier::Ftz);
+        let inputs = if opcode == Opcode::Fma { 3 } else { 2 };
+        let single = move |inputs: [i128; 3]| {
+            let [a, b, c] = inputs.map(|bits| {
+                Format::F32.widen(if flushes {
+                    Format::F32.flush(bits as u64)
+                } else {
+                    bits as u64
+                })
+            });
+            let value = match opcode {
+                Opcode::Add => sum_to_odd(a, b, rounding),
+                Opcode::Sub => sum_to_odd(a, -b, rounding),
+                Opcode::Mul => a * b,
+                _ => sum_to_odd(a * b, c, rounding),
+            };
+            let round = if flushes {
+                Format::round_and_flush
+            } else {
+                Format::round
+            };
+            i128::from(round(Format::F32, value, rounding))
+        };
+        self.map_rare(B64, &[B64; 3][..inputs], move |[a, b, c, _]| {
+            single([a >> 32, b >> 32, c >> 32]) << 32 | single([a, b, c])
         })
     }
 
@@ -187,6 +223,17 @@ impl Decoder<'_, '_> {
                     }
                 })
             }
+            (Opcode::Mul, F32, Rounding::Nearest) if form.flushes => {
+                self.map_single(form, |(a, b): (f32, f32)| unless_tiny(a * b, (a + a) * b))
+            }
+            (Opcode::Div, F32, Rounding::Nearest) if form.flushes => {
+                self.map_single(form, |(a, b): (f32, f32)| unless_tiny(a / b, (a + a) / b))
+            }
+            (Opcode::Fma | Opcode::Mad, F32, Rounding::Nearest) if form.flushes => {
+                self.map_single(form, |(a, b, c): (f32, f32, f32)| {
+                    unless_tiny(a.mul_add(b, c), (a + a).mul_add(b, c + c))
+                })
+            }
             (Opcode::Add, F32, Rounding::Nearest) => {
                 self.map_single(form, |(a, b): (f32, f32)| a + b)
             }
@@ -205,7 +252,7 @@ impl Decoder<'_, '_> {
                 self.map_single(form, |(a, b, c): (f32, f32, f32)| a.mul_add(b, c))
             }
             // libdevice's `expf` has this one.
-            (Opcode::Fma | Opcode::Mad, F32, Rounding::Down) => {
+            (Opcode::Fma | Opcode::Mad, F32, Rounding::Down) if !form.flushes => {
                 self.map_single(form, |(a, b, c): (f32, f32, f32)| {
                     let sum = sum_to_odd(f64::from(a) * f64::from(b), c.into(), Rounding::Down);
                     f32::of_bits(Format::F32.round(sum, Rounding::Down))
@@ -359,6 +406,16 @@ pub fn each_element(count: u32, element: impl Fn(u32) -> u64) -> i128 {
         element(0) & 0xffff | element(16) << 16
     }
     .into()
+}
+
+/// [`Format::round_and_flush`], given the result and twice the result, each rounded.
+#[inline(always)]
+fn unless_tiny(result: f32, doubled: f32) -> f32 {
+    if doubled.abs() < 2.0 * f32::MIN_POSITIVE {
+        0f32.copysign(result)
+    } else {
+        result
+    }
 }
 
 #[inline(always)]

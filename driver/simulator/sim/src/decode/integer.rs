@@ -156,7 +156,8 @@ impl Decoder<'_, '_> {
         })
     }
 
-    /// `add`, `sub` or `mad` that takes the carry flag, sets it, or both. For `sub` it is a borrow.
+    /// `add`, `sub` or `mad` that takes the carry flag, sets it, or both. On a GPU, though not
+    /// in the ISA's text, `sub` adds the complement, so its flag is set where there is no borrow.
     pub(super) fn with_carry(&mut self, opcode: Opcode, takes_carry: bool) -> Decoded {
         let (ty, sets_carry) = (
             self.take_type_of(&[U32, S32, U64, S64])?,
@@ -183,13 +184,20 @@ impl Decoder<'_, '_> {
             );
             let carry_in = if takes_carry {
                 registers.predicate(Source::Slot(fixed::CARRY))
+            } else if subtracts {
+                u32::MAX
             } else {
                 0
             };
             let (mut values, mut carry_out) = ([0; LANES], 0);
             for lane in lanes(mask) {
-                let term = i128::from(b[lane]) + i128::from(carry_in >> lane & 1);
-                let exact = i128::from(a[lane]) + if subtracts { -term } else { term };
+                let term = if subtracts {
+                    !b[lane] << (64 - bits) >> (64 - bits)
+                } else {
+                    b[lane]
+                };
+                let exact =
+                    u128::from(a[lane]) + u128::from(term) + u128::from(carry_in >> lane & 1);
                 values[lane] = exact as u64;
                 carry_out |= u32::from(exact >> bits != 0) << lane;
             }

@@ -18,6 +18,7 @@ mod memory;
 mod modifiers;
 mod moves;
 mod names;
+mod narrow;
 mod operands;
 mod slots;
 mod special;

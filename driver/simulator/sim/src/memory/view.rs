@@ -73,6 +73,27 @@ impl View<'_> {
         }
     }
 
+    /// [`Self::load`] for a width of 1, 2, 4 or 8 bytes that is known only at run time.
+    #[inline]
+    pub fn load_bits(&self, offset: u64, lane: usize, bytes: u32) -> u64 {
+        match bytes {
+            1 => self.load::<u8>(offset, lane).into(),
+            2 => self.load::<u16>(offset, lane).into(),
+            4 => self.load::<u32>(offset, lane).into(),
+            _ => self.load(offset, lane),
+        }
+    }
+
+    #[inline]
+    pub fn store_bits(&self, offset: u64, lane: usize, bytes: u32, bits: u64) {
+        match bytes {
+            1 => self.store(offset, lane, bits as u8),
+            2 => self.store(offset, lane, bits as u16),
+            4 => self.store(offset, lane, bits as u32),
+            _ => self.store(offset, lane, bits),
+        }
+    }
+
     /// Atomically changes up to four bytes, and gives what they were.
     #[inline(always)]
     pub fn update(&self, offset: u64, lane: usize, bytes: u32, change: impl Fn(u32) -> u32) -> u32 {

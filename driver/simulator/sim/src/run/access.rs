@@ -262,13 +262,34 @@ impl Atomic {
 }
 
 impl Context<'_, '_> {
+    /// Stores whole words, as many for each lane as `access` has.
+    pub fn store_words(
+        &mut self,
+        mask: u32,
+        access: Access,
+        addresses: &[u64; LANES],
+        stored: &[Stored; LANES],
+    ) -> Trapped {
+        self.observe(Event::Access {
+            access,
+            lanes: mask,
+            addresses,
+            stored: Some(stored),
+        });
+        self.visit_each(mask, access, addresses, |view, offset, lane| {
+            for (skip, &word) in (0..access.bytes).step_by(4).zip(&stored[lane]) {
+                view.store(offset + u64::from(skip), lane, word);
+            }
+        })
+    }
+
     /// Checks each lane's access, and calls `visit` with its buffer, its offset in there and the lane.
     pub fn access_each(
         &mut self,
         mask: u32,
         access: Access,
         addresses: &[u64; LANES],
-        mut visit: impl FnMut(&View, u64, usize),
+        visit: impl FnMut(&View, u64, usize),
     ) -> Trapped {
         self.observe(Event::Access {
             access,
@@ -276,6 +297,16 @@ impl Context<'_, '_> {
             addresses,
             stored: None,
         });
+        self.visit_each(mask, access, addresses, visit)
+    }
+
+    fn visit_each(
+        &self,
+        mask: u32,
+        access: Access,
+        addresses: &[u64; LANES],
+        mut visit: impl FnMut(&View, u64, usize),
+    ) -> Trapped {
         let mut pending = mask;
         while pending != 0 {
             let run = Run::first(&self.memory, access, addresses, pending)?;
