@@ -43,6 +43,11 @@ fn project(launches: &[&str]) -> Project {
     project.write("k.cu", KERNELS);
     project.write("pipeline.toml", &format!("{head}\n{launches}"));
 
+    symlink(built_mock(), project.path("libcuda.so.1")).unwrap();
+    project
+}
+
+fn built_mock() -> PathBuf {
     let library = std::env::current_exe()
         .unwrap()
         .with_file_name("libkpipe_mock_cuda.so");
@@ -51,8 +56,15 @@ fn project(launches: &[&str]) -> Project {
         "cargo did not build {}",
         library.display()
     );
-    symlink(library, project.path("libcuda.so")).unwrap();
-    project
+    library
+}
+
+/// Gives the project a driver that exports only what this version has, and returns its setting.
+fn older_driver<'v>(project: &Project, version: &'v str) -> [(&'static str, &'v str); 1] {
+    let path = project.path("libcuda.so.1");
+    fs::remove_file(&path).unwrap();
+    mock::install(&built_mock(), &path, version.parse().unwrap()).unwrap();
+    [(mock::VERSION, version)]
 }
 
 /// Runs a program with the mock, set up as given.
@@ -125,14 +137,14 @@ fn without_a_usable_device_the_simulator_runs_unless_cuda_was_asked_for() {
 }
 
 #[test]
-fn a_device_loads_its_own_cubin_else_the_newest_ptx_that_it_can_run() {
+fn a_device_loads_a_cubin_of_its_major_version_else_the_newest_ptx_that_it_can_run() {
     let project = project(&[HALVE]);
     project.report("build --kernel halve --arch sm_80,sm_90a,sm_86", 0);
     let loaded = |settings: &[_]| {
         kpipe(&project, "launch kpipe-out", settings, 0)["launches"][0]["loaded"].clone()
     };
     assert_eq!(loaded(&[(mock::CAPABILITY, "80")]), "sm_80 cubin");
-    assert_eq!(loaded(&[(mock::CAPABILITY, "89")]), "sm_86 ptx");
+    assert_eq!(loaded(&[(mock::CAPABILITY, "89")]), "sm_86 cubin");
     assert_eq!(loaded(&[(mock::CAPABILITY, "90")]), "sm_90a cubin");
     assert_eq!(loaded(&[(mock::CAPABILITY, "130")]), "sm_86 ptx");
 
@@ -156,6 +168,60 @@ fn an_older_driver_gets_the_ptx_and_a_failed_load_shows_its_log() {
     assert_eq!(column(&report, "diagnostics", "code"), ["load-failed"]);
     assert_mentions(&report, "CUDA_ERROR_UNSUPPORTED_PTX_VERSION");
     assert_mentions(&report, "driver log: unsupported .version 8.0");
+}
+
+#[test]
+fn an_older_driver_gets_ptx_of_a_version_that_it_reads_and_can_time_it() {
+    let project = project(&[&format!("{HALVE}\nexpect.x = [1, 5]")]);
+    project.report("build --kernel halve", 0);
+    for version in ["11080", "12020", "12060", "12080"] {
+        let report = kpipe(
+            &project,
+            "launch kpipe-out",
+            &older_driver(&project, version),
+            0,
+        );
+        assert_eq!(column(&report, "launches", "loaded"), ["sm_80 ptx"]);
+    }
+    let report = kpipe(
+        &project,
+        "bench --runs 1 --kernel halve",
+        &older_driver(&project, "12060"),
+        0,
+    );
+    assert_eq!(report["bench"]["launches"][0]["ms"]["median"], 1.0);
+}
+
+#[test]
+fn the_drivers_own_compile_keeps_the_cap_on_registers() {
+    let later_gpu = [(mock::CAPABILITY, "90")];
+    let project = project(&["kernel = 'k'\ngrid = 1\nblock = 1"]);
+    project.edit("pipeline.toml", "k.cu", "k.ptx");
+    project.write(
+        "k.ptx",
+        ".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry k() { ret; }\n",
+    );
+    kpipe(&project, "run --arch sm_80", &later_gpu, 0);
+    assert_mentions(&calls(&project), "cuModuleLoadDataEx\n");
+    project.edit(
+        "pipeline.toml",
+        "'k.ptx'",
+        "'k.ptx', flags = ['--maxrregcount=40']",
+    );
+    kpipe(&project, "run --arch sm_80", &later_gpu, 0);
+    assert_mentions(&calls(&project), "cuModuleLoadDataEx max-registers 40\n");
+}
+
+#[test]
+fn a_stub_does_not_hide_the_driver() {
+    let project = project(&[HALVE]);
+    project.write("stub.c", "int cuInit(unsigned flags) { return 34; }");
+    finish(
+        &mut project.command("cc", "-shared -o libcuda.so stub.c"),
+        0,
+    );
+    let report = kpipe(&project, "run --kernel halve", &[], 0);
+    assert_eq!(column(&report, "launches", "device"), ["cuda"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Compares two buffers element by element.
 
 use half::{bf16, f16};
+use kpipe_formats::fp8::Fp8;
 use kpipe_formats::image::Image;
 use kpipe_formats::plan::{Buffer, ElementType, Tolerance};
 
@@ -10,6 +11,8 @@ const SHOWN: usize = 5;
 #[derive(Debug, PartialEq)]
 pub struct Differences {
     element: ElementType,
+    /// What the bytes are, if they are floats.
+    narrow: Option<Fp8>,
     /// Where there is one, elements are shown by coordinates and channel.
     image: Option<Image>,
     count: usize,
@@ -24,6 +27,7 @@ impl Differences {
     pub(crate) fn new(element: ElementType, image: Option<Image>, tolerance: Tolerance) -> Self {
         Self {
             element,
+            narrow: None,
             image,
             count: 0,
             total: 0,
@@ -32,9 +36,17 @@ impl Differences {
         }
     }
 
+    pub(crate) fn of(buffer: &Buffer, narrow: Option<Fp8>, tolerance: Tolerance) -> Self {
+        Self {
+            narrow,
+            ..Self::new(buffer.element, buffer.image.clone(), tolerance)
+        }
+    }
+
     /// Compares the elements that follow those so far.
     pub(crate) fn compare(&mut self, got: &[u8], wanted: &[u8]) {
         let (element, size, start) = (self.element, self.element.size(), self.total);
+        let shown_as = self.narrow.map_or(element, |_| ElementType::F32);
         self.total += got.len() / size;
         if got == wanted {
             return;
@@ -45,14 +57,14 @@ impl Differences {
             .zip(start..)
         {
             let (got, wanted) = (
-                Number::decode(element, got),
-                Number::decode(element, wanted),
+                Number::decode(element, self.narrow, got),
+                Number::decode(element, self.narrow, wanted),
             );
             if !got.matches(wanted, self.tolerance) {
                 self.count += 1;
                 if self.first.len() < SHOWN {
                     self.first
-                        .push((index, got.show(element), wanted.show(element)));
+                        .push((index, got.show(shown_as), wanted.show(shown_as)));
                 }
             }
         }
@@ -104,7 +116,7 @@ pub fn compare_contents(
     wanted: &[u8],
     tolerance: Tolerance,
 ) -> Option<Differences> {
-    let mut differences = Differences::new(buffer.element, buffer.image.clone(), tolerance);
+    let mut differences = Differences::of(buffer, None, tolerance);
     differences.compare(got, wanted);
     differences.if_any()
 }
@@ -117,7 +129,7 @@ struct Number {
 }
 
 impl Number {
-    fn decode(element: ElementType, bytes: &[u8]) -> Self {
+    fn decode(element: ElementType, narrow: Option<Fp8>, bytes: &[u8]) -> Self {
         let bits = bytes
             .iter()
             .rev()
@@ -136,6 +148,9 @@ impl Number {
                 -magnitude
             },
         };
+        if let Some(narrow) = narrow {
+            return float(narrow.decode(bits as u8));
+        }
         match element {
             ElementType::U8 | ElementType::U16 | ElementType::U32 | ElementType::U64 => {
                 int(bits.into())

@@ -2,15 +2,15 @@
 
 use std::io::Read;
 
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Location};
-use kpipe_formats::plan::{Buffer, Launch, Plan, Save, Tolerance};
+use kpipe_formats::plan::{Buffer, Launch, Save, Tolerance};
 use kpipe_formats::report::{LaunchReport, LaunchStatus};
 use kpipe_formats::unit::Unit;
 
 use crate::bind::BoundPlan;
-use crate::compare::compare_contents;
 use crate::device::{Device, Fault};
-use crate::execute::{Execution, Observer, Runner, title};
+use crate::execute::{Execution, Observer, Record, Runner, title};
 
 /// Reports each launch twice, the simulator's first. Only the GPU's buffers are saved.
 ///
@@ -22,17 +22,15 @@ pub fn cross_check(
     bound: &BoundPlan,
     observer: &mut dyn Observer,
 ) -> Execution {
-    let mut execution = Execution::default();
-    let mut simulator = Runner::new(simulator, bound.plan);
-    let mut gpu = Runner::new(gpu, bound.plan);
+    let mut record = Record::default();
+    let mut simulator = Runner::new(simulator, bound);
+    let mut gpu = Runner::new(gpu, bound);
     for bound_launch in &bound.launches {
         let launch = bound_launch.launch;
-        let start = execution.diagnostics.len();
-        let simulated = simulator.run(bound_launch, &mut WithoutSaves(observer), &mut execution);
-        observer.finished(&simulated, &execution.diagnostics[start..]);
+        let simulated = simulator.run(bound_launch, &mut WithoutSaves(observer), &mut record);
+        record.finish_launch(simulated.clone(), observer);
 
-        let start = execution.diagnostics.len();
-        let real = gpu.run(bound_launch, observer, &mut execution);
+        let real = gpu.run(bound_launch, observer, &mut record);
         let mut differences = Vec::new();
         if real.status != simulated.status {
             differences.push(format!(
@@ -46,29 +44,26 @@ pub fn cross_check(
             .any(|report| report.status == LaunchStatus::Skipped);
         if !(skipped || gpu.stopped || simulator.stopped) {
             differences.extend(printed_difference(&real.stdout, &simulated.stdout));
-            if let Err(fault) = compare_buffers(
-                bound.plan,
-                launch,
-                &mut simulator,
-                &mut gpu,
-                &mut differences,
-            ) {
-                execution.error(Blame::Kernel, Diagnostic::error(&fault.code, fault.message));
+            if let Err(fault) =
+                compare_buffers(bound, launch, &mut simulator, &mut gpu, &mut differences)
+            {
+                record.error(Blame::Kernel, Diagnostic::error(&fault.code, fault.message));
                 gpu.stopped = true;
             }
         }
         for difference in differences {
             let message = format!("{}: {difference}", title(launch));
-            let error = Diagnostic::error("device-difference", message).at(launch.location.clone());
-            execution.error(Blame::Kernel, error);
+            let error = Code::DeviceDifference
+                .error(message)
+                .at(launch.location.clone());
+            record.error(Blame::Kernel, error);
         }
-        observer.finished(&real, &execution.diagnostics[start..]);
-        execution.launches.extend([simulated, real]);
+        record.finish_launch(real, observer);
 
         let stopped = gpu.stopped || simulator.stopped;
         (gpu.stopped, simulator.stopped) = (stopped, stopped);
     }
-    execution
+    record.execution
 }
 
 fn ended(report: &LaunchReport) -> &'static str {
@@ -101,13 +96,13 @@ fn printed_difference(real: &str, simulated: &str) -> Option<String> {
 }
 
 fn compare_buffers(
-    plan: &Plan,
+    bound: &BoundPlan,
     launch: &Launch,
     simulator: &mut Runner,
     gpu: &mut Runner,
     differences: &mut Vec<String>,
 ) -> Result<(), Fault> {
-    for (index, buffer) in plan.buffers.iter().enumerate() {
+    for (index, buffer) in bound.plan.buffers.iter().enumerate() {
         let (real, simulated) = (gpu.session.read(index)?, simulator.session.read(index)?);
         if real == simulated {
             continue;
@@ -117,7 +112,9 @@ fn compare_buffers(
             .iter()
             .find(|expectation| expectation.buffer == index);
         let tolerance = stated.map_or(Tolerance::Exact, |expectation| expectation.tolerance);
-        if let Some(found) = compare_contents(buffer, &real, &simulated, tolerance) {
+        let mut found = bound.differences(index, tolerance);
+        found.compare(&real, &simulated);
+        if let Some(found) = found.if_any() {
             differences.push(format!(
                 "in {}, {}",
                 buffer.label(),

@@ -4,11 +4,14 @@ use std::io;
 use std::time::Duration;
 
 use kpipe_formats::arch::Arch;
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::Location;
 use kpipe_formats::report::DeviceKind;
 use kpipe_formats::unit::Unit;
 
-/// Modules and memory live as long as the device.
+use crate::dispatch::{Completion, Dispatch};
+
+/// Modules and memory live until they are unloaded or freed, or else as long as the device.
 pub trait Device {
     fn kind(&self) -> DeviceKind;
 
@@ -21,10 +24,25 @@ pub trait Device {
     /// Which to run of one kernel's builds, given in the order that the user listed them.
     fn choose(&self, builds: &[Arch]) -> Option<usize>;
 
+    /// Comes before other calls on any thread but the one that opened the device.
+    fn attach_thread(&mut self) -> Result<(), Fault> {
+        Ok(())
+    }
+
     fn load(&mut self, unit: &Unit) -> Result<(ModuleId, Form), Fault>;
+
+    /// A device that does not provide this keeps the module to its end.
+    fn unload(&mut self, _module: ModuleId) -> Result<(), Fault> {
+        Ok(())
+    }
 
     /// Makes a buffer, and returns its address. `label` is for messages, as in "buffer `x`".
     fn allocate(&mut self, label: &str, bytes: usize) -> Result<u64, Fault>;
+
+    /// Takes what `allocate` returned. A device that does not provide this keeps the memory to its end.
+    fn free(&mut self, _address: u64) -> Result<(), Fault> {
+        Ok(())
+    }
 
     fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault>;
 
@@ -35,7 +53,7 @@ pub trait Device {
 
     /// From now on each launch's outcome has its time.
     fn time_kernels(&mut self) -> Result<(), Fault> {
-        Err(Fault::new("needs-gpu", "only a GPU can time a kernel"))
+        Err(Fault::of(Code::NeedsGpu, "only a GPU can time a kernel"))
     }
 
     /// Runs an entry to its end. `params` holds the bytes of each parameter.
@@ -46,6 +64,26 @@ pub trait Device {
         geometry: &Geometry,
         params: &[Vec<u8>],
     ) -> Outcome;
+
+    /// [`Self::launch`] with all that a launch may ask for.
+    fn dispatch(&mut self, dispatch: &Dispatch) -> Completion {
+        let Dispatch {
+            module,
+            entry,
+            geometry,
+            params,
+            options,
+            ..
+        } = *dispatch;
+        if options != Default::default() {
+            let message = format!(
+                "{} has no `stack`, `cluster` or `cooperative`",
+                self.description()
+            );
+            return Fault::of(Code::Unsupported, message).into();
+        }
+        self.launch(module, entry, &geometry, params).into()
+    }
 }
 
 /// Counts a device's modules in the order that they were loaded.
@@ -120,8 +158,8 @@ impl Fault {
     }
 
     pub(crate) fn not_built(unit: &Unit) -> Self {
-        Self::new(
-            "no-code",
+        Self::of(
+            Code::NoCode,
             format!("`{}` was not built as far as PTX", unit.source),
         )
         .help("build it again without `--stop-after ir`")
@@ -130,7 +168,7 @@ impl Fault {
 
 impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Self {
-        Self::new("missing-file", error.to_string())
+        Self::of(Code::MissingFile, error.to_string())
     }
 }
 

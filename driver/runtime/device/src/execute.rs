@@ -3,13 +3,13 @@
 use std::io::Read;
 
 use kpipe_formats::bytes::PIECE;
-use kpipe_formats::diagnostic::{Blame, Diagnostic, Location};
-use kpipe_formats::plan::{Buffer, Launch, Plan, Save, Wanted};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::{Blame, Diagnostic, Finding, Location};
+use kpipe_formats::plan::{Buffer, Launch, Save, Wanted};
 use kpipe_formats::report::{DeviceKind, LaunchReport, LaunchStatus};
 use kpipe_formats::unit::Unit;
 
 use crate::bind::{BoundLaunch, BoundPlan, Variant};
-use crate::compare::Differences;
 use crate::device::{Device, Fault};
 use crate::session::Session;
 
@@ -17,6 +17,15 @@ use crate::session::Session;
 pub trait Observer {
     /// Called for every launch, skipped ones too, with the diagnostics that it gave.
     fn finished(&mut self, _report: &LaunchReport, _diagnostics: &[Diagnostic]) {}
+
+    /// [`Self::finished`], where a fault tells its block and thread. It is called in that one's place.
+    fn found(&mut self, report: &LaunchReport, findings: &[Finding]) {
+        let diagnostics: Vec<_> = findings
+            .iter()
+            .map(|finding| finding.diagnostic.clone())
+            .collect();
+        self.finished(report, &diagnostics);
+    }
 
     /// Writes a buffer's contents to the file that a `save` names.
     fn save(
@@ -45,10 +54,25 @@ pub struct Execution {
     pub blame: Option<Blame>,
 }
 
-impl Execution {
-    pub(crate) fn error(&mut self, blame: Blame, diagnostic: Diagnostic) {
-        self.blame = self.blame.max(Some(blame));
-        self.diagnostics.push(diagnostic);
+/// An [`Execution`] under way.
+#[derive(Default)]
+pub(crate) struct Record {
+    pub execution: Execution,
+    /// Those that the observer has not been told.
+    findings: Vec<Finding>,
+}
+
+impl Record {
+    pub fn error(&mut self, blame: Blame, finding: impl Into<Finding>) {
+        self.execution.blame = self.execution.blame.max(Some(blame));
+        self.findings.push(finding.into());
+    }
+
+    pub fn finish_launch(&mut self, report: LaunchReport, observer: &mut dyn Observer) {
+        observer.found(&report, &self.findings);
+        let diagnostics = self.findings.drain(..).map(|finding| finding.diagnostic);
+        self.execution.diagnostics.extend(diagnostics);
+        self.execution.launches.push(report);
     }
 }
 
@@ -58,20 +82,18 @@ pub fn execute(
     bound: &BoundPlan,
     observer: &mut dyn Observer,
 ) -> Execution {
-    let mut execution = Execution::default();
-    let mut runner = Runner::new(device, bound.plan);
+    let mut record = Record::default();
+    let mut runner = Runner::new(device, bound);
     for launch in &bound.launches {
-        let start = execution.diagnostics.len();
-        let report = runner.run(launch, observer, &mut execution);
-        observer.finished(&report, &execution.diagnostics[start..]);
-        execution.launches.push(report);
+        let report = runner.run(launch, observer, &mut record);
+        record.finish_launch(report, observer);
     }
-    execution
+    record.execution
 }
 
 pub(crate) struct Runner<'a> {
     pub session: Session<'a>,
-    plan: &'a Plan,
+    bound: &'a BoundPlan<'a>,
     /// Set by a fault.
     pub stopped: bool,
     /// The first launch that was skipped, on which later results may depend.
@@ -79,10 +101,10 @@ pub(crate) struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(device: &'a mut dyn Device, plan: &'a Plan) -> Self {
+    pub fn new(device: &'a mut dyn Device, bound: &'a BoundPlan) -> Self {
         Self {
-            session: Session::new(device, plan),
-            plan,
+            session: Session::new(device, bound),
+            bound,
             stopped: false,
             first_skipped: None,
         }
@@ -92,7 +114,7 @@ impl<'a> Runner<'a> {
         &mut self,
         bound: &BoundLaunch<'a>,
         observer: &mut dyn Observer,
-        execution: &mut Execution,
+        record: &mut Record,
     ) -> LaunchReport {
         let launch = bound.launch;
         let mut report = LaunchReport {
@@ -104,28 +126,35 @@ impl<'a> Runner<'a> {
             stdout: String::new(),
             run: None,
         };
-        let Some(variant) = self.choose(bound, execution) else {
+        let Some(variant) = self.choose(bound, record) else {
             self.first_skipped.get_or_insert(&launch.name);
             return report;
         };
         if report.device == DeviceKind::Sim {
-            execution.diagnostics.extend(variant.shape.warning.clone());
+            record
+                .findings
+                .extend(variant.call.warning().cloned().map(Finding::from));
         }
 
         let mut outcome = self.session.launch(variant);
         report.stdout = outcome.stdout;
         report.loaded = self
             .session
-            .loaded(variant.unit)
-            .map(|(_, form)| format!("{} {}", variant.unit.arch, form.name()));
+            .loaded(variant.call.unit)
+            .map(|(_, form)| format!("{} {}", variant.call.unit.arch, form.name()));
         if outcome.faults.is_empty() {
-            match self.check_and_save(launch, observer, execution) {
+            match self.check_and_save(launch, observer, record) {
                 Ok(status) => report.status = status,
-                Err(fault) => outcome.faults.push(fault),
+                Err(fault) => outcome.faults.push(fault.into()),
             }
         }
         for fault in outcome.faults {
-            execution.error(Blame::Kernel, explain(fault, launch, variant, observer));
+            let call = &variant.call;
+            let mut source_line = |function: &str, instruction| {
+                observer.source_line(call.unit, function, instruction)
+            };
+            let finding = call.explain(fault, &title(launch), &launch.location, &mut source_line);
+            record.error(Blame::Kernel, finding);
             report.status = LaunchStatus::Failed;
             self.stopped = true;
         }
@@ -135,7 +164,7 @@ impl<'a> Runner<'a> {
     fn choose<'b>(
         &self,
         bound: &'b BoundLaunch<'a>,
-        execution: &mut Execution,
+        record: &mut Record,
     ) -> Option<&'b Variant<'a>> {
         if self.stopped || bound.variants.is_empty() {
             return None;
@@ -144,7 +173,7 @@ impl<'a> Runner<'a> {
         let builds: Vec<_> = bound
             .variants
             .iter()
-            .map(|variant| variant.unit.arch)
+            .map(|variant| variant.call.unit.arch)
             .collect();
         let chosen = device.choose(&builds);
         if chosen.is_none() {
@@ -158,12 +187,13 @@ impl<'a> Runner<'a> {
                     .join(", "),
                 device.description(),
             );
-            let mut error =
-                Diagnostic::error("wrong-architecture", message).at(bound.launch.location.clone());
+            let mut error = Code::WrongArchitecture
+                .error(message)
+                .at(bound.launch.location.clone());
             error.help = device
                 .arch()
                 .map(|arch| format!("build with `--arch {arch}`, or use `--device sim`"));
-            execution.error(Blame::Missing, error);
+            record.error(Blame::Missing, error);
         }
         bound.variants.get(chosen?)
     }
@@ -172,7 +202,7 @@ impl<'a> Runner<'a> {
         &mut self,
         launch: &Launch,
         observer: &mut dyn Observer,
-        execution: &mut Execution,
+        record: &mut Record,
     ) -> Result<LaunchStatus, Fault> {
         let mut status = if launch.expectations.is_empty() {
             LaunchStatus::Unchecked
@@ -180,9 +210,10 @@ impl<'a> Runner<'a> {
             LaunchStatus::Passed
         };
         for expectation in &launch.expectations {
-            let buffer = &self.plan.buffers[expectation.buffer];
-            let mut differences =
-                Differences::new(buffer.element, buffer.image.clone(), expectation.tolerance);
+            let buffer = &self.bound.plan.buffers[expectation.buffer];
+            let mut differences = self
+                .bound
+                .differences(expectation.buffer, expectation.tolerance);
             for offset in (0..buffer.bytes.size()).step_by(PIECE) {
                 let wanted = match &expectation.wanted {
                     Wanted::Bytes(bytes) => bytes.piece(offset)?,
@@ -200,21 +231,23 @@ impl<'a> Runner<'a> {
                     buffer.label(),
                     differences.describe("got", "wanted"),
                 );
-                let mut error =
-                    Diagnostic::error("wrong-result", message).at(expectation.location.clone());
+                let mut error = Code::WrongResult
+                    .error(message)
+                    .at(expectation.location.clone());
                 error.notes.extend(
                     self.first_skipped
                         .map(|name| format!("the earlier launch `{name}` was skipped")),
                 );
-                execution.error(Blame::Kernel, error);
+                record.error(Blame::Kernel, error);
                 status = LaunchStatus::Failed;
             }
         }
         for save in &launch.saves {
             let mut contents = self.session.stream(save.buffer);
-            if let Err(error) = observer.save(save, &self.plan.buffers[save.buffer], &mut contents)
+            if let Err(error) =
+                observer.save(save, &self.bound.plan.buffers[save.buffer], &mut contents)
             {
-                execution.error(Blame::Usage, error);
+                record.error(Blame::Usage, error);
             }
         }
         Ok(status)
@@ -227,58 +260,5 @@ pub(crate) fn title(launch: &Launch) -> String {
         format!("kernel `{}`", launch.kernel)
     } else {
         format!("launch `{}` of kernel `{}`", launch.name, launch.kernel)
-    }
-}
-
-/// Places a fault at its source line, else at its kernel, else at its launch.
-fn explain(
-    fault: Fault,
-    launch: &Launch,
-    variant: &Variant,
-    observer: &mut dyn Observer,
-) -> Diagnostic {
-    let mut error = Diagnostic::error(&fault.code, format!("{}: {}", title(launch), fault.message));
-    error.notes = fault.notes;
-    error.help = fault.help;
-    if let Some(other) = fault.other_site {
-        let line = other
-            .source
-            .or_else(|| observer.source_line(variant.unit, &other.function, other.instruction));
-        error.notes.push(match line {
-            Some(Location {
-                file: Some(file),
-                line: Some(line),
-                ..
-            }) => {
-                format!("the other thread is at {file}:{line}")
-            }
-            _ => format!(
-                "the other thread is at line {} of the kernel's PTX",
-                other.ptx_line
-            ),
-        });
-    }
-    let Some(site) = fault.site else {
-        return error.at(launch.location.clone());
-    };
-    match site
-        .source
-        .or_else(|| observer.source_line(variant.unit, &site.function, site.instruction))
-    {
-        Some(line) => error.at(line),
-        None => {
-            let kernel = &variant.kernel.signature.location;
-            error
-                .note(format!(
-                    "at line {} of the kernel's PTX, in `{}`",
-                    site.ptx_line, site.function
-                ))
-                .at(if kernel.file.is_some() {
-                    kernel
-                } else {
-                    &launch.location
-                }
-                .clone())
-        }
     }
 }

@@ -1,18 +1,20 @@
 //! The descriptor through which a kernel reaches an image. `devlib/image.h` in the worker declares it.
 
+use kpipe_formats::code::Code;
 use kpipe_formats::image::{ChannelOrder, Family, Image};
-use kpipe_formats::plan::Buffer;
 
-use crate::device::Fault;
+use crate::call::{Role, Slot};
+use crate::device::{Device, Fault};
 
-pub(crate) const DESCRIPTOR_BYTES: usize = 80;
+const DESCRIPTOR_BYTES: usize = 80;
 /// Where the kernel notes a misuse before it traps: four words, each a thread's rank over a value.
 const NOTE: usize = 48;
 
 const SOURCE_ZERO: u8 = 4;
 const SOURCE_ONE: u8 = 5;
 
-pub(crate) fn descriptor(image: &Image, pixels: u64) -> [u8; DESCRIPTOR_BYTES] {
+/// What an image parameter points to, for an image whose pixels lie at the address `pixels`.
+pub fn descriptor(image: &Image, pixels: u64) -> [u8; DESCRIPTOR_BYTES] {
     let extent = image.extent();
     let extent = |axis: usize| extent.get(axis).copied().unwrap_or(1);
     let (family, channel_bytes) = (
@@ -44,9 +46,28 @@ pub(crate) fn descriptor(image: &Image, pixels: u64) -> [u8; DESCRIPTOR_BYTES] {
     bytes
 }
 
+/// The image builtins trap on what OpenCL leaves undefined, and say why in the image's descriptor.
+pub(crate) fn first_misuse(
+    device: &mut dyn Device,
+    slots: &[Slot],
+    passed: &[Vec<u8>],
+) -> Option<Fault> {
+    let misuses = slots.iter().zip(passed).filter_map(|(slot, passed)| {
+        let Role::Image(image) = &slot.role else {
+            return None;
+        };
+        let mut descriptor = [0; DESCRIPTOR_BYTES];
+        let address = u64::from_le_bytes(*passed.first_chunk()?);
+        device.read(address, &mut descriptor).ok()?;
+        misuse(&slot.label, image, &descriptor)
+    });
+    misuses
+        .min_by_key(|(rank, _)| *rank)
+        .map(|(_, fault)| fault)
+}
+
 /// The misuse that a kernel noted in an image's descriptor, with the rank of the thread that made it.
-pub(crate) fn misuse(buffer: &Buffer, descriptor: &[u8; DESCRIPTOR_BYTES]) -> Option<(u64, Fault)> {
-    let image = buffer.image.as_ref()?;
+fn misuse(label: &str, image: &Image, descriptor: &[u8; DESCRIPTOR_BYTES]) -> Option<(u64, Fault)> {
     let note: Vec<_> = descriptor[NOTE..]
         .as_chunks()
         .0
@@ -57,10 +78,10 @@ pub(crate) fn misuse(buffer: &Buffer, descriptor: &[u8; DESCRIPTOR_BYTES]) -> Op
         .iter()
         .map(|&word| (word as i32).to_string())
         .collect();
-    let (at, subject) = (at.join(", "), format!("{} ({image})", buffer.label()));
+    let (at, subject) = (at.join(", "), format!("{label} ({image})"));
     let outside = |verb| {
-        Fault::new(
-            "out-of-bounds",
+        Fault::of(
+            Code::OutOfBounds,
             format!("out-of-bounds {verb} at ({at}) of {subject}"),
         )
     };
@@ -73,10 +94,10 @@ pub(crate) fn misuse(buffer: &Buffer, descriptor: &[u8; DESCRIPTOR_BYTES]) -> Op
                 Family::Signed => "i",
                 Family::Unsigned => "ui",
             };
-            Fault::new("image-type", format!("access of the wrong type to {subject}"))
+            Fault::of(Code::ImageType, format!("access of the wrong type to {subject}"))
                 .help(format!("use `read_image{suffix}` and `write_image{suffix}`, or change the image's `type`"))
         }
-        3 => Fault::new("image-sampler", format!("read of {subject} with a sampler that doesn't suit it")).help(
+        3 => Fault::of(Code::ImageSampler, format!("read of {subject} with a sampler that doesn't suit it")).help(
             "repeating needs normalized coordinates, those must be floats, and linear filtering needs `read_imagef`",
         ),
         _ => return None,

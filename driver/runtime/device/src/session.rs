@@ -4,60 +4,54 @@ use std::io::{self, BufReader, Read};
 
 use kpipe_formats::bytes::{Bytes, PIECE};
 use kpipe_formats::plan::Plan;
-use kpipe_formats::unit::{GLOBAL_OFFSET_VARIABLE, Unit, WORK_DIM_VARIABLE};
-use kpipe_sim::code::TRAP;
+use kpipe_formats::unit::Unit;
 
-use crate::bind::{Access, Action, Variant};
-use crate::device::{Device, Fault, Form, Geometry, ModuleId, Outcome};
+use crate::bind::{Access, Action, BoundPlan, Variant};
+use crate::call::{self, Slot, set_if_listed};
+use crate::device::{Device, Fault, Form, ModuleId};
+use crate::dispatch::{Completion, Controls};
 use crate::image;
 
 pub(crate) struct Session<'a> {
     pub device: &'a mut dyn Device,
     plan: &'a Plan,
+    slots: &'a [Slot],
     /// Of the plan's buffers, as far as they have been uploaded. A variable's is that of its last reading.
     addresses: Vec<u64>,
     /// What a kernel gets for each: its address or, for an image, its descriptor's.
-    handles: Vec<u64>,
+    passed: Vec<Vec<u8>>,
     modules: Vec<(&'a Unit, ModuleId, Form)>,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(device: &'a mut dyn Device, plan: &'a Plan) -> Self {
+    pub fn new(device: &'a mut dyn Device, bound: &'a BoundPlan) -> Self {
         Self {
             device,
-            plan,
+            plan: bound.plan,
+            slots: &bound.slots,
             addresses: Vec::new(),
-            handles: Vec::new(),
+            passed: Vec::new(),
             modules: Vec::new(),
         }
     }
 
     /// Launches a kernel, after whatever uploading and loading it is the first to need.
-    pub fn launch(&mut self, variant: &Variant<'a>) -> Outcome {
-        let mut outcome = Outcome::default();
-        match self.prepare(variant, &mut outcome) {
-            Err(fault) => outcome.faults.push(fault),
-            Ok(module) if outcome.faults.is_empty() => {
-                let params: Vec<_> = variant
-                    .params
-                    .iter()
-                    .map(|param| param.with_addresses(&self.handles))
-                    .collect();
-                let entry = &variant.kernel.signature.entry;
-                let launched = self
-                    .device
-                    .launch(module, entry, &variant.shape.geometry, &params);
-                outcome.stdout += &launched.stdout;
-                (outcome.faults, outcome.elapsed) = (launched.faults, launched.elapsed);
-                outcome
-                    .faults
-                    .iter_mut()
-                    .filter(|fault| fault.code == TRAP)
-                    .for_each(|trap| self.explain_trap(trap));
+    pub fn launch(&mut self, variant: &Variant<'a>) -> Completion {
+        let mut before = Completion::default();
+        match self.prepare(variant, &mut before) {
+            Ok(module) if before.faults.is_empty() => {
+                let controls = Controls::default();
+                let mut completion =
+                    variant
+                        .call
+                        .run(self.device, module, self.slots, &self.passed, controls);
+                completion.stdout.insert_str(0, &before.stdout);
+                return completion;
             }
             Ok(_) => {}
+            Err(fault) => before.faults.push(fault.into()),
         }
-        outcome
+        before
     }
 
     /// Which of the unit's files the device loaded, if it has.
@@ -112,38 +106,11 @@ impl<'a> Session<'a> {
             .try_for_each(|(buffer, &address)| upload(self.device, address, &buffer.bytes))
     }
 
-    /// The image builtins trap on what OpenCL leaves undefined, and say why in the image's descriptor.
-    fn explain_trap(&mut self, trap: &mut Fault) {
-        let images = self
-            .plan
-            .buffers
-            .iter()
-            .zip(&self.handles)
-            .filter(|(buffer, _)| buffer.image.is_some());
-        let misuses = images.filter_map(|(buffer, &handle)| {
-            let mut descriptor = [0; image::DESCRIPTOR_BYTES];
-            self.device.read(handle, &mut descriptor).ok()?;
-            image::misuse(buffer, &descriptor)
-        });
-        if let Some((_, misuse)) = misuses.min_by_key(|(rank, _)| *rank) {
-            let thread = trap
-                .message
-                .split_inclusive(": ")
-                .next()
-                .unwrap_or_default();
-            *trap = Fault {
-                message: format!("{thread}{}", misuse.message),
-                site: trap.site.take(),
-                ..misuse
-            };
-        }
-    }
-
     /// `initializer` gets the outcome of the unit's initializer, if this call runs it.
     fn prepare(
         &mut self,
         variant: &Variant<'a>,
-        initializer: &mut Outcome,
+        initializer: &mut Completion,
     ) -> Result<ModuleId, Fault> {
         for buffer in &self.plan.buffers[self.addresses.len()..] {
             let address = self.create(&buffer.label(), &buffer.bytes)?;
@@ -154,11 +121,10 @@ impl<'a> Session<'a> {
                 )?,
                 None => address,
             };
-            self.handles.push(handle);
+            self.passed.push(handle.to_le_bytes().to_vec());
             self.addresses.push(address);
         }
-        let unit = variant.unit;
-        let module = self.load(unit, initializer)?;
+        let module = self.load(variant.call.unit, initializer)?;
         for Access {
             unit,
             variable,
@@ -170,30 +136,21 @@ impl<'a> Session<'a> {
                 break;
             }
             match action {
-                Action::Set(value) => self.set_if_listed(
+                Action::Set(value) => set_if_listed(
+                    self.device,
                     unit,
                     owner,
                     &variable.symbol,
-                    &value.with_addresses(&self.handles),
+                    &value.filled(&self.passed),
                 )?,
                 Action::CopyFrom(buffer) => {
                     let bytes = self.read(*buffer)?;
-                    self.set_if_listed(unit, owner, &variable.symbol, &bytes)?;
+                    set_if_listed(self.device, unit, owner, &variable.symbol, &bytes)?;
                 }
                 Action::ReadAs(buffer) => {
                     self.addresses[*buffer] = self.device.variable(owner, &variable.symbol)?.0
                 }
             }
-        }
-        if initializer.faults.is_empty() {
-            let offset = variant.shape.global_offset.map(u64::to_le_bytes);
-            self.set_if_listed(
-                unit,
-                module,
-                WORK_DIM_VARIABLE,
-                &variant.shape.work_dim.to_le_bytes(),
-            )?;
-            self.set_if_listed(unit, module, GLOBAL_OFFSET_VARIABLE, offset.as_flattened())?;
         }
         Ok(module)
     }
@@ -204,19 +161,15 @@ impl<'a> Session<'a> {
     }
 
     /// The first time, this runs the unit's initializer and gives its variables the plan's contents.
-    fn load(&mut self, unit: &'a Unit, initializer: &mut Outcome) -> Result<ModuleId, Fault> {
+    fn load(&mut self, unit: &'a Unit, initializer: &mut Completion) -> Result<ModuleId, Fault> {
         if let Some((module, _)) = self.loaded(unit) {
             return Ok(module);
         }
         let (module, form) = self.device.load(unit)?;
         self.modules.push((unit, module, form));
-        if let Some(entry) = &unit.initializer {
-            let outcome = self
-                .device
-                .launch(module, entry, &Geometry::ONE_THREAD, &[]);
-            initializer.stdout += &outcome.stdout;
-            initializer.faults.extend(outcome.faults);
-        }
+        let initialized = call::initialize(self.device, unit, module, Controls::default());
+        initializer.stdout += &initialized.stdout;
+        initializer.faults.extend(initialized.faults);
         for buffer in &self.plan.buffers {
             let is_given = buffer
                 .variable
@@ -226,35 +179,16 @@ impl<'a> Session<'a> {
                 .variable(&buffer.name)
                 .filter(|_| is_given && initializer.faults.is_empty())
             {
-                self.set_if_listed(unit, module, &variable.symbol, &buffer.bytes.to_vec()?)?;
+                set_if_listed(
+                    self.device,
+                    unit,
+                    module,
+                    &variable.symbol,
+                    &buffer.bytes.to_vec()?,
+                )?;
             }
         }
         Ok(module)
-    }
-
-    fn set_if_listed(
-        &mut self,
-        unit: &Unit,
-        module: ModuleId,
-        symbol: &str,
-        bytes: &[u8],
-    ) -> Result<(), Fault> {
-        if !unit
-            .variables
-            .iter()
-            .any(|variable| variable.symbol == symbol)
-        {
-            return Ok(());
-        }
-        let (address, size) = self.device.variable(module, symbol)?;
-        if size != bytes.len() as u64 {
-            let message = format!(
-                "the variable `{symbol}` has {size} bytes, not {}",
-                bytes.len()
-            );
-            return Err(Fault::new("variable-size", message));
-        }
-        self.device.write(address, bytes)
     }
 }
 

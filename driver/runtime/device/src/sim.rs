@@ -3,14 +3,17 @@
 use std::sync::Arc;
 
 use kpipe_formats::arch::Arch;
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::Location;
 use kpipe_formats::report::DeviceKind;
 use kpipe_formats::unit::Unit;
 use kpipe_sim::observe::Observer;
-use kpipe_sim::{LaunchShape, Options, Simulator};
+use kpipe_sim::{Check, LaunchShape, Options, Simulator};
 
-use crate::SimOptions;
 use crate::device::{Device, Fault, Form, Geometry, ModuleId, Outcome, Site};
+use crate::dispatch::{Completion, DEFAULT_STACK_BYTES, Dispatch, ThreadFault};
+use crate::modules::Modules;
+use crate::{DeviceSettings, SimOptions};
 
 /// Sees all that the simulator does.
 pub trait Watcher: Observer + Send {
@@ -20,29 +23,28 @@ pub trait Watcher: Observer + Send {
 
 pub fn watched_simulator(options: &SimOptions, watcher: Arc<dyn Watcher>) -> Box<dyn Device> {
     Box::new(SimDevice {
-        watched: Some((watcher, Vec::new())),
-        ..SimDevice::new(options)
+        watcher: Some(watcher),
+        ..SimDevice::new(&DeviceSettings::from(options))
     })
 }
 
 pub(crate) struct SimDevice {
     simulator: Simulator,
-    modules: Vec<kpipe_sim::ModuleId>,
-    /// With the unit of each module.
-    watched: Option<(Arc<dyn Watcher>, Vec<Unit>)>,
+    check: Check,
+    step_limit: Option<u64>,
+    /// With its unit, if there is a watcher to tell.
+    modules: Modules<(kpipe_sim::ModuleId, Option<Unit>)>,
+    watcher: Option<Arc<dyn Watcher>>,
 }
 
 impl SimDevice {
-    pub fn new(chosen: &SimOptions) -> Self {
-        let mut options = Options {
-            check_races: chosen.check_races,
-            ..Options::default()
-        };
-        options.step_limit = chosen.step_limit.unwrap_or(options.step_limit);
+    pub fn new(settings: &DeviceSettings) -> Self {
         Self {
-            simulator: Simulator::new(options),
-            modules: Vec::new(),
-            watched: None,
+            simulator: Simulator::new(Options::default()),
+            check: settings.check,
+            step_limit: settings.step_limit,
+            modules: Modules::new(),
+            watcher: None,
         }
     }
 }
@@ -70,11 +72,24 @@ impl Device for SimDevice {
             .ptx
             .as_deref()
             .ok_or_else(|| Fault::not_built(unit))?;
-        self.modules.push(self.simulator.load(ptx)?);
-        self.watched
-            .iter_mut()
-            .for_each(|(_, units)| units.push(unit.clone()));
-        Ok((ModuleId(self.modules.len() - 1), Form::Ptx))
+        let module = self.simulator.load(ptx)?;
+        let watched = self.watcher.is_some().then(|| unit.clone());
+        Ok((self.modules.add((module, watched)), Form::Ptx))
+    }
+
+    fn unload(&mut self, module: ModuleId) -> Result<(), Fault> {
+        let (module, _) = self.modules.remove(module)?;
+        Ok(self
+            .simulator
+            .unload(module)
+            .map_err(kpipe_sim::Fault::from)?)
+    }
+
+    fn free(&mut self, address: u64) -> Result<(), Fault> {
+        Ok(self
+            .simulator
+            .free(address)
+            .map_err(kpipe_sim::Fault::from)?)
     }
 
     fn allocate(&mut self, label: &str, bytes: usize) -> Result<u64, Fault> {
@@ -90,10 +105,10 @@ impl Device for SimDevice {
     }
 
     fn variable(&mut self, module: ModuleId, symbol: &str) -> Result<(u64, u64), Fault> {
-        let found = self.simulator.variable(self.modules[module.0], symbol);
+        let found = self.simulator.variable(self.modules.get(module)?.0, symbol);
         found.ok_or_else(|| {
-            Fault::new(
-                "unknown-variable",
+            Fault::of(
+                Code::UnknownVariable,
                 format!("the variable `{symbol}` is not in its module"),
             )
         })
@@ -106,42 +121,63 @@ impl Device for SimDevice {
         geometry: &Geometry,
         params: &[Vec<u8>],
     ) -> Outcome {
-        let Geometry {
-            grid,
-            block,
-            dynamic_shared,
-        } = *geometry;
-        let shape = LaunchShape {
-            grid,
-            block,
-            dynamic_shared,
+        self.dispatch(&Dispatch::new(module, entry, *geometry, params))
+            .into()
+    }
+
+    fn dispatch(&mut self, dispatch: &Dispatch) -> Completion {
+        let Dispatch {
+            entry,
+            geometry,
+            params,
+            options,
+            controls,
+            ..
+        } = *dispatch;
+        let (module, unit) = match self.modules.get(dispatch.module) {
+            Ok(loaded) => loaded,
+            Err(fault) => return fault.into(),
         };
-        let observer = self
-            .watched
-            .as_ref()
-            .map(|(watcher, _)| &**watcher as &dyn Observer);
-        let outcome =
-            self.simulator
-                .launch_observed(self.modules[module.0], entry, &shape, params, observer);
-        self.watched
-            .iter()
-            .for_each(|(watcher, units)| watcher.launched(&units[module.0], entry, *geometry));
-        // The simulator knows a kernel only by its mangled entry. The caller puts its source name first.
-        let entry_label = format!("kernel `{entry}`, ");
-        let faults = outcome
-            .faults
-            .into_iter()
-            .map(Fault::from)
-            .map(|fault| Fault {
-                message: fault.message.trim_start_matches(&entry_label).to_owned(),
-                ..fault
-            });
-        Outcome {
-            stdout: outcome.stdout,
-            faults: faults.collect(),
+        if options.cooperative || options.cluster.is_some() {
+            let message = "the simulator has no clusters and no cooperative launches";
+            return Fault::of(Code::Unsupported, message).into();
+        }
+        let shape = LaunchShape {
+            grid: geometry.grid,
+            block: geometry.block,
+            dynamic_shared: geometry.dynamic_shared,
+        };
+        let mut launch = kpipe_sim::Launch::new(*module, entry, shape, params);
+        launch.stack_bytes = Some(options.stack.unwrap_or(DEFAULT_STACK_BYTES));
+        launch.cancel = controls.cancel;
+        if let Some(limit) = controls.step_limit.or(self.step_limit) {
+            launch.step_limit = limit;
+        }
+        // A watcher takes the race checker's place.
+        match &self.watcher {
+            Some(watcher) => launch.observer = Some(&**watcher as &dyn Observer),
+            None => launch.check = controls.check.unwrap_or(self.check),
+        }
+        let finished = self.simulator.run(&launch);
+        if let (Some(watcher), Some(unit)) = (&self.watcher, unit) {
+            watcher.launched(unit, entry, geometry);
+        }
+        Completion {
+            stdout: finished.stdout,
+            faults: finished.failures.into_iter().map(in_its_thread).collect(),
             elapsed: None,
         }
     }
+}
+
+fn in_its_thread(failure: kpipe_sim::Failure) -> ThreadFault {
+    let culprit = failure.block.zip(failure.thread);
+    let message = failure.message.clone();
+    let fault = Fault {
+        message,
+        ..kpipe_sim::Fault::from(failure).into()
+    };
+    ThreadFault { fault, culprit }
 }
 
 impl From<kpipe_sim::Fault> for Fault {

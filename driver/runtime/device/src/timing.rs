@@ -30,7 +30,7 @@ pub fn time_launches(
         let builds: Vec<_> = launch
             .variants
             .iter()
-            .map(|variant| variant.unit.arch)
+            .map(|variant| variant.call.unit.arch)
             .collect();
         launches.extend(
             device
@@ -38,12 +38,12 @@ pub fn time_launches(
                 .map(|chosen| (launch.launch, &launch.variants[chosen], Vec::new())),
         );
     }
-    let mut session = Session::new(device, bound.plan);
+    let mut session = Session::new(device, bound);
     for round in 0..WARM_UP_ROUNDS + rounds {
         for (launch, variant, times) in &mut launches {
             let outcome = session.launch(variant);
             if let Some(fault) = outcome.faults.into_iter().next() {
-                return Err(explain(&title(launch), fault).at(launch.location.clone()));
+                return Err(explain(&title(launch), fault.into()).at(launch.location.clone()));
             }
             times.extend(outcome.elapsed.filter(|_| round >= WARM_UP_ROUNDS));
         }

@@ -4,18 +4,19 @@ use std::ops::Range;
 use std::thread::{self, ThreadId};
 
 use kpipe_ptx::{Linkage, Space};
-use kpipe_sim::{LaunchShape, ModuleId, Options, Simulator};
+use kpipe_sim::{Launch, LaunchShape, ModuleId, Options, Simulator};
 
 use crate::events::Events;
 use crate::image::{self, Refusal};
 use crate::status::{Status, require};
-use crate::{PLANT_BITS, PLANT_TEXT, setting};
+use crate::{HANG, PLANT_BITS, PLANT_TEXT, setting};
 
 pub const CONTEXT_HANDLE: usize = 0xc0de;
 pub const MAX_DYNAMIC_SHARED_ATTRIBUTE: u32 = 8;
 const STACK_LIMIT: u32 = 0;
 const PRINTF_LIMIT: u32 = 1;
 const DEFAULT_SHARED_BYTES: u32 = 48 << 10;
+const DEFAULT_STACK_BYTES: u32 = 1 << 10;
 const MEMORY_BYTES: usize = 1 << 30;
 /// A stack is set aside for each of these.
 const RESIDENT_THREADS: usize = 48 << 10;
@@ -35,14 +36,25 @@ pub struct Context {
     simulator: Simulator,
     allocations: Vec<Range<u64>>,
     variables: Vec<Range<u64>>,
-    modules: Vec<(ModuleId, kpipe_ptx::Module)>,
+    /// `None` once it is unloaded.
+    modules: Vec<Option<(ModuleId, kpipe_ptx::Module)>>,
     functions: Vec<Function>,
+    stack_bytes: u32,
     has_launched: bool,
+    /// A kernel runs that never ends.
+    pub hangs: bool,
     pub events: Events,
     /// Held back until the context is synchronized.
     printed: String,
     /// A kernel's fault, which every later call returns.
     sticky: Option<Status>,
+}
+
+/// What `cuLaunchKernelEx` adds to a launch.
+#[derive(Clone, Copy, Default)]
+pub struct Attributes {
+    pub cooperative: bool,
+    pub cluster: Option<[u32; 3]>,
 }
 
 pub struct Function {
@@ -138,19 +150,25 @@ impl Context {
             variables: Vec::new(),
             modules: Vec::new(),
             functions: Vec::new(),
+            stack_bytes: DEFAULT_STACK_BYTES,
             has_launched: false,
+            hangs: false,
             events: Events::default(),
             printed: String::new(),
             sticky: None,
         }
     }
 
-    pub fn set_limit(&self, limit: u32, bytes: usize) -> Result<(), Status> {
+    pub fn set_limit(&mut self, limit: u32, bytes: usize) -> Result<(), Status> {
         match limit {
-            STACK_LIMIT => require(
-                bytes <= MEMORY_BYTES / RESIDENT_THREADS,
-                Status::OutOfMemory,
-            ),
+            STACK_LIMIT => {
+                require(
+                    bytes <= MEMORY_BYTES / RESIDENT_THREADS,
+                    Status::OutOfMemory,
+                )?;
+                self.stack_bytes = bytes as u32;
+                Ok(())
+            }
             PRINTF_LIMIT => require(!self.has_launched, Status::InvalidValue),
             _ => Err(Status::UnsupportedLimit),
         }
@@ -162,15 +180,25 @@ impl Context {
             .simulator
             .load(&text)
             .map_err(|fault| (Status::InvalidPtx, fault.message))?;
-        self.modules.push((module, parsed));
+        self.modules.push(Some((module, parsed)));
         Ok(self.modules.len())
     }
 
+    fn module(&self, handle: usize) -> Result<&(ModuleId, kpipe_ptx::Module), Status> {
+        let loaded = self.modules.get(handle.wrapping_sub(1));
+        loaded.and_then(Option::as_ref).ok_or(Status::InvalidHandle)
+    }
+
+    pub fn unload(&mut self, handle: usize) -> Result<(), Status> {
+        let module = self.module(handle)?.0;
+        self.modules[handle - 1] = None;
+        self.simulator
+            .unload(module)
+            .map_err(|_| Status::InvalidHandle)
+    }
+
     pub fn find_function(&mut self, module: usize, name: &str) -> Result<usize, Status> {
-        let (module, parsed) = self
-            .modules
-            .get(module.wrapping_sub(1))
-            .ok_or(Status::InvalidHandle)?;
+        let (module, parsed) = self.module(module)?;
         let entry = parsed
             .entries()
             .find(|entry| entry.name == name)
@@ -218,10 +246,7 @@ impl Context {
     }
 
     pub fn global(&mut self, module: usize, name: &str) -> Result<(u64, u64), Status> {
-        let (module, _) = self
-            .modules
-            .get(module.wrapping_sub(1))
-            .ok_or(Status::InvalidHandle)?;
+        let (module, _) = self.module(module)?;
         let (address, size) = self
             .simulator
             .variable(*module, name)
@@ -240,6 +265,17 @@ impl Context {
             .map_err(|_| Status::OutOfMemory)?;
         self.allocations.push(address..address + bytes as u64);
         Ok(address)
+    }
+
+    pub fn free(&mut self, address: u64) -> Result<(), Status> {
+        let index = self
+            .allocations
+            .iter()
+            .position(|range| range.start == address);
+        self.allocations.remove(index.ok_or(Status::InvalidValue)?);
+        self.simulator
+            .free(address)
+            .map_err(|_| Status::InvalidValue)
     }
 
     fn check_copy(&self, address: u64, bytes: usize) -> Result<(), Status> {
@@ -271,15 +307,27 @@ impl Context {
         handle: usize,
         shape: &LaunchShape,
         params: &[Vec<u8>],
+        attributes: Attributes,
     ) -> Result<(), Status> {
         let function = self.function(handle)?;
         function.check_shape(shape)?;
+        function.check_cluster(shape, attributes.cluster, self.capability)?;
+        require(
+            !attributes.cooperative && attributes.cluster.is_none(),
+            Status::InvalidValue,
+        )?;
         let (module, name) = (function.module, function.entry.name.clone());
-        let outcome = self.simulator.launch(module, &name, shape, params);
+        if setting::<String>(HANG).as_ref() == Some(&name) {
+            self.hangs = true;
+            return Ok(());
+        }
+        let mut launch = Launch::new(module, &name, *shape, params);
+        launch.stack_bytes = Some(self.stack_bytes);
+        let outcome = self.simulator.run(&launch);
         self.has_launched = true;
         self.events.launches += 1;
         self.printed += &outcome.stdout;
-        if !outcome.faults.is_empty() {
+        if !outcome.failures.is_empty() {
             self.sticky = Some(Status::IllegalAddress);
         }
         self.plant_differences()
@@ -307,6 +355,23 @@ impl Function {
             start..end
         };
         self.entry.params.iter().map(place).collect()
+    }
+
+    fn check_cluster(
+        &self,
+        shape: &LaunchShape,
+        given: Option<[u32; 3]>,
+        capability: u32,
+    ) -> Result<(), Status> {
+        let declared = self.entry.reqnctapercluster;
+        let Some(cluster) = given.or(declared) else {
+            return Ok(());
+        };
+        let is_valid = capability >= 90
+            && declared.is_none_or(|declared| declared == cluster)
+            && (1..=8).contains(&cluster.iter().product::<u32>())
+            && (0..3).all(|axis| shape.grid[axis].is_multiple_of(cluster[axis]));
+        require(is_valid, Status::InvalidClusterSize)
     }
 
     fn check_shape(&self, shape: &LaunchShape) -> Result<(), Status> {
@@ -380,7 +445,7 @@ mod tests {
         let context = driver.current().unwrap();
         assert_eq!(context.find_function(0, "k"), Err(Status::InvalidHandle));
         assert_eq!(
-            context.launch(1, &shape(1, 0), &[]),
+            context.launch(1, &shape(1, 0), &[], Attributes::default()),
             Err(Status::InvalidHandle)
         );
         assert_eq!(context.alloc(0), Err(Status::InvalidValue));
@@ -400,11 +465,11 @@ mod tests {
         assert_eq!(context.function(kernel).unwrap().params(), [0..1, 8..16]);
         let params = [vec![0], address.to_le_bytes().to_vec()];
         assert_eq!(
-            context.launch(kernel, &shape(1025, 0), &params),
+            context.launch(kernel, &shape(1025, 0), &params, Attributes::default()),
             Err(Status::InvalidValue)
         );
         assert_eq!(
-            context.launch(kernel, &shape(1, 49153), &params),
+            context.launch(kernel, &shape(1, 49153), &params, Attributes::default()),
             Err(Status::InvalidValue)
         );
         assert_eq!(
@@ -412,7 +477,10 @@ mod tests {
             Err(Status::InvalidValue)
         );
         context.allow_dynamic_shared(kernel, 49153).unwrap();
-        assert_eq!(context.launch(kernel, &shape(1, 49153), &params), Ok(()));
+        assert_eq!(
+            context.launch(kernel, &shape(1, 49153), &params, Attributes::default()),
+            Ok(())
+        );
         assert_eq!(
             context.set_limit(PRINTF_LIMIT, 1 << 20),
             Err(Status::InvalidValue)
@@ -425,7 +493,12 @@ mod tests {
         let context = driver.current().unwrap();
         let kernel = kernel(context);
         assert_eq!(
-            context.launch(kernel, &shape(1, 0), &[vec![0], vec![0; 8]]),
+            context.launch(
+                kernel,
+                &shape(1, 0),
+                &[vec![0], vec![0; 8]],
+                Attributes::default()
+            ),
             Ok(())
         );
         assert_eq!(driver.synchronize(|_| ()), Err(Status::IllegalAddress));

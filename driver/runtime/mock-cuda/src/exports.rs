@@ -10,13 +10,16 @@ use std::sync::{LazyLock, Mutex};
 
 use kpipe_sim::LaunchShape;
 
-use crate::driver::{Driver, MAX_DYNAMIC_SHARED_ATTRIBUTE};
+use crate::driver::{Attributes, Driver, MAX_DYNAMIC_SHARED_ATTRIBUTE};
 use crate::image::{ELF_HEADER_BYTES, ELF_MAGIC, elf_length};
 use crate::status::{self, Status, require};
-use crate::{CAPABILITY, DEVICE_NAME, FAIL, LOG, VERSION, setting};
+use crate::{CAPABILITY, DEVICE_NAME, FAIL, LOG, VERSION, setting, versions};
 
 const CAPABILITY_MAJOR_ATTRIBUTE: u32 = 75;
 const CAPABILITY_MINOR_ATTRIBUTE: u32 = 76;
+const COOPERATIVE_ATTRIBUTE: u32 = 2;
+const CLUSTER_ATTRIBUTE: u32 = 4;
+const MAX_REGISTERS_OPTION: u32 = 0;
 const ERROR_LOG_OPTION: u32 = 5;
 const ERROR_LOG_SIZE_OPTION: u32 = 6;
 
@@ -42,6 +45,14 @@ fn call(line: &str, body: impl FnOnce(&mut Driver) -> Result<(), Status>) -> u32
     }
     body(&mut DRIVER.lock().expect("no call has panicked"))
         .map_or_else(|status| status as u32, |()| 0)
+}
+
+/// Where the mock was not installed for its version, it still exports the call.
+fn assert_exported(driver: &Driver, name: &str) {
+    assert!(
+        versions::has(driver.version, name),
+        "a driver this old has no {name}"
+    );
 }
 
 fn store<T>(place: Option<&mut T>, value: T) -> Result<(), Status> {
@@ -149,7 +160,30 @@ extern "C" fn cuCtxSynchronize() -> u32 {
         // SAFETY: the precision keeps `printf` within the text.
         unsafe { libc::printf(c"%.*s".as_ptr(), text.len() as i32, text.as_ptr()) };
     };
-    call("cuCtxSynchronize", |driver| driver.synchronize(print))
+    call("cuCtxSynchronize", |driver| {
+        while driver.current().is_ok_and(|context| context.hangs) {
+            std::thread::park();
+        }
+        driver.synchronize(print)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuStreamQuery(stream: *const c_void) -> u32 {
+    call("cuStreamQuery", |driver| {
+        require(stream.is_null(), Status::InvalidHandle)?;
+        require(!driver.current()?.hangs, Status::NotReady)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuModuleUnload(module: usize) -> u32 {
+    call("cuModuleUnload", |driver| driver.current()?.unload(module))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuMemFree_v2(address: u64) -> u32 {
+    call("cuMemFree", |driver| driver.current()?.free(address))
 }
 
 #[unsafe(no_mangle)]
@@ -160,36 +194,42 @@ unsafe extern "C" fn cuModuleLoadDataEx(
     options: *const u32,
     values: *const *mut u8,
 ) -> u32 {
-    call("cuModuleLoadDataEx", |driver| {
-        require(!image.is_null(), Status::InvalidValue)?;
-        // SAFETY: an image is a C string, or an ELF file, which holds a NUL and as many bytes as it says.
-        let image = unsafe {
-            match CStr::from_ptr(image.cast()).to_bytes() {
-                text if !text.starts_with(ELF_MAGIC) => text,
-                _ => slice::from_raw_parts(
-                    image,
-                    elf_length(slice::from_raw_parts(image, ELF_HEADER_BYTES)),
-                ),
-            }
-        };
-        // SAFETY: both lists hold `count` entries.
-        let option = |wanted| unsafe {
-            (0..count as usize)
-                .find(|&index| *options.add(index) == wanted)
-                .map(|index| *values.add(index))
-        };
-        let handle = driver.current()?.load(image).map_err(|(status, text)| {
-            if let Some((log, size)) = option(ERROR_LOG_OPTION).zip(option(ERROR_LOG_SIZE_OPTION)) {
-                // SAFETY: the one option gives the length of the other's buffer.
-                store_text(
-                    unsafe { slice::from_raw_parts_mut(log, size.addr()) },
-                    &text,
-                );
-            }
-            status
-        })?;
-        store(module, handle)
-    })
+    // SAFETY: both lists hold `count` entries.
+    let option = |wanted| unsafe {
+        (0..count as usize)
+            .find(|&index| *options.add(index) == wanted)
+            .map(|index| *values.add(index))
+    };
+    let cap = option(MAX_REGISTERS_OPTION).map(|most| format!(" max-registers {}", most.addr()));
+    call(
+        &format!("cuModuleLoadDataEx{}", cap.unwrap_or_default()),
+        |driver| {
+            require(!image.is_null(), Status::InvalidValue)?;
+            // SAFETY: an image is a C string, or an ELF file, which holds a NUL and as many bytes as it says.
+            let image = unsafe {
+                match CStr::from_ptr(image.cast()).to_bytes() {
+                    text if !text.starts_with(ELF_MAGIC) => text,
+                    _ => slice::from_raw_parts(
+                        image,
+                        elf_length(slice::from_raw_parts(image, ELF_HEADER_BYTES)),
+                    ),
+                }
+            };
+            let handle = driver.current()?.load(image).map_err(|(status, text)| {
+                if let Some((log, size)) =
+                    option(ERROR_LOG_OPTION).zip(option(ERROR_LOG_SIZE_OPTION))
+                {
+                    // SAFETY: the one option gives the length of the other's buffer.
+                    store_text(
+                        unsafe { slice::from_raw_parts_mut(log, size.addr()) },
+                        &text,
+                    );
+                }
+                status
+            })?;
+            store(module, handle)
+        },
+    )
 }
 
 #[unsafe(no_mangle)]
@@ -275,10 +315,7 @@ extern "C" fn cuFuncGetParamInfo(
     size: Option<&mut usize>,
 ) -> u32 {
     call("cuFuncGetParamInfo", |driver| {
-        assert!(
-            driver.version >= 12040,
-            "a driver this old has no cuFuncGetParamInfo"
-        );
+        assert_exported(driver, "cuFuncGetParamInfo");
         let params = driver.current()?.function(function)?.params();
         let param = params.get(index).ok_or(Status::InvalidValue)?;
         if let Some(size) = size {
@@ -302,27 +339,86 @@ unsafe extern "C" fn cuLaunchKernel(
     pointers: *const *const u8,
     extra: *const c_void,
 ) -> u32 {
-    call("cuLaunchKernel", |driver| {
-        let context = driver.current()?;
-        let layout = context.function(function)?.params();
-        require(stream.is_null(), Status::InvalidHandle)?;
-        require(
-            extra.is_null() && (layout.is_empty() || !pointers.is_null()),
-            Status::InvalidValue,
-        )?;
-        let mut params = Vec::new();
-        for (index, param) in layout.iter().enumerate() {
-            // SAFETY: there is a pointer for each parameter, to as many bytes as the kernel declares.
-            params
-                .push(unsafe { slice::from_raw_parts(*pointers.add(index), param.len()) }.to_vec());
-        }
-        let shape = LaunchShape {
-            grid: [grid_x, grid_y, grid_z],
-            block: [block_x, block_y, block_z],
-            dynamic_shared,
-        };
-        context.launch(function, &shape, &params)
+    let config = LaunchConfig {
+        grid: [grid_x, grid_y, grid_z],
+        block: [block_x, block_y, block_z],
+        dynamic_shared,
+        stream,
+        attributes: std::ptr::null(),
+        attribute_count: 0,
+    };
+    // SAFETY: the caller gives the kernel's parameters.
+    call("cuLaunchKernel", |driver| unsafe {
+        launch(driver, &config, function, pointers, extra)
     })
+}
+
+#[repr(C)]
+struct LaunchConfig {
+    grid: [u32; 3],
+    block: [u32; 3],
+    dynamic_shared: u32,
+    stream: *const c_void,
+    attributes: *const LaunchAttribute,
+    attribute_count: u32,
+}
+
+#[repr(C, align(8))]
+struct LaunchAttribute {
+    id: u32,
+    padding: u32,
+    value: [u32; 16],
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuLaunchKernelEx(
+    config: &LaunchConfig,
+    function: usize,
+    pointers: *const *const u8,
+    extra: *const c_void,
+) -> u32 {
+    call("cuLaunchKernelEx", |driver| {
+        assert_exported(driver, "cuLaunchKernelEx");
+        // SAFETY: the caller gives the kernel's parameters, and the attributes that it counts.
+        unsafe { launch(driver, config, function, pointers, extra) }
+    })
+}
+
+unsafe fn launch(
+    driver: &mut Driver,
+    config: &LaunchConfig,
+    function: usize,
+    pointers: *const *const u8,
+    extra: *const c_void,
+) -> Result<(), Status> {
+    let context = driver.current()?;
+    let layout = context.function(function)?.params();
+    require(config.stream.is_null(), Status::InvalidHandle)?;
+    require(
+        extra.is_null() && (layout.is_empty() || !pointers.is_null()),
+        Status::InvalidValue,
+    )?;
+    let mut params = Vec::new();
+    for (index, param) in layout.iter().enumerate() {
+        // SAFETY: there is a pointer for each parameter, to as many bytes as the kernel declares.
+        params.push(unsafe { slice::from_raw_parts(*pointers.add(index), param.len()) }.to_vec());
+    }
+    let mut attributes = Attributes::default();
+    for index in 0..config.attribute_count as usize {
+        // SAFETY: there are as many attributes as the configuration says.
+        let LaunchAttribute { id, value, .. } = unsafe { &*config.attributes.add(index) };
+        match *id {
+            COOPERATIVE_ATTRIBUTE => attributes.cooperative = value[0] != 0,
+            CLUSTER_ATTRIBUTE => attributes.cluster = Some([value[0], value[1], value[2]]),
+            _ => return Err(Status::InvalidValue),
+        }
+    }
+    let shape = LaunchShape {
+        grid: config.grid,
+        block: config.block,
+        dynamic_shared: config.dynamic_shared,
+    };
+    context.launch(function, &shape, &params, attributes)
 }
 
 #[unsafe(no_mangle)]
@@ -342,8 +438,16 @@ extern "C" fn cuEventRecord(event: usize, stream: *const c_void) -> u32 {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn cuEventElapsedTime(ms: Option<&mut f32>, start: usize, end: usize) -> u32 {
+    call("cuEventElapsedTime", |driver| {
+        store(ms, driver.current()?.events.elapsed_ms(start, end)?)
+    })
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn cuEventElapsedTime_v2(ms: Option<&mut f32>, start: usize, end: usize) -> u32 {
     call("cuEventElapsedTime", |driver| {
+        assert_exported(driver, "cuEventElapsedTime_v2");
         store(ms, driver.current()?.events.elapsed_ms(start, end)?)
     })
 }

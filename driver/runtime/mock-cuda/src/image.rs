@@ -62,9 +62,11 @@ fn check_cubin(cubin: &[u8], capability: u32, version: u32) -> Result<(), Refusa
 }
 
 fn check_ptx(module: &kpipe_ptx::Module, capability: u32, version: u32) -> Result<(), Refusal> {
-    // PTX 8 came with CUDA 12, and PTX 9 with CUDA 13.
+    // PTX 8.0 came with CUDA 12.0, and so on, but CUDA 12.6 brought no new version.
+    let (cuda_major, cuda_minor) = (version / 1000, version % 1000 / 10);
+    let lag = u32::from(cuda_major == 12 && cuda_minor >= 6);
     let (major, minor) = module.version;
-    if major + 4 > version / 1000 {
+    if (major + 4, minor + lag) > (cuda_major, cuda_minor) {
         return Err((
             Status::UnsupportedPtxVersion,
             format!("unsupported .version {major}.{minor}"),

@@ -9,6 +9,9 @@ mod events;
 mod exports;
 mod image;
 mod status;
+mod versions;
+
+pub use versions::install;
 
 pub const DEVICE_NAME: &str = "kpipe's mock driver, NOT A GPU";
 
@@ -22,6 +25,8 @@ pub const BUILT_FOLDER: &str = "KPIPE_MOCK_CUDA_BUILT_FOLDER";
 pub const LOG: &str = "KPIPE_MOCK_CUDA_LOG";
 /// The name of a call that is to fail.
 pub const FAIL: &str = "KPIPE_MOCK_CUDA_FAIL";
+/// The name of an entry that is never to finish.
+pub const HANG: &str = "KPIPE_MOCK_CUDA_HANG";
 /// A number to XOR into the first four bytes of the last allocation, after each launch.
 pub const PLANT_BITS: &str = "KPIPE_MOCK_CUDA_PLANT_BITS";
 /// Text that each launch prints besides its own.

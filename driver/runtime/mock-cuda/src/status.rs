@@ -29,6 +29,7 @@ statuses! {
     NotFound 500 c"CUDA_ERROR_NOT_FOUND",
     NotReady 600 c"CUDA_ERROR_NOT_READY",
     IllegalAddress 700 c"CUDA_ERROR_ILLEGAL_ADDRESS",
+    InvalidClusterSize 912 c"CUDA_ERROR_INVALID_CLUSTER_SIZE",
     Unknown 999 c"CUDA_ERROR_UNKNOWN",
 }
 

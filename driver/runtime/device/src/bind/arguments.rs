@@ -1,10 +1,13 @@
 //! Turns a launch's arguments into the bytes of its kernel's parameters.
 
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::Diagnostic;
 use kpipe_formats::image::ImageKind;
-use kpipe_formats::plan::{Buffer, Launch, Plan, Setting, Value};
+use kpipe_formats::plan::{Launch, Setting, Value};
 use kpipe_formats::signature::{FloatFormat, Kind, Layout, Param, Signature};
 use kpipe_formats::text::count;
+
+use crate::call::{Role, Slot, Wording};
 
 const POINTER_SIZE: u32 = 8;
 
@@ -12,31 +15,34 @@ const POINTER_SIZE: u32 = 8;
 #[derive(Debug)]
 pub(crate) struct Packed {
     bytes: Vec<u8>,
-    /// Where each buffer's address goes, and the buffer's index.
-    pointers: Vec<(usize, usize)>,
+    /// The offset at which each slot's bytes go, and the slot's index.
+    pub places: Vec<(usize, usize)>,
 }
 
 impl Packed {
-    pub fn with_addresses(&self, addresses: &[u64]) -> Vec<u8> {
+    /// `passed` holds the bytes of each slot.
+    pub fn filled(&self, passed: &[Vec<u8>]) -> Vec<u8> {
         let mut bytes = self.bytes.clone();
-        for &(offset, buffer) in &self.pointers {
-            bytes[offset..][..POINTER_SIZE as usize]
-                .copy_from_slice(&addresses[buffer].to_le_bytes());
+        for &(offset, slot) in &self.places {
+            for (byte, given) in bytes[offset..].iter_mut().zip(&passed[slot]) {
+                *byte = *given;
+            }
         }
         bytes
     }
 }
 
-pub(super) struct Arguments {
+pub(crate) struct Arguments {
     pub params: Vec<Packed>,
     /// The launch's own `shared` bytes, then each `local` argument.
     pub dynamic_shared: u64,
 }
 
-pub(super) fn pack(
-    plan: &Plan,
+pub(crate) fn pack(
+    slots: &[Slot],
     launch: &Launch,
     signature: &Signature,
+    wording: Wording,
 ) -> Result<Arguments, Vec<Diagnostic>> {
     if launch.args.len() != signature.params.len() {
         return Err(vec![wrong_count(launch, signature)]);
@@ -48,10 +54,11 @@ pub(super) fn pack(
     let mut errors = Vec::new();
     for (index, (param, argument)) in signature.params.iter().zip(&launch.args).enumerate() {
         let mut packer = Packer {
-            plan,
+            slots,
+            wording,
             packed: Packed {
                 bytes: vec![0; param.layout.size as usize],
-                pointers: Vec::new(),
+                places: Vec::new(),
             },
             dynamic_shared: &mut arguments.dynamic_shared,
         };
@@ -68,10 +75,12 @@ pub(super) fn pack(
                     index + 1,
                     launch.kernel,
                     declaration(param),
-                    describe(plan, value),
+                    describe(slots, value, wording),
                 );
                 errors.push(
-                    Diagnostic::error("argument-type", message).at(argument.location.clone()),
+                    Code::ArgumentType
+                        .error(message)
+                        .at(argument.location.clone()),
                 );
             }
         }
@@ -84,16 +93,18 @@ pub(super) fn pack(
 }
 
 pub(super) fn pack_setting(
-    plan: &Plan,
+    slots: &[Slot],
     layout: &Layout,
     setting: &Setting,
 ) -> Result<Packed, Diagnostic> {
+    let wording = Wording::PipelineFile;
     let packed = Packed {
         bytes: vec![0; layout.size as usize],
-        pointers: Vec::new(),
+        places: Vec::new(),
     };
     let mut packer = Packer {
-        plan,
+        slots,
+        wording,
         packed,
         dynamic_shared: &mut 0,
     };
@@ -103,9 +114,11 @@ pub(super) fn pack_setting(
             let message = format!(
                 "variable `{}{path}` takes {wants}, but got {}",
                 setting.variable,
-                describe(plan, value)
+                describe(slots, value, wording)
             );
-            Diagnostic::error("variable-type", message).at(setting.location.clone())
+            Code::VariableType
+                .error(message)
+                .at(setting.location.clone())
         })?;
     Ok(packer.packed)
 }
@@ -123,7 +136,7 @@ fn wrong_count(launch: &Launch, signature: &Signature) -> Diagnostic {
         .args
         .get(params.len())
         .map_or(&launch.location, |extra| &extra.location);
-    Diagnostic::error("argument-count", message).at(location.clone())
+    Code::ArgumentCount.error(message).at(location.clone())
 }
 
 fn declaration(param: &Param) -> String {
@@ -135,8 +148,8 @@ fn declaration(param: &Param) -> String {
     format!("{}{gap}{}", param.spelling, param.name)
 }
 
-/// A value as the pipeline file spells it.
-fn describe(plan: &Plan, value: &Value) -> String {
+/// A value as the user spells it.
+fn describe(slots: &[Slot], value: &Value, wording: Wording) -> String {
     match value {
         Value::Bool(value) => value.to_string(),
         Value::Int(value) => value.to_string(),
@@ -146,25 +159,17 @@ fn describe(plan: &Plan, value: &Value) -> String {
                 "[{}]",
                 values
                     .iter()
-                    .map(|value| describe(plan, value))
+                    .map(|value| describe(slots, value, wording))
                     .collect::<Vec<_>>()
                     .join(", ")
             )
         }
-        Value::Buffer(index) => match &plan.buffers[*index] {
-            Buffer {
-                name,
-                image: Some(image),
-                ..
-            } => format!("the image \"{name}\", which is {image}"),
-            Buffer {
-                name,
-                variable: Some(_),
-                ..
-            } => format!("the variable \"{name}\""),
-            Buffer { name, .. } => format!("the buffer \"{name}\""),
-        },
+        Value::Buffer(index) => slots[*index].description.clone(),
         Value::Sampler(_) => "a sampler".to_owned(),
+        Value::Local { bytes } if wording == Wording::Library => {
+            format!("{bytes} bytes of local memory")
+        }
+        Value::Null if wording == Wording::Library => "a null pointer".to_owned(),
         Value::Local { bytes } => format!("{{ local = {bytes} }}"),
         Value::Null => "{ null = true }".to_owned(),
     }
@@ -185,7 +190,8 @@ impl Mismatch<'_> {
 }
 
 struct Packer<'a> {
-    plan: &'a Plan,
+    slots: &'a [Slot],
+    wording: Wording,
     packed: Packed,
     dynamic_shared: &'a mut u64,
 }
@@ -227,7 +233,7 @@ impl Packer<'_> {
             }
             _ => self.put_scalar(bit, layout, value).ok_or_else(|| Mismatch {
                 path: String::new(),
-                wants: wants(layout),
+                wants: wants(layout, self.wording),
                 value,
             }),
         }
@@ -266,11 +272,9 @@ impl Packer<'_> {
             (Kind::Sampler | Kind::Untyped, Value::Sampler(sampler)) => {
                 self.put_bits(bit, width, sampler.flags().into())
             }
-            (kind, Value::Buffer(buffer))
-                if layout.size == POINTER_SIZE && takes(kind, &self.plan.buffers[*buffer]) =>
-            {
+            (_, Value::Buffer(slot)) if takes(layout, &self.slots[*slot].role) => {
                 self.put_bits(bit, width, 0)?;
-                self.packed.pointers.push(((bit / 8) as usize, *buffer));
+                self.packed.places.push(((bit / 8) as usize, *slot));
                 Some(())
             }
             (Kind::Local { align }, Value::Local { bytes }) => {
@@ -295,11 +299,13 @@ impl Packer<'_> {
     }
 }
 
-fn takes(kind: &Kind, buffer: &Buffer) -> bool {
-    match (kind, &buffer.image) {
-        _ if buffer.variable.is_some() => false,
-        (Kind::Image { image: kind, .. }, Some(image)) => image.suits(*kind),
-        (Kind::Pointer, None) | (Kind::Untyped, _) => true,
+fn takes(layout: &Layout, role: &Role) -> bool {
+    match (&layout.kind, role) {
+        (Kind::Local { .. } | Kind::Image { .. } | Kind::Sampler, Role::Bytes(_)) => false,
+        (_, Role::Bytes(size)) => layout.size as usize == *size,
+        _ if layout.size != POINTER_SIZE => false,
+        (Kind::Image { image: kind, .. }, Role::Image(image)) => image.suits(*kind),
+        (Kind::Pointer | Kind::Untyped, Role::Memory) | (Kind::Untyped, Role::Image(_)) => true,
         _ => false,
     }
 }
@@ -316,8 +322,15 @@ fn fits(value: i128, bits: u32) -> bool {
     int_range(bits).is_none_or(|(least, greatest)| (least..=greatest).contains(&value))
 }
 
-fn wants(layout: &Layout) -> String {
+fn wants(layout: &Layout, wording: Wording) -> String {
+    let is_library = wording == Wording::Library;
     match &layout.kind {
+        Kind::Pointer if is_library => "an array, a buffer or a null pointer".to_owned(),
+        Kind::Sampler if is_library => "a sampler".to_owned(),
+        Kind::Local { .. } if is_library => "a size of local memory".to_owned(),
+        Kind::Untyped if is_library && layout.size == POINTER_SIZE => {
+            "an array, a buffer or a number of 8 bytes".to_owned()
+        }
         Kind::Bool => "true or false".to_owned(),
         Kind::Int { bits } => match int_range(*bits) {
             Some((least, greatest)) => format!("an integer from {least} to {greatest}"),

@@ -1,20 +1,40 @@
 //! Finds the kernel that a launch names.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::path::{Component, Path};
 
-use kpipe_formats::diagnostic::Diagnostic;
-use kpipe_formats::plan::Launch;
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::{Diagnostic, Location};
 use kpipe_formats::text::{nearest, suggest};
 use kpipe_formats::unit::{Kernel, Unit};
 
 use super::Built;
+
+/// What a launch says of its kernel.
+pub(super) struct Wanted<'l> {
+    pub kernel: &'l str,
+    pub source: Option<&'l str>,
+    pub location: &'l Location,
+}
 
 /// Every kernel that the build met, whether or not it was built.
 pub(super) struct Catalog<'a> {
     entries: Vec<Entry<'a>>,
     /// Sources that failed as a whole, so that any name may be theirs.
     broken_sources: Vec<&'a str>,
+    pub suggestions: Suggestions,
+}
+
+/// Finding the nearest name takes a pass over all names, so only the first few errors get one.
+#[derive(Default)]
+pub(super) struct Suggestions(Cell<usize>);
+
+impl Suggestions {
+    pub fn take(&self) -> bool {
+        const MOST: usize = 20;
+        self.0.replace(self.0.get() + 1) < MOST
+    }
 }
 
 struct Entry<'a> {
@@ -32,7 +52,11 @@ struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     fn new(name: &'a str, overload: Option<&'a str>, source: Option<&'a str>) -> Self {
-        let exact: Vec<_> = [Some(name), overload]
+        // numba tells a function's versions apart by ABI tags, which only the overload has.
+        let tagged = overload
+            .and_then(|overload| overload.split_once("]("))
+            .map(|(head, _)| format!("{head}]"));
+        let exact: Vec<_> = [Some(name), overload, tagged.as_deref()]
             .into_iter()
             .flatten()
             .map(squeeze)
@@ -132,18 +156,19 @@ impl<'a> Catalog<'a> {
         Self {
             entries,
             broken_sources,
+            suggestions: Suggestions::default(),
         }
     }
 
     /// The kernel's build for each architecture, or none if the launch is to be skipped.
-    pub fn find(&self, launch: &Launch) -> Result<&[(&'a Unit, &'a Kernel)], Diagnostic> {
+    pub fn find(&self, launch: &Wanted) -> Result<&[(&'a Unit, &'a Kernel)], Diagnostic> {
         let in_scope = self.scope(launch);
         let entries: Vec<_> = self
             .entries
             .iter()
             .filter(|entry| entry.source.is_none_or(&in_scope))
             .collect();
-        let wanted = squeeze(&launch.kernel);
+        let wanted = squeeze(launch.kernel);
         let wanted = wanted.as_str();
 
         let matching = |test: &dyn Fn(&Entry) -> bool| -> Vec<&Entry<'a>> {
@@ -183,14 +208,14 @@ impl<'a> Catalog<'a> {
     }
 
     /// Whether the launch's `source` admits a source: by its whole path or, failing that, by its end.
-    fn scope<'l>(&self, launch: &'l Launch) -> impl Fn(&str) -> bool + 'l {
+    fn scope<'l>(&self, launch: &'l Wanted) -> impl Fn(&str) -> bool + 'l {
         fn parts(path: &str) -> Vec<Component<'_>> {
             Path::new(path)
                 .components()
                 .filter(|part| *part != Component::CurDir)
                 .collect()
         }
-        let wanted = launch.source.as_deref().map(parts);
+        let wanted = launch.source.map(parts);
         let whole = wanted
             .as_ref()
             .is_some_and(|wanted| self.sources().iter().any(|name| parts(name) == *wanted));
@@ -201,13 +226,18 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    fn unknown(&self, launch: &Launch, entries: &[&Entry]) -> Diagnostic {
-        let name = &launch.kernel;
+    fn unknown(&self, launch: &Wanted, entries: &[&Entry]) -> Diagnostic {
+        let name = launch.kernel;
         let message = match &launch.source {
             Some(source) => format!("there is no kernel `{name}` in a source `{source}`"),
             None => format!("no source defines a kernel `{name}`"),
         };
-        let error = Diagnostic::error("unknown-kernel", message).at(launch.location.clone());
+        let error = Code::UnknownKernel
+            .error(message)
+            .at(launch.location.clone());
+        if !self.suggestions.take() {
+            return error;
+        }
         if let (Some(source), []) = (&launch.source, entries) {
             return error.help(suggest(source, "sources with kernels", &self.sources()));
         }
@@ -230,7 +260,7 @@ impl<'a> Catalog<'a> {
     }
 }
 
-fn ambiguous(launch: &Launch, found: &[&Entry]) -> Diagnostic {
+fn ambiguous(launch: &Wanted, found: &[&Entry]) -> Diagnostic {
     let labels: Vec<_> = found.iter().map(|entry| entry.label()).collect();
     let message = format!(
         "the kernel name `{}` is ambiguous: it may be {}",
@@ -242,17 +272,16 @@ fn ambiguous(launch: &Launch, found: &[&Entry]) -> Diagnostic {
     } else {
         "name the kernel's file with `source = \"...\"`"
     };
-    Diagnostic::error("ambiguous-kernel", message)
+    Code::AmbiguousKernel
+        .error(message)
         .at(launch.location.clone())
         .help(help)
 }
 
+/// Drops spaces, and the `::` that Rust puts before generic arguments.
 fn squeeze(spelling: &str) -> String {
-    spelling
-        .trim()
-        .trim_start_matches("::")
-        .split_whitespace()
-        .collect()
+    let words = spelling.trim().trim_start_matches("::").split_whitespace();
+    words.collect::<String>().replace("::<", "<")
 }
 
 /// `a::f<int>(T)` gives itself, `a::f(T)`, `f<int>(T)` and `f(T)`.
@@ -263,13 +292,13 @@ fn shortenings(spelling: &str) -> Vec<String> {
     let mut depth = 0_usize;
     for (at, character) in spelling.char_indices() {
         match character {
-            '<' | '(' => {
+            '<' | '(' | '[' => {
                 if depth == 0 {
                     opened = at;
                 }
                 depth += 1;
             }
-            '>' | ')' => {
+            '>' | ')' | ']' => {
                 depth = depth.saturating_sub(1);
                 if depth == 0 && character == '>' {
                     template = Some(opened..at + 1);

@@ -1,20 +1,27 @@
 //! Matches each launch with its kernel, and checks it, before anything is launched.
 
-mod arguments;
+pub(crate) mod arguments;
 mod lookup;
-mod shape;
+pub(crate) mod shape;
 #[cfg(test)]
 mod tests;
 mod variables;
 
+use std::collections::BTreeMap;
+
 pub(crate) use arguments::Packed;
-use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
-use kpipe_formats::plan::{Launch, Plan};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Location};
+use kpipe_formats::fp8::Fp8;
+use kpipe_formats::launch::LaunchOptions;
+use kpipe_formats::plan::{Extensions, Launch, Plan, Tolerance};
 use kpipe_formats::unit::{FailedKernel, Kernel, Unit};
-use lookup::Catalog;
+use lookup::{Catalog, Wanted};
 pub(crate) use shape::Resolved;
 pub(crate) use variables::{Access, Action};
 
+use crate::call::{Callee, CheckedCall, Declared, Slot, Wording};
+use crate::compare::Differences;
 use crate::device::Geometry;
 
 /// What a build left for the launcher.
@@ -31,6 +38,9 @@ pub struct Built<'a> {
 #[derive(Debug)]
 pub struct BoundPlan<'a> {
     pub(crate) plan: &'a Plan,
+    /// One for each of the plan's buffers.
+    pub(crate) slots: Vec<Slot>,
+    narrow_floats: BTreeMap<usize, Fp8>,
     pub(crate) launches: Vec<BoundLaunch<'a>>,
 }
 
@@ -45,23 +55,26 @@ pub struct Call<'a> {
 }
 
 impl<'a> BoundPlan<'a> {
+    /// Ready to compare two contents of one of the plan's buffers.
+    pub(crate) fn differences(&self, buffer: usize, tolerance: Tolerance) -> Differences {
+        let narrow = self.narrow_floats.get(&buffer).copied();
+        Differences::of(&self.plan.buffers[buffer], narrow, tolerance)
+    }
+
     /// The launches that are not skipped, for their first architecture.
     pub fn calls(&self) -> impl Iterator<Item = Call<'a>> {
-        let addresses = vec![0; self.plan.buffers.len()];
+        let blanks = vec![Vec::new(); self.slots.len()];
         self.launches
             .iter()
             .filter_map(move |BoundLaunch { launch, variants }| {
-                let Variant {
+                let CheckedCall {
                     unit,
                     kernel,
                     shape,
                     params,
                     ..
-                } = variants.first()?;
-                let params = params
-                    .iter()
-                    .map(|param| param.with_addresses(&addresses))
-                    .collect();
+                } = &variants.first()?.call;
+                let params = params.iter().map(|param| param.filled(&blanks)).collect();
                 Some(Call {
                     launch,
                     unit,
@@ -82,26 +95,41 @@ pub(crate) struct BoundLaunch<'a> {
 
 #[derive(Debug)]
 pub(crate) struct Variant<'a> {
-    pub unit: &'a Unit,
-    pub kernel: &'a Kernel,
-    pub shape: Resolved,
-    pub params: Vec<Packed>,
+    pub call: CheckedCall<'a>,
     pub variables: Vec<Access<'a>>,
 }
 
 /// Fails with every wrong launch of the plan at once.
 pub fn bind<'a>(plan: &'a Plan, built: &Built<'a>) -> Result<BoundPlan<'a>, Failure> {
+    bind_extended(plan, &Extensions::default(), built)
+}
+
+/// [`bind`], for a plan with extensions.
+pub fn bind_extended<'a>(
+    plan: &'a Plan,
+    extensions: &Extensions,
+    built: &Built<'a>,
+) -> Result<BoundPlan<'a>, Failure> {
     let catalog = Catalog::new(built);
-    let mut launches = Vec::new();
-    let mut diagnostics = variables::check_tables(plan, built);
-    for launch in &plan.launches {
-        match bind_launch(plan, launch, &catalog, built) {
-            Ok(variants) => launches.push(BoundLaunch { launch, variants }),
+    let mut bound = BoundPlan {
+        plan,
+        slots: plan.buffers.iter().map(Slot::of).collect(),
+        narrow_floats: extensions.narrow_floats.clone(),
+        launches: Vec::new(),
+    };
+    let mut diagnostics = variables::check_tables(plan, built, &catalog.suggestions);
+    for &(launch, argument) in extensions.views.keys() {
+        let error = Code::Unsupported.error("no device takes a tensor map, a texture or a surface");
+        diagnostics.push(error.at(plan.launches[launch].args[argument].location.clone()));
+    }
+    for (index, launch) in plan.launches.iter().enumerate() {
+        match bind_launch(&bound, launch, extensions.launch(index), &catalog, built) {
+            Ok(variants) => bound.launches.push(BoundLaunch { launch, variants }),
             Err(errors) => diagnostics.extend(errors),
         }
     }
     if diagnostics.is_empty() {
-        Ok(BoundPlan { plan, launches })
+        Ok(bound)
     } else {
         Err(Failure {
             blame: Blame::Usage,
@@ -111,27 +139,38 @@ pub fn bind<'a>(plan: &'a Plan, built: &Built<'a>) -> Result<BoundPlan<'a>, Fail
 }
 
 fn bind_launch<'a>(
-    plan: &Plan,
+    bound: &BoundPlan,
     launch: &Launch,
+    options: LaunchOptions,
     catalog: &Catalog<'a>,
     built: &Built<'a>,
 ) -> Result<Vec<Variant<'a>>, Vec<Diagnostic>> {
-    let builds = catalog.find(launch).map_err(|error| vec![error])?;
-    builds
-        .iter()
-        .map(|&(unit, kernel)| {
-            let packed = arguments::pack(plan, launch, &kernel.signature)?;
-            let shape = shape::resolve(launch, kernel, unit.arch, packed.dynamic_shared)
-                .map_err(|error| vec![error])?;
-            let variables =
-                variables::accesses(plan, launch, unit, built).map_err(|error| vec![error])?;
-            Ok(Variant {
-                unit,
-                kernel,
-                shape,
-                params: packed.params,
-                variables,
-            })
-        })
-        .collect()
+    let wanted = Wanted {
+        kernel: &launch.kernel,
+        source: launch.source.as_deref(),
+        location: &launch.location,
+    };
+    let builds = catalog.find(&wanted).map_err(|error| vec![error])?;
+    let mut variants = Vec::new();
+    for &(unit, kernel) in builds {
+        let callee = Callee::new(unit, kernel, Declared::of(unit, kernel));
+        let call = callee.check(launch, options, &bound.slots, Wording::PipelineFile)?;
+        let variables = variables::accesses(bound, launch, unit, built, &catalog.suggestions)
+            .map_err(|error| vec![error])?;
+        variants.push(Variant { call, variables });
+    }
+    Ok(variants)
+}
+
+/// The first build of the kernel that a launch would mean by `name`. `None` if it failed or was left out.
+pub fn find_kernel<'a>(
+    built: &Built<'a>,
+    name: &str,
+) -> Result<Option<(&'a Unit, &'a Kernel)>, Diagnostic> {
+    let wanted = Wanted {
+        kernel: name,
+        source: None,
+        location: &Location::default(),
+    };
+    Ok(Catalog::new(built).find(&wanted)?.first().copied())
 }

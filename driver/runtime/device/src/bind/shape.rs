@@ -1,15 +1,15 @@
 //! Turns a launch's sizes into a grid that its kernel and architecture can take.
 
-use kpipe_formats::arch::Arch;
+use kpipe_formats::arch::{Arch, Limits};
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::Diagnostic;
+use kpipe_formats::launch::LaunchOptions;
 use kpipe_formats::plan::{Launch, Shape};
 use kpipe_formats::unit::Kernel;
 
+use crate::call::Callee;
 use crate::device::Geometry;
 
-const MAX_THREADS: u32 = 1024;
-const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
-const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 /// The work-group size to aim for where a launch leaves it open.
 const PREFERRED_THREADS: u32 = 256;
 const AXES: [char; 3] = ['x', 'y', 'z'];
@@ -23,20 +23,29 @@ pub(crate) struct Resolved {
     pub warning: Option<Diagnostic>,
 }
 
-pub(super) fn resolve(
+pub(crate) fn resolve(
     launch: &Launch,
-    kernel: &Kernel,
-    arch: Arch,
+    options: LaunchOptions,
+    callee: Callee,
     dynamic_shared: u64,
 ) -> Result<Resolved, Diagnostic> {
+    let (kernel, arch) = (callee.kernel, callee.unit.arch);
     let about = |problem: String| format!("kernel `{}` is launched with {problem}", launch.kernel);
-    let refuse =
-        |code, problem| Diagnostic::error(code, about(problem)).at(launch.location.clone());
+    let refuse = |code: Code, problem| code.error(about(problem)).at(launch.location.clone());
 
-    let (grid, block) =
-        grid_and_block(&launch.shape, kernel).map_err(|problem| refuse("launch-shape", problem))?;
+    let (grid, block) = grid_and_block(&launch.shape, kernel)
+        .map_err(|problem| refuse(Code::LaunchShape, problem))?;
+    check_cluster(options.cluster, callee, grid)
+        .map_err(|problem| refuse(Code::LaunchShape, problem))?;
+    if let Some(bytes) = options.stack.filter(|&bytes| bytes > Limits::STACK_BYTES) {
+        let problem = format!(
+            "`stack = {bytes}`, but a thread has at most {}",
+            Limits::STACK_BYTES
+        );
+        return Err(refuse(Code::StackLimit, problem));
+    }
     let dynamic_shared = check_shared(kernel, arch, dynamic_shared)
-        .map_err(|problem| refuse("shared-limit", problem))?;
+        .map_err(|problem| refuse(Code::SharedLimit, problem))?;
     let (work_dim, global_offset) = match &launch.shape {
         Shape::Grid { grid, block } => (grid.len().max(block.len()), [0; 3]),
         Shape::Range { global, offset, .. } => {
@@ -49,7 +58,7 @@ pub(super) fn resolve(
     );
     let warning = (threads > room).then(|| {
         let problem = format!("{threads} threads a block, but a GPU has registers for only {room} of them");
-        Diagnostic::warning("register-limit", about(problem)).at(launch.location.clone()).help(
+        Code::RegisterLimit.warning(about(problem)).at(launch.location.clone()).help(
             "use a smaller block, or declare its size with `__launch_bounds__` or `reqd_work_group_size`",
         )
     });
@@ -103,16 +112,18 @@ fn check_block(written: &str, block: [u32; 3], kernel: &Kernel) -> Result<[u32; 
     if block.contains(&0) {
         return Err(format!("{written}, but every size must be at least 1"));
     }
-    if let Some(axis) = (0..3).find(|&axis| block[axis] > MAX_BLOCK[axis]) {
+    if let Some(axis) = (0..3).find(|&axis| block[axis] > Limits::BLOCK[axis]) {
         return Err(format!(
             "{written}, but a block has at most {} threads in {}",
-            MAX_BLOCK[axis], AXES[axis]
+            Limits::BLOCK[axis],
+            AXES[axis]
         ));
     }
     let threads: u32 = block.iter().product();
-    if threads > MAX_THREADS {
+    if threads > Limits::BLOCK_THREADS {
         return Err(format!(
-            "{written}, which is {threads} threads, but a block has at most {MAX_THREADS}"
+            "{written}, which is {threads} threads, but a block has at most {}",
+            Limits::BLOCK_THREADS
         ));
     }
     match (
@@ -133,10 +144,11 @@ fn check_grid(written: &str, grid: [u64; 3]) -> Result<[u32; 3], String> {
     if grid.contains(&0) {
         return Err(format!("{written}, but every size must be at least 1"));
     }
-    match (0..3).find(|&axis| grid[axis] > MAX_GRID[axis].into()) {
+    match (0..3).find(|&axis| grid[axis] > Limits::GRID[axis].into()) {
         Some(axis) => Err(format!(
             "{written}, but a grid has at most {} blocks in {}",
-            MAX_GRID[axis], AXES[axis]
+            Limits::GRID[axis],
+            AXES[axis]
         )),
         None => Ok(grid.map(|blocks| blocks as u32)),
     }
@@ -145,12 +157,16 @@ fn check_grid(written: &str, grid: [u64; 3]) -> Result<[u32; 3], String> {
 /// The block that divides the range and comes nearest the preferred size from below, widest in x.
 /// It is larger only where the grid would otherwise pass its limits.
 fn fitting_block(global: [u64; 3], kernel: &Kernel) -> [u32; 3] {
-    let most = threads_that_registers_allow(kernel)
-        .min(kernel.signature.max_threads.unwrap_or(MAX_THREADS));
+    let most = threads_that_registers_allow(kernel).min(
+        kernel
+            .signature
+            .max_threads
+            .unwrap_or(Limits::BLOCK_THREADS),
+    );
     let sizes = |axis: usize, room: u32| {
-        (1..=room.min(MAX_BLOCK[axis])).filter(move |&size| {
+        (1..=room.min(Limits::BLOCK[axis])).filter(move |&size| {
             let size = u64::from(size);
-            global[axis].is_multiple_of(size) && global[axis] / size <= MAX_GRID[axis].into()
+            global[axis].is_multiple_of(size) && global[axis] / size <= Limits::GRID[axis].into()
         })
     };
     sizes(0, most)
@@ -161,28 +177,60 @@ fn fitting_block(global: [u64; 3], kernel: &Kernel) -> [u32; 3] {
             let threads: u32 = block.iter().product();
             (
                 threads <= PREFERRED_THREADS,
-                MAX_THREADS - threads.abs_diff(PREFERRED_THREADS),
+                Limits::BLOCK_THREADS - threads.abs_diff(PREFERRED_THREADS),
                 block,
             )
         })
         .unwrap_or([1; 3])
 }
 
-/// A multiprocessor has four files of 16,384 registers, and gives a warp's threads eight at a time.
+fn check_cluster(given: Option<[u32; 3]>, callee: Callee, grid: [u32; 3]) -> Result<(), String> {
+    let (cluster, whose) = match (given, callee.declared.cluster) {
+        (Some(given), Some(declared)) if given != declared => {
+            return Err(format!(
+                "`cluster = {given:?}`, but it declares clusters of {declared:?}"
+            ));
+        }
+        (Some(given), _) => (given, format!("`cluster = {given:?}`")),
+        (None, Some(declared)) => (
+            declared,
+            format!("the clusters of {declared:?} that it declares"),
+        ),
+        (None, None) => return Ok(()),
+    };
+    let arch = callee.unit.arch;
+    let most = arch.limits().cluster_blocks;
+    if most == 0 {
+        return Err(format!(
+            "{whose}, but {arch} has no clusters: they begin with sm_90"
+        ));
+    }
+    if !(1..=most).contains(&cluster.into_iter().fold(1, u32::saturating_mul)) {
+        return Err(format!(
+            "{whose}, but a cluster has from 1 to {most} blocks"
+        ));
+    }
+    if (0..3).any(|axis| !grid[axis].is_multiple_of(cluster[axis])) {
+        return Err(format!(
+            "a grid of {grid:?}, which is no multiple of {whose}"
+        ));
+    }
+    Ok(())
+}
+
 fn threads_that_registers_allow(kernel: &Kernel) -> u32 {
-    let registers = kernel
-        .resources
-        .map_or(0, |resources| resources.registers)
-        .clamp(1, 255);
-    let warps_in_a_file = 16384 / (registers.next_multiple_of(8) * 32);
-    (warps_in_a_file * 4 * 32).min(MAX_THREADS)
+    const WARP: u32 = 32;
+    let registers = kernel.resources.map_or(0, |resources| resources.registers);
+    let of_a_warp = (registers.clamp(1, 255) * WARP).next_multiple_of(Limits::REGISTER_SET);
+    let warps = Limits::SCHEDULER_REGISTERS / of_a_warp * Limits::SCHEDULERS;
+    (warps * WARP).min(Limits::BLOCK_THREADS)
 }
 
 fn check_shared(kernel: &Kernel, arch: Arch, dynamic: u64) -> Result<u32, String> {
     let fixed = kernel
         .resources
         .map_or(0, |resources| resources.shared_bytes);
-    let limit = shared_limit(arch);
+    let limit = arch.limits().block_shared_bytes;
     if dynamic + u64::from(fixed) <= limit.into() {
         return Ok(dynamic as u32);
     }
@@ -194,17 +242,6 @@ fn check_shared(kernel: &Kernel, arch: Arch, dynamic: u64) -> Result<u32, String
     Err(format!(
         "{dynamic} bytes of shared (local) memory{besides}, but a block on {arch} has at most {limit}"
     ))
-}
-
-/// Bytes of shared memory that one block may opt in to.
-fn shared_limit(arch: Arch) -> u32 {
-    let kib = match arch.capability() {
-        75 => 64,
-        80 | 87 => 163,
-        90..120 => 227,
-        _ => 99,
-    };
-    kib * 1024
 }
 
 fn pad<T: Copy>(sizes: &[T], filler: T) -> [T; 3] {

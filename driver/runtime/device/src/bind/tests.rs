@@ -68,10 +68,17 @@ fn plan(kernel: &str, change: impl FnOnce(&mut Launch)) -> Plan {
 fn bound<T>(
     plan: &Plan,
     built: &Built,
-    look: impl FnOnce(Option<&Variant>) -> T,
+    look: impl FnOnce(Option<&CheckedCall>) -> T,
 ) -> Result<T, String> {
     bind(plan, built)
-        .map(|bound| look(bound.launches[0].variants.first()))
+        .map(|bound| {
+            look(
+                bound.launches[0]
+                    .variants
+                    .first()
+                    .map(|variant| &variant.call),
+            )
+        })
         .map_err(|failure| {
             let error = &failure.diagnostics[0];
             assert_eq!(failure.blame, Blame::Usage);
@@ -282,7 +289,7 @@ mod arguments {
             let params = variant
                 .params
                 .iter()
-                .map(|param| param.with_addresses(&[ADDRESS]))
+                .map(|param| param.filled(&[ADDRESS.to_le_bytes().to_vec()]))
                 .collect();
             (params, variant.shape.geometry.dynamic_shared)
         })

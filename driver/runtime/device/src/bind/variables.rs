@@ -6,8 +6,10 @@ use kpipe_formats::signature::{Kind, Layout};
 use kpipe_formats::text::{count, suggest};
 use kpipe_formats::unit::{Unit, Variable};
 
-use super::Built;
 use super::arguments::{self, Packed};
+use super::lookup::Suggestions;
+use super::{BoundPlan, Built};
+use kpipe_formats::code::Code;
 
 /// What a launch does with one variable.
 #[derive(Debug)]
@@ -27,7 +29,11 @@ pub(crate) enum Action {
 }
 
 /// Refuses each `[variable.NAME]` that names none, or one of another type.
-pub(super) fn check_tables(plan: &Plan, built: &Built<'_>) -> Vec<Diagnostic> {
+pub(super) fn check_tables(
+    plan: &Plan,
+    built: &Built<'_>,
+    suggestions: &Suggestions,
+) -> Vec<Diagnostic> {
     let check = |buffer: &Buffer| {
         let location = &buffer.variable.as_ref()?.location;
         let found: Vec<_> = built
@@ -41,6 +47,7 @@ pub(super) fn check_tables(plan: &Plan, built: &Built<'_>) -> Vec<Diagnostic> {
                 "no kernel",
                 built.units.iter(),
                 location,
+                suggestions,
             ));
         }
         found
@@ -52,11 +59,13 @@ pub(super) fn check_tables(plan: &Plan, built: &Built<'_>) -> Vec<Diagnostic> {
 
 /// The variables may be any of the program that `own` belongs to.
 pub(super) fn accesses<'a>(
-    plan: &Plan,
+    bound: &BoundPlan,
     launch: &Launch,
     own: &'a Unit,
     built: &Built<'a>,
+    suggestions: &Suggestions,
 ) -> Result<Vec<Access<'a>>, Diagnostic> {
+    let plan = bound.plan;
     let siblings = || {
         built.units.iter().filter(|unit| {
             unit.source == own.source && unit.arch.capability() == own.arch.capability()
@@ -73,6 +82,7 @@ pub(super) fn accesses<'a>(
                 &format!("no kernel of `{}`", own.source),
                 siblings(),
                 location,
+                suggestions,
             )
         })
     };
@@ -82,7 +92,7 @@ pub(super) fn accesses<'a>(
             Ok((unit, variable)) => accesses.push(Access {
                 unit,
                 variable,
-                action: set(plan, variable, setting)?,
+                action: set(bound, variable, setting)?,
             }),
             Err(error) if is_whole(built) => return Err(error),
             Err(_) => {}
@@ -118,7 +128,8 @@ fn is_whole(built: &Built<'_>) -> bool {
     built.failed.is_empty() && built.left_out.is_empty()
 }
 
-fn set(plan: &Plan, variable: &Variable, setting: &Setting) -> Result<Action, Diagnostic> {
+fn set(bound: &BoundPlan, variable: &Variable, setting: &Setting) -> Result<Action, Diagnostic> {
+    let plan = bound.plan;
     match setting.value {
         Value::Buffer(index)
             if variable.layout().kind != Kind::Pointer
@@ -127,7 +138,7 @@ fn set(plan: &Plan, variable: &Variable, setting: &Setting) -> Result<Action, Di
             check_contents(variable, &plan.buffers[index], &setting.location)
                 .map(|()| Action::CopyFrom(index))
         }
-        _ => arguments::pack_setting(plan, &variable.layout(), setting).map(Action::Set),
+        _ => arguments::pack_setting(&bound.slots, &variable.layout(), setting).map(Action::Set),
     }
 }
 
@@ -150,7 +161,7 @@ fn check_contents(
         count(buffer.elements(), "element"),
         buffer.element
     );
-    Err(Diagnostic::error("variable-type", message).at(location.clone()))
+    Err(Code::VariableType.error(message).at(location.clone()))
 }
 
 /// Whether some part has that type. Signs don't count, and bytes suit anything.
@@ -171,16 +182,20 @@ fn unknown<'a>(
     nobody: &str,
     units: impl Iterator<Item = &'a Unit>,
     location: &Location,
+    suggestions: &Suggestions,
 ) -> Diagnostic {
+    let error = Code::UnknownVariable
+        .error(format!(
+            "{nobody} uses a variable `{name}` that the host can reach"
+        ))
+        .at(location.clone())
+        .note("one that is `static` is out of reach, unless the file's host code uses it");
+    if !suggestions.take() {
+        return error;
+    }
     let names = units
         .flat_map(|unit| &unit.variables)
         .map(|variable| variable.name.as_str());
     let names: Vec<_> = names.filter(|name| !name.starts_with("__kpipe")).collect();
-    Diagnostic::error(
-        "unknown-variable",
-        format!("{nobody} uses a variable `{name}` that the host can reach"),
-    )
-    .at(location.clone())
-    .note("one that is `static` is out of reach, unless the file's host code uses it")
-    .help(suggest(name, "variables", &names))
+    error.help(suggest(name, "variables", &names))
 }

@@ -42,10 +42,12 @@ pub enum NoGpu {
 
 impl From<driver::Error> for NoGpu {
     fn from(error: driver::Error) -> Self {
-        match error.status {
-            CUresult::CUDA_ERROR_NO_DEVICE => Self::NoDevice,
-            CUresult::CUDA_ERROR_STUB_LIBRARY => Self::NoDriver,
-            _ => Self::Driver(error.to_string()),
+        if error.is(CUresult::CUDA_ERROR_NO_DEVICE) {
+            Self::NoDevice
+        } else if error.is(CUresult::CUDA_ERROR_STUB_LIBRARY) {
+            Self::NoDriver
+        } else {
+            Self::Driver(error.to_string())
         }
     }
 }
@@ -64,7 +66,8 @@ pub fn probe_gpu() -> Result<Gpu, NoGpu> {
     let Some(arch) = portable.filter(|&arch| can_run(capability, arch)).max() else {
         return Err(NoGpu::TooOld { name, capability });
     };
-    let driver_version = format!("{}.{}", driver.version / 1000, driver.version % 1000 / 10);
+    let (major, minor) = driver.release();
+    let driver_version = format!("{major}.{minor}");
     Ok(Gpu {
         name,
         arch,

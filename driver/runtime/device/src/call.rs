@@ -1,0 +1,286 @@
+//! A launch that has been checked against its kernel. Pipelines and the library both launch through it.
+
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::{Diagnostic, Finding, Location};
+use kpipe_formats::image::Image;
+use kpipe_formats::launch::LaunchOptions;
+use kpipe_formats::plan::{Buffer, Launch};
+use kpipe_formats::unit::{GLOBAL_OFFSET_VARIABLE, Kernel, Unit, WORK_DIM_VARIABLE};
+
+use crate::bind::{Packed, Resolved, arguments, shape};
+use crate::device::{Device, Fault, Geometry, ModuleId};
+use crate::dispatch::{Completion, Controls, Dispatch, ThreadFault};
+use crate::image;
+
+/// What a `Value::Buffer` stands for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Slot {
+    /// For messages, as in "buffer `x`".
+    pub label: String,
+    /// For a message that refuses it, as in "the buffer \"x\"".
+    pub description: String,
+    pub role: Role,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Role {
+    /// Passed as an address.
+    Memory,
+    /// Passed as the address of its descriptor.
+    Image(Image),
+    /// A module's variable in a pipeline file, which no parameter takes.
+    Variable,
+    /// Passed as these many bytes, whatever type of that size the parameter has.
+    Bytes(usize),
+}
+
+impl Slot {
+    pub fn new(label: String, description: String, role: Role) -> Self {
+        Self {
+            label,
+            description,
+            role,
+        }
+    }
+
+    pub(crate) fn of(buffer: &Buffer) -> Self {
+        let name = &buffer.name;
+        let (description, role) = match (&buffer.image, &buffer.variable) {
+            (Some(image), _) => (
+                format!("the image \"{name}\", which is {image}"),
+                Role::Image(image.clone()),
+            ),
+            (_, Some(_)) => (format!("the variable \"{name}\""), Role::Variable),
+            _ => (format!("the buffer \"{name}\""), Role::Memory),
+        };
+        Self::new(buffer.label(), description, role)
+    }
+}
+
+/// Whose terms a message uses for what a parameter takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Wording {
+    PipelineFile,
+    Library,
+}
+
+/// What only a kernel's PTX tells. Finding it out takes a pass over the text.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Declared {
+    /// CUDA's `__cluster_dims__`.
+    pub cluster: Option<[u32; 3]>,
+    pub may_print: bool,
+}
+
+impl Declared {
+    pub fn of(unit: &Unit, kernel: &Kernel) -> Self {
+        let ptx = unit.code.ptx.as_deref().unwrap_or_default();
+        // Few modules have clusters, and the search spares parsing the others.
+        let parsed = ptx
+            .contains(".reqnctapercluster")
+            .then(|| kpipe_ptx::parse(ptx));
+        let cluster = parsed.and_then(Result::ok).and_then(|module| {
+            let mut entries = module.entries();
+            let entry = entries.find(|entry| entry.name == kernel.signature.entry)?;
+            entry.reqnctapercluster
+        });
+        Self {
+            cluster,
+            may_print: ptx.contains("vprintf"),
+        }
+    }
+}
+
+/// A kernel that has been built.
+#[derive(Clone, Copy, Debug)]
+pub struct Callee<'a> {
+    pub(crate) unit: &'a Unit,
+    pub(crate) kernel: &'a Kernel,
+    pub(crate) declared: Declared,
+}
+
+#[derive(Debug)]
+pub struct CheckedCall<'a> {
+    pub(crate) unit: &'a Unit,
+    pub(crate) kernel: &'a Kernel,
+    pub(crate) shape: Resolved,
+    pub(crate) params: Vec<Packed>,
+    options: LaunchOptions,
+}
+
+impl<'a> Callee<'a> {
+    pub fn new(unit: &'a Unit, kernel: &'a Kernel, declared: Declared) -> Self {
+        Self {
+            unit,
+            kernel,
+            declared,
+        }
+    }
+
+    /// Checks the launch's arguments, shape and options. Fails with every wrong argument at once.
+    pub fn check(
+        self,
+        launch: &Launch,
+        options: LaunchOptions,
+        slots: &[Slot],
+        wording: Wording,
+    ) -> Result<CheckedCall<'a>, Vec<Diagnostic>> {
+        let packed = arguments::pack(slots, launch, &self.kernel.signature, wording)?;
+        let shape = shape::resolve(launch, options, self, packed.dynamic_shared);
+        Ok(CheckedCall {
+            unit: self.unit,
+            kernel: self.kernel,
+            shape: shape.map_err(|error| vec![error])?,
+            params: packed.params,
+            options,
+        })
+    }
+}
+
+impl CheckedCall<'_> {
+    /// Set where the simulator can run the launch but a GPU could not.
+    pub fn warning(&self) -> Option<&Diagnostic> {
+        self.shape.warning.as_ref()
+    }
+
+    /// Where each slot is passed: the parameter's index, the offset within it, and the slot's index.
+    pub fn places(&self) -> impl Iterator<Item = (usize, usize, usize)> {
+        self.params.iter().enumerate().flat_map(|(index, param)| {
+            let places = param.places.iter();
+            places.map(move |&(offset, slot)| (index, offset, slot))
+        })
+    }
+
+    /// Runs it to its end. `passed` holds the bytes that the kernel gets for each slot.
+    pub fn run(
+        &self,
+        device: &mut dyn Device,
+        module: ModuleId,
+        slots: &[Slot],
+        passed: &[Vec<u8>],
+        controls: Controls,
+    ) -> Completion {
+        let work_dim = self.shape.work_dim.to_le_bytes();
+        let offset = self.shape.global_offset.map(u64::to_le_bytes);
+        let mut set = |symbol, bytes| set_if_listed(device, self.unit, module, symbol, bytes);
+        let ready = set(WORK_DIM_VARIABLE, &work_dim[..])
+            .and_then(|()| set(GLOBAL_OFFSET_VARIABLE, offset.as_flattened()));
+        if let Err(fault) = ready {
+            return fault.into();
+        }
+        let params: Vec<_> = self
+            .params
+            .iter()
+            .map(|param| param.filled(passed))
+            .collect();
+        let entry = &self.kernel.signature.entry;
+        let mut completion = device.dispatch(&Dispatch {
+            options: self.options,
+            controls,
+            ..Dispatch::new(module, entry, self.shape.geometry, &params)
+        });
+        for ThreadFault { fault, .. } in &mut completion.faults {
+            if fault.code == Code::Trap.name()
+                && let Some(misuse) = image::first_misuse(device, slots, passed)
+            {
+                let site = fault.site.take();
+                *fault = Fault { site, ..misuse };
+            }
+        }
+        completion
+    }
+
+    /// Places a fault at its source line, else at its kernel, else at `launched_at`. `title` names the
+    /// launch, and `source_line` finds the line of a function's instruction.
+    pub fn explain(
+        &self,
+        fault: ThreadFault,
+        title: &str,
+        launched_at: &Location,
+        source_line: &mut dyn FnMut(&str, usize) -> Option<Location>,
+    ) -> Finding {
+        let culprit = fault.culprit;
+        let fault = Fault::from(fault);
+        let mut error = Diagnostic::error(&fault.code, format!("{title}: {}", fault.message));
+        error.notes = fault.notes;
+        error.help = fault.help;
+        if let Some(other) = fault.other_site {
+            let line = other
+                .source
+                .or_else(|| source_line(&other.function, other.instruction));
+            error.notes.push(match line {
+                Some(Location {
+                    file: Some(file),
+                    line: Some(line),
+                    ..
+                }) => format!("the other thread is at {file}:{line}"),
+                _ => format!(
+                    "the other thread is at line {} of the kernel's PTX",
+                    other.ptx_line
+                ),
+            });
+        }
+        *error.location = launched_at.clone();
+        if let Some(site) = fault.site {
+            let kernel = &self.kernel.signature.location;
+            match site
+                .source
+                .or_else(|| source_line(&site.function, site.instruction))
+            {
+                Some(line) => *error.location = line,
+                None => {
+                    let (line, function) = (site.ptx_line, site.function);
+                    error = error.note(format!(
+                        "at line {line} of the kernel's PTX, in `{function}`"
+                    ));
+                    if kernel.file.is_some() {
+                        *error.location = kernel.clone();
+                    }
+                }
+            }
+        }
+        match culprit {
+            Some((block, thread)) => Finding::from(error).in_thread(block, thread),
+            None => error.into(),
+        }
+    }
+}
+
+/// Runs the initializer of a unit that has just been loaded, if it has one.
+pub fn initialize(
+    device: &mut dyn Device,
+    unit: &Unit,
+    module: ModuleId,
+    controls: Controls,
+) -> Completion {
+    let Some(entry) = &unit.initializer else {
+        return Completion::default();
+    };
+    device.dispatch(&Dispatch {
+        controls,
+        ..Dispatch::new(module, entry, Geometry::ONE_THREAD, &[])
+    })
+}
+
+pub(crate) fn set_if_listed(
+    device: &mut dyn Device,
+    unit: &Unit,
+    module: ModuleId,
+    symbol: &str,
+    bytes: &[u8],
+) -> Result<(), Fault> {
+    if !unit.variables.iter().any(|listed| listed.symbol == symbol) {
+        return Ok(());
+    }
+    let (address, size) = device.variable(module, symbol)?;
+    if size != bytes.len() as u64 {
+        let given = bytes.len();
+        let message = format!("the variable `{symbol}` has {size} bytes, not {given}");
+        return Err(Fault::of(Code::VariableSize, message));
+    }
+    device.write(address, bytes)
+}
