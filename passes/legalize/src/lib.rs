@@ -9,6 +9,7 @@ mod addrspace;
 mod args;
 mod asm;
 mod check;
+mod front;
 mod libcalls;
 mod module;
 mod registry;

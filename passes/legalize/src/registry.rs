@@ -3,7 +3,7 @@
 use kpipe_llvm::ir::Module;
 use kpipe_llvm::pass::{Body, Pass, Registry};
 
-use crate::{addrspace, args, asm, check, libcalls, module};
+use crate::{addrspace, args, asm, check, front, libcalls, module};
 
 const fn pass(name: &'static str, run: fn(Module<'_>) -> bool) -> Pass {
     Pass {
@@ -53,6 +53,12 @@ pub static REGISTRY: Registry = Registry(&[
         "hoist-asm-declarations,mend-space-casts,check-constant-writes,set-shared-variables,lower-constant-pointers,\
          defer-initializers,wrap-variables,lower-stack-atomics,order-atomics,check-defined,check-supported",
     ),
+    // The clang front ends run these themselves.
+    pass("apply-kernel-attributes", front::kernel_attributes::run),
+    pass("drop-cub-kernel", front::cub_kernel::run),
+    pass("inline-kernel-bodies", front::kernel_bodies::run),
+    pass("keep-inline-definitions", front::inline_definitions::run),
+    pass("relax-cuda-atomics", front::cuda_atomics::run),
     pass("retarget", module::target::run),
     pass("upgrade-intrinsics", module::old_intrinsics::run),
     pass("mark-kernels", module::kernels::run),

@@ -1,0 +1,7 @@
+//! Passes that finish what clang generates. The front end runs them before any other.
+
+pub mod cub_kernel;
+pub mod cuda_atomics;
+pub mod inline_definitions;
+pub mod kernel_attributes;
+pub mod kernel_bodies;
