@@ -2,15 +2,12 @@
 
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/GlobalDecl.h"
-#include "clang/Basic/DiagnosticParse.h"
 #include "clang/Frontend/MultiplexConsumer.h"
-#include "clang/Lex/Preprocessor.h"
 #include "clang/Sema/Sema.h"
 #include "clang/Sema/SemaCUDA.h"
 
 using namespace clang;
 
-// The function being parsed or instantiated, if no device code can depend on its body.
 const FunctionDecl *HostErrors::hostFunction() const {
   if (!Compiler.getLangOpts().CUDA || !Compiler.hasSema())
     return nullptr;
@@ -24,29 +21,6 @@ const FunctionDecl *HostErrors::hostFunction() const {
   }
   bool IsHost = Function && S.CUDA().IdentifyTarget(Function) == CUDAFunctionTarget::Host;
   return IsHost && !Function->getDeclaredReturnType()->getContainedDeducedType() ? Function : nullptr;
-}
-
-// After these, what follows the function may have been read as a part of it.
-static bool losesTrack(const Diagnostic &Info) {
-  return Info.getID() == diag::err_function_definition_not_allowed ||
-         (Info.getID() == diag::err_expected && Info.getArgKind(0) == DiagnosticsEngine::ak_tokenkind &&
-          Info.getRawArg(0) == tok::r_brace);
-}
-
-bool HostErrors::absorb(DiagnosticsEngine::Level Given, const Diagnostic &Info, Message M) {
-  if (Given == DiagnosticsEngine::Note)
-    return AbsorbsNotes;
-  if (Shared.absorb(Info))
-    return AbsorbsNotes = true;
-  bool IsPreprocessors = Info.getID() >= diag::DIAG_START_LEX && Info.getID() < diag::DIAG_START_PARSE;
-  const FunctionDecl *Function = hostFunction();
-  AbsorbsNotes = Function && Given != DiagnosticsEngine::Fatal && !IsPreprocessors && !losesTrack(Info);
-  if (AbsorbsNotes && Given == DiagnosticsEngine::Error) {
-    Faulty.insert(Function);
-    M.Code = text("host-error");
-    Findings(M);
-  }
-  return AbsorbsNotes;
 }
 
 void HostErrors::forget() {
@@ -76,30 +50,6 @@ bool HostErrors::reach(const FunctionDecl &Kernel) const {
 }
 
 namespace {
-// Users' code tests `__NVCC__` to learn that it is CUDA. NVIDIA's headers test it to use what only nvcc has.
-struct NvccMacro final : PPCallbacks {
-  Preprocessor &PP;
-
-  explicit NvccMacro(Preprocessor &PP) : PP(PP) {}
-  void FileChanged(SourceLocation At, FileChangeReason, SrcMgr::CharacteristicKind Kind, FileID) override {
-    StringRef File = PP.getSourceManager().getFilename(At);
-    bool Wanted = Kind == SrcMgr::C_User && !File.empty() && !File.contains("/__cccl/") && !File.contains("/nv/");
-    IdentifierInfo *Name = PP.getIdentifierInfo("__NVCC__");
-    if (Wanted == Name->hasMacroDefinition())
-      return;
-    if (!Wanted)
-      return PP.appendMacroDirective(Name, new (PP.getPreprocessorAllocator()) UndefMacroDirective(At));
-    Token One;
-    One.startToken();
-    One.setKind(tok::numeric_constant);
-    PP.CreateString("1", One);
-    MacroInfo *Macro = PP.AllocateMacroInfo(One.getLocation());
-    Macro->setTokens(One, PP.getPreprocessorAllocator());
-    Macro->setDefinitionEndLoc(One.getLocation());
-    PP.appendDefMacroDirective(Name, Macro, At);
-  }
-};
-
 // clang's generator gives up at the first error, so it hears of nothing until host errors are forgotten.
 struct DeviceConsumer final : SemaConsumer {
   CompilerInstance &Compiler;
@@ -220,7 +170,6 @@ struct DropLateChecks final : ASTConsumer {
 
 std::unique_ptr<ASTConsumer> deviceConsumer(CompilerInstance &Compiler, std::unique_ptr<CodeGenerator> Generator,
                                             HostErrors &Host, MessageSink Findings) {
-  Compiler.getPreprocessor().addPPCallbacks(std::make_unique<NvccMacro>(Compiler.getPreprocessor()));
   return std::make_unique<DeviceConsumer>(Compiler, std::move(Generator), Host, Findings);
 }
 

@@ -10,26 +10,24 @@
 // Keeps what is an error only to clang, or only in a host function, from stopping device code.
 class HostErrors {
 public:
-  HostErrors(clang::CompilerInstance &Compiler, MessageSink Findings)
-      : Shared(Compiler), Compiler(Compiler), Findings(Findings) {}
+  explicit HostErrors(clang::CompilerInstance &Compiler) : Shared(Compiler), Compiler(Compiler) {}
 
   SharedVariables Shared;
 
-  // Whether the diagnostic is of that kind. A host error is then reported among the findings.
-  bool absorb(clang::DiagnosticsEngine::Level, const clang::Diagnostic &, Message);
-  // Lets clang carry on as if the absorbed errors had not been.
+  // The function being parsed or instantiated, if no device code can depend on its body.
+  const clang::FunctionDecl *hostFunction() const;
+  // Notes that an error in it was set aside.
+  void blame(const clang::FunctionDecl &Function) { Faulty.insert(&Function); }
+  // Lets clang carry on as if those errors had not been.
   void forget();
   // Whether the kernel was instantiated with a type or lambda from a host function that has errors.
   bool reach(const clang::FunctionDecl &Kernel) const;
 
 private:
-  const clang::FunctionDecl *hostFunction() const;
   bool reach(llvm::ArrayRef<clang::TemplateArgument>) const;
 
   clang::CompilerInstance &Compiler;
-  MessageSink Findings;
   llvm::SmallPtrSet<const clang::DeclContext *, 4> Faulty;
-  bool AbsorbsNotes = false;
 };
 
 // Generates code once the whole file is parsed, and reports kernel templates and probes as findings.

@@ -11,18 +11,19 @@ using namespace clang;
 using llvm::json::Array;
 using llvm::json::Object;
 
-static Object describe(const ASTContext &AST, QualType Type);
+// `Pointers` is how many more may be followed.
+static Object describe(const ASTContext &AST, QualType Type, int Pointers = 2);
 
-static void addFields(const ASTContext &AST, const RecordDecl &Record, uint64_t Start, Array &Fields) {
+static void addFields(const ASTContext &AST, const RecordDecl &Record, uint64_t Start, int Pointers, Array &Fields) {
   const ASTRecordLayout &Layout = AST.getASTRecordLayout(&Record);
   if (auto *Class = dyn_cast<CXXRecordDecl>(&Record))
     for (const CXXBaseSpecifier &Base : Class->bases())
       if (auto *Parent = Base.getType()->getAsCXXRecordDecl(); !Base.isVirtual())
-        addFields(AST, *Parent, Start + AST.toBits(Layout.getBaseClassOffset(Parent)), Fields);
+        addFields(AST, *Parent, Start + AST.toBits(Layout.getBaseClassOffset(Parent)), Pointers, Fields);
   for (const FieldDecl *Field : Record.fields()) {
     if (Field->isUnnamedBitField())
       continue;
-    Object Type = describe(AST, Field->getType());
+    Object Type = describe(AST, Field->getType(), Pointers);
     if (Field->isBitField()) {
       Type["kind"] = "int";
       Type["bits"] = Field->getBitWidthValue();
@@ -65,12 +66,20 @@ static bool describeImage(QualType Type, Object &Layout) {
   return true;
 }
 
-static Object describe(const ASTContext &AST, QualType Type) {
+static bool hasSmallLayout(const ASTContext &AST, QualType Type) {
+  constexpr int64_t MostBytes = 1024;
+  if (!Type->isObjectType() || Type->isIncompleteType() || !Type->isConstantSizeType())
+    return false;
+  const RecordDecl *Record = Type->getBaseElementTypeUnsafe()->getAsRecordDecl();
+  return !(Record && Record->isInvalidDecl()) && AST.getTypeSizeInChars(Type).getQuantity() <= MostBytes;
+}
+
+static Object describe(const ASTContext &AST, QualType Type, int Pointers) {
   Type = Type.getCanonicalType();
   Object Layout{{"size", Type->isReferenceType() ? 8 : AST.getTypeSizeInChars(Type).getQuantity()}};
   auto Sequence = [&](QualType Element, uint64_t Length) {
     Layout["kind"] = "array";
-    Layout["element"] = describe(AST, Element);
+    Layout["element"] = describe(AST, Element, Pointers);
     Layout["len"] = Length;
   };
   if (Type->isBooleanType()) {
@@ -78,11 +87,14 @@ static Object describe(const ASTContext &AST, QualType Type) {
   } else if (Type->isIntegralOrEnumerationType()) {
     Layout["kind"] = "int";
     Layout["bits"] = AST.getIntWidth(Type);
+    Layout["signed"] = Type->isSignedIntegerOrEnumerationType();
   } else if (const char *Format = floatFormat(Type)) {
     Layout["kind"] = "float";
     Layout["format"] = Format;
   } else if (Type->isPointerType() || Type->isReferenceType()) {
     Layout["kind"] = "pointer";
+    if (Pointers > 0 && hasSmallLayout(AST, Type->getPointeeType()))
+      Layout["pointee"] = describe(AST, Type->getPointeeType(), Pointers - 1);
   } else if (describeImage(Type, Layout)) {
     Layout["kind"] = "image";
   } else if (Type->isSamplerT()) {
@@ -95,7 +107,7 @@ static Object describe(const ASTContext &AST, QualType Type) {
     Sequence(Complex->getElementType(), 2);
   } else if (const RecordDecl *Record = Type->getAsRecordDecl()) {
     Array Fields;
-    addFields(AST, *Record, 0, Fields);
+    addFields(AST, *Record, 0, Pointers, Fields);
     Layout["kind"] = "struct";
     Layout["fields"] = std::move(Fields);
   } else {

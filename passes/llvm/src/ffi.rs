@@ -108,27 +108,6 @@ pub struct RawRegistry {
     pub switch_clock: Option<extern "C" fn(Text<'_>)>,
 }
 
-#[repr(C)]
-pub struct VirtualFile<'a> {
-    pub path: Text<'a>,
-    pub contents: Text<'a>,
-}
-
-#[repr(C)]
-pub struct ClangJob<'a> {
-    pub arguments: *const *const c_char,
-    pub argument_count: usize,
-    pub files: *const VirtualFile<'a>,
-    pub file_count: usize,
-    pub epilogue: Text<'a>,
-    pub respell_state: *const c_void,
-    pub respell_asm: unsafe extern "C" fn(*const c_void, bool, Text<'_>, Text<'_>, &TextSink<'_>),
-    pub tree: Option<&'a TextSink<'a>>,
-    pub messages: MessageSink<'a>,
-    pub findings: MessageSink<'a>,
-    pub inputs: TextSink<'a>,
-}
-
 // The shim treats the Rust types behind these pointers as opaque.
 #[allow(improper_ctypes)]
 unsafe extern "C" {
@@ -179,9 +158,4 @@ unsafe extern "C" {
         verify_each: bool,
         error: TextSink<'_>,
     ) -> bool;
-
-    pub fn kpipe_clang_compile(context: LLVMContextRef, job: &ClangJob<'_>) -> LLVMModuleRef;
-    pub fn kpipe_clang_precompile(job: &ClangJob<'_>) -> bool;
-    pub fn kpipe_take_file_lookups(found: TextSink<'_>, absent: TextSink<'_>);
-    pub fn kpipe_clang_host_includes(program: *const c_char, folders: TextSink<'_>);
 }

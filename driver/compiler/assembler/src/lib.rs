@@ -2,10 +2,14 @@
 
 #![allow(unsafe_code)]
 
+mod program;
+
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::path::Path;
 
 use libloading::Library;
+
+pub use self::program::tie_to_this_thread;
 
 type Handle = *mut c_void;
 type GetSize = unsafe extern "C" fn(Handle, &mut usize) -> c_int;

@@ -1,8 +1,12 @@
 //! What kpipe and its compile workers say to each other, over a socket that is the worker's standard input.
 
 pub mod gate;
+#[doc(hidden)]
+pub mod internal;
+mod memory_file;
 pub mod names;
 pub mod options;
+mod raw_paths;
 
 use std::collections::HashMap;
 use std::io::{self, Read, Write};
@@ -17,6 +21,7 @@ use kpipe_formats::unit::{Unit, Variable};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub use memory_file::MemoryFile;
 pub use options::Options;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -43,6 +48,7 @@ pub enum Request {
     CountCompiled(String),
     /// Runs NVIDIA's assembler as a library, with ptxas's flags. Answered with [`AssemblerRun`].
     Assemble {
+        #[serde(with = "raw_paths")]
         library: PathBuf,
         ptx: String,
         flags: Vec<String>,
@@ -100,15 +106,18 @@ pub type Reply<T> = Result<T, Failure>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WorkerInfo {
+    #[serde(with = "raw_paths")]
     pub path: PathBuf,
     pub version: String,
     pub llvm_version: String,
+    #[serde(with = "raw_paths")]
     pub libclc: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Config {
     /// What relative paths start from.
+    #[serde(with = "raw_paths")]
     pub root: PathBuf,
     /// `None` only for `kpipe opt`, which can do without.
     pub toolkit: Option<Toolkit>,
@@ -119,14 +128,18 @@ pub struct Config {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Toolkit {
+    #[serde(with = "raw_paths")]
     pub libdevice: PathBuf,
+    #[serde(with = "raw_paths")]
     pub include: Vec<PathBuf>,
-    /// Where precompiled headers are kept.
+    /// Where precompiled headers are kept. If it is empty, each worker makes its own.
+    #[serde(with = "raw_paths")]
     pub header_cache: PathBuf,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SourceJob {
+    #[serde(with = "raw_paths")]
     pub source: Source,
     pub options: Options,
     pub arch: Arch,
@@ -153,11 +166,15 @@ pub struct Program {
     pub left_out: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
     /// The user's files that were read.
+    #[serde(with = "raw_paths")]
     pub inputs: Vec<PathBuf>,
+    #[serde(with = "raw_paths")]
     pub system_files: Vec<PathBuf>,
     /// Where a header was looked for in vain: one that appears there changes the program.
+    #[serde(with = "raw_paths")]
     pub absent_files: Vec<PathBuf>,
     /// LLVM, clang and the builtins, on which the units' code depends.
+    #[serde(with = "raw_paths")]
     pub libraries: Vec<PathBuf>,
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Only known flags are taken, so a misspelt one is an error and none can make clang run or write anything.
 
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::Diagnostic;
 use kpipe_formats::source::{Language, Source};
 use kpipe_formats::text::nearest;
@@ -185,7 +186,7 @@ impl Options {
                 .take(flag, &mut flags, source.language)
                 .map_err(|(problem, help)| {
                     let message = format!("flag `{flag}` of `{}` {problem}", source.name);
-                    Diagnostic::error("bad-flag", message).help(help)
+                    Code::BadFlag.error(message).help(help)
                 })?;
         }
         let has = |flag| options.language.iter().any(|given| given == flag);

@@ -1,29 +1,30 @@
 //! Runs ptxas, and reads what it says.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::time::Duration;
-use std::{fs, io};
+use std::process::{Child, Command};
 
 use kpipe_formats::arch::{Arch, PtxVersion};
-use kpipe_formats::diagnostic::{CRASH, Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
 use kpipe_formats::unit::{Resources, Unit};
 use kpipe_protocol::{AssemblerRun, Options, Phase, Request};
-use kpipe_tools::Toolkit;
-use wait_timeout::ChildExt;
 
-use crate::workers::Workers;
+use crate::Settings;
+use crate::limits::{Limits, socket_pair};
+use crate::workers::{Death, Workers, memory_file};
 
 /// The newest that LLVM 22 emits.
 pub const NEWEST_PTX: PtxVersion = PtxVersion::new(9, 0);
 
-/// Lowers the PTX version.
-pub const PTX_VERSION_VARIABLE: &str = "KPIPE_PTX_VERSION";
-
 pub struct Assembler {
     program: PathBuf,
     library: Option<PathBuf>,
+    environment: Vec<(OsString, OsString)>,
     /// The newest version that both it and LLVM know, so that every instruction which the GPU has may be used.
     pub ptx_version: PtxVersion,
 }
@@ -54,20 +55,35 @@ pub struct Complaint {
 }
 
 impl Assembler {
-    pub fn new(toolkit: &Toolkit) -> Result<Self, Failure> {
-        let library = toolkit.assembler_library();
+    pub fn new(settings: &Settings) -> Result<Self, Failure> {
+        let toolkit = settings.toolkit.as_ref().map_err(Failure::clone)?;
+        let library = settings.assembler_library.clone();
         // The library is of the release that `setup` fetches, which spares starting ptxas to ask.
         let newest = if library.is_some() {
             NEWEST_PTX
         } else {
             newest_ptx_of(&toolkit.ptxas_version()?)
         };
-        let ptx_version = chosen_ptx_version()?.map_or(newest, |chosen| chosen.min(newest));
+        let ptx_version = settings
+            .ptx_version
+            .map_or(newest, |chosen| chosen.min(newest));
         Ok(Self {
             program: toolkit.ptxas.clone(),
             library,
+            environment: settings.environment.clone(),
             ptx_version,
         })
+    }
+
+    pub fn check_knows(&self, arch: Arch) -> Result<(), Failure> {
+        if arch.first_ptx_version() <= self.ptx_version {
+            return Ok(());
+        }
+        let program = self.program.display();
+        let message = format!("ptxas at `{program}` is too old for {arch}");
+        Err(Failure::missing(Code::MissingTool.error(message).help(
+            "use the tools of CUDA 13, as `kpipe setup` fetches them",
+        )))
     }
 
     /// The files that its results depend on.
@@ -85,7 +101,7 @@ impl Assembler {
         ptx: &str,
         arch: Arch,
         options: &Options,
-        workers: &Workers,
+        workers: &Workers<'_>,
         what: &str,
     ) -> Result<Verdict, Failure> {
         let Some(library) = self.library.clone() else {
@@ -96,12 +112,8 @@ impl Assembler {
             ptx: ptx.to_owned(),
             flags: flags(arch, options),
         };
-        verdict(
-            workers
-                .ask(&request, what)
-                .map_err(|stop| stop.into_failure(what))?,
-            what,
-        )
+        let run = workers.ask(request, what);
+        verdict(run.map_err(|stop| stop.into_failure(what))?, what)
     }
 
     /// Needs no worker, and so no LLVM.
@@ -110,82 +122,79 @@ impl Assembler {
         ptx: &str,
         arch: Arch,
         options: &Options,
-        workers: &Workers,
+        workers: &Workers<'_>,
         what: &str,
     ) -> Result<Verdict, Failure> {
+        let work = format!("assembling {what}");
         let run = workers.recorder.time(Phase::Assemble, what, || {
-            self.run_program(ptx, &flags(arch, options), workers.limits.time)
+            self.run_program(ptx, &flags(arch, options), workers.limits, &work)
         });
-        let run = run.map_err(|error| {
-            Failure::kernel(Diagnostic::error(
-                "io",
-                format!("cannot run ptxas on {what}: {error}"),
-            ))
-        })?;
-        verdict(
-            run.ok_or_else(|| {
-                Failure::kernel(workers.limits.out_of_time(&format!("assembling {what}")))
-            })?,
-            what,
-        )
+        verdict(run?, what)
     }
 
-    /// `None` past the time limit.
+    /// Its files are in memory and it is tied to this thread, so however kpipe ends, nothing is left.
     fn run_program(
         &self,
         ptx: &str,
         flags: &[String],
-        limit: Duration,
-    ) -> io::Result<Option<AssemblerRun>> {
-        // A cubin may hold its input's name, so that is always the same.
-        let folder = tempfile::tempdir()?;
-        let file = |name| folder.path().join(name);
-        fs::write(file("unit.ptx"), ptx)?;
-        let log = fs::File::create(file("log"))?;
-        let mut command = Command::new(&self.program);
-        command
-            .current_dir(folder.path())
-            .args(flags)
-            .args(["unit.ptx", "-o", "unit.cubin"]);
-        let mut process = command
-            .stdin(Stdio::null())
-            .stdout(log.try_clone()?)
-            .stderr(log)
-            .spawn()?;
-        let Some(status) = process.wait_timeout(limit)? else {
-            process.kill()?;
-            return process.wait().map(|_| None);
+        limits: Limits<'_>,
+        work: &str,
+    ) -> Result<AssemblerRun, Failure> {
+        let broken = |error: io::Error| {
+            let message = format!("cannot run ptxas for {work}: {error}");
+            Failure::kernel(Code::Io.error(message))
         };
-        let log = format!(
-            "{}{status}",
-            String::from_utf8_lossy(&fs::read(file("log"))?)
-        );
-        Ok(Some(AssemblerRun {
-            cubin: status
-                .success()
-                .then(|| fs::read(file("unit.cubin")))
-                .transpose()?,
+        let mut cubin = memory_file().map_err(broken)?;
+        let (mut process, output) = self.start(ptx, flags, &cubin).map_err(broken)?;
+        let mut log = Vec::new();
+        let ended = limits.wait(&output, &|| Ok(()), |output| output.read_to_end(&mut log));
+        if !matches!(ended, Ok(Ok(_))) {
+            let _ = process.kill();
+        }
+        let status = process.wait().map_err(broken)?;
+        ended.map_err(|stop| stop.during(work))?.map_err(broken)?;
+        let log = String::from_utf8_lossy(&log).into_owned();
+        if status.success() {
+            let mut bytes = Vec::new();
+            cubin.read_to_end(&mut bytes).map_err(broken)?;
+            let cubin = Some(bytes);
+            return Ok(AssemblerRun { cubin, log });
+        }
+        let death = Death {
+            status: Some(status),
             log,
-        }))
+        };
+        // It ends with a status of its own on PTX that it rejects.
+        match death
+            .outside_cause(work)
+            .filter(|_| status.code().is_none())
+        {
+            Some(error) => Err(Failure::kernel(error)),
+            None => Ok(AssemblerRun {
+                cubin: None,
+                log: format!("{}{status}", death.log),
+            }),
+        }
     }
-}
 
-fn chosen_ptx_version() -> Result<Option<PtxVersion>, Failure> {
-    let Some(text) = std::env::var_os(PTX_VERSION_VARIABLE).filter(|text| !text.is_empty()) else {
-        return Ok(None);
-    };
-    let numbers = text.to_str().and_then(|text| text.trim().split_once('.'));
-    let version = numbers
-        .and_then(|(major, minor)| Some(PtxVersion::new(major.parse().ok()?, minor.parse().ok()?)));
-    let exists =
-        |version: &PtxVersion| matches!((version.major, version.minor), (7 | 8, ..=8) | (9, _));
-    version.filter(exists).map(Some).ok_or_else(|| {
-        let message = format!(
-            "{PTX_VERSION_VARIABLE} is `{}`, not a PTX version such as 8.4",
-            text.display()
-        );
-        Failure::usage(Diagnostic::error("bad-flag", message))
-    })
+    /// Gives the process, and what it prints.
+    fn start(&self, ptx: &str, flags: &[String], cubin: &File) -> io::Result<(Child, UnixStream)> {
+        let mut input = memory_file()?;
+        input.write_all(ptx.as_bytes())?;
+        input.rewind()?;
+        let (output, theirs) = socket_pair()?;
+        let mut command = Command::new(&self.program);
+        let cubin = kpipe_ptx_compiler::tie_to_this_thread(&mut command, cubin.try_clone()?.into());
+        // It writes the time of each source file that it finds into a cubin's line table.
+        command.current_dir("/");
+        command.env_clear().envs(self.environment.iter().cloned());
+        command.args(flags).args(["/proc/self/fd/0", "-o", &cubin]);
+        command
+            .stdin(input)
+            .stdout(theirs.try_clone()?)
+            .stderr(theirs);
+        Ok((command.spawn()?, output))
+    }
 }
 
 /// `release` is as in `12.8.93`.
@@ -193,15 +202,8 @@ fn newest_ptx_of(release: &str) -> PtxVersion {
     let mut numbers = release
         .split('.')
         .map(|number| number.parse::<u8>().unwrap_or_default());
-    match (
-        numbers.next().unwrap_or_default(),
-        numbers.next().unwrap_or_default(),
-    ) {
-        (..=11, minor) => PtxVersion::new(7, minor.min(8)),
-        (12, minor @ ..=5) => PtxVersion::new(8, minor),
-        (12, minor) => PtxVersion::new(8, minor.min(9) - 1),
-        _ => NEWEST_PTX,
-    }
+    let mut next = || numbers.next().unwrap_or_default();
+    PtxVersion::newest_of_cuda(next(), next()).min(NEWEST_PTX)
 }
 
 fn flags(arch: Arch, options: &Options) -> Vec<String> {
@@ -226,7 +228,9 @@ fn verdict(AssemblerRun { cubin, log }: AssemblerRun, what: &str) -> Result<Verd
             resources: resources(&log),
         })),
         (None, complaints) if complaints.is_empty() => Err(Failure::kernel(
-            Diagnostic::error(CRASH, format!("ptxas died on {what}")).note(log.trim()),
+            Code::Crash
+                .error(format!("ptxas died on {what}"))
+                .note(log.trim()),
         )),
         (None, complaints) => Ok(Err(complaints)),
     }

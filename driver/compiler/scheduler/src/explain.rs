@@ -1,45 +1,47 @@
 //! Says in the source's terms what ptxas said about generated PTX.
 
 use kpipe_formats::arch::{Arch, Reach};
-use kpipe_formats::diagnostic::{Diagnostic, Location, PTXAS};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::{Diagnostic, Location};
 
 use crate::assembler::Complaint;
+use crate::lines::unescape;
 
 /// What a complaint contains, then the code and the remedy.
-const KNOWN: [(&str, &str, &str); 7] = [
+const KNOWN: [(&str, Code, &str); 7] = [
     (
         "not supported on .target",
-        "needs-newer-gpu",
+        Code::NeedsNewerGpu,
         "build for an architecture that has it, or guard it with `__CUDA_ARCH__`",
     ),
     (
         "requires .target",
-        "needs-newer-gpu",
+        Code::NeedsNewerGpu,
         "build for an architecture that has it, or guard it with `__CUDA_ARCH__`",
     ),
     (
         "requires PTX ISA",
-        "needs-newer-tools",
+        Code::NeedsNewerTools,
         "point KPIPE_PTXAS or CUDA_HOME to a newer release",
     ),
     (
         "too much shared data",
-        "over-limit",
+        Code::OverLimit,
         "static shared memory ends at 48 KiB; take more as dynamic shared memory, or as a `local` parameter",
     ),
     (
         "too much parameter space",
-        "over-limit",
+        Code::OverLimit,
         "pass large arguments in a buffer",
     ),
     (
         "too much local data",
-        "over-limit",
+        Code::OverLimit,
         "a thread's stack ends at 512 KiB; keep large arrays in a buffer",
     ),
     (
         "too much global constant data",
-        "over-limit",
+        Code::OverLimit,
         "the constant bank holds 64 KiB, the builtins' tables included",
     ),
 ];
@@ -82,19 +84,15 @@ pub fn explain(
             KNOWN.iter().find(|(sign, ..)| text.contains(sign)),
             asm_start,
         ) {
-            (Some((_, code, help)), _) => {
-                Diagnostic::error(code, format!("{what} does not build for {arch}: {text}"))
-                    .help(*help)
+            (Some((_, code, help)), _) => code
+                .error(format!("{what} does not build for {arch}: {text}"))
+                .help(*help),
+            (None, Some(_)) => {
+                Code::InvalidAsm.error(format!("inline asm in {what} is not valid PTX: {text}"))
             }
-            (None, Some(_)) => Diagnostic::error(
-                "invalid-asm",
-                format!("inline asm in {what} is not valid PTX: {text}"),
-            ),
-            (None, None) => {
-                Diagnostic::error(PTXAS, format!("ptxas rejects the PTX of {what}: {text}")).help(
-                    "this is a fault of kpipe's; `--stop-after ptx` writes the PTX for a report",
-                )
-            }
+            (None, None) => Code::Ptxas
+                .error(format!("ptxas rejects the PTX of {what}: {text}"))
+                .help("this is a fault of kpipe's; `--stop-after ptx` writes the PTX for a report"),
         };
         let diagnostic = before.last().iter().fold(diagnostic, |diagnostic, line| {
             diagnostic.note(format!("the PTX is `{line}`"))
@@ -132,24 +130,7 @@ fn source_line(all: &[&str], before: &[&str]) -> Option<Location> {
     };
     let name = all.iter().find_map(|line| {
         let (number, name) = line.strip_prefix(".file")?.trim_start().split_once(' ')?;
-        (number.parse() == Ok(file)).then(|| unquote(name.trim()))
+        (number.parse() == Ok(file)).then(|| unescape(name.trim().trim_matches('"')))
     })?;
     Some(Location::new(name.trim_start_matches("./"), line, column))
-}
-
-/// LLVM writes each byte beyond ASCII as an octal escape.
-fn unquote(literal: &str) -> String {
-    let mut parts = literal.trim_matches('"').split('\\');
-    let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
-    for part in parts {
-        let escaped = part
-            .get(..3)
-            .and_then(|digits| u8::from_str_radix(digits, 8).ok());
-        bytes.extend(
-            escaped
-                .into_iter()
-                .chain(part[if escaped.is_some() { 3 } else { 0 }..].bytes()),
-        );
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
 }

@@ -4,16 +4,19 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use kpipe_formats::arch::Arch;
-use kpipe_formats::diagnostic::{Blame, CRASH, Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
 use kpipe_formats::source::{Language, Passes, Source, Stage};
 use kpipe_formats::stats::{Operations, Written};
-use kpipe_protocol::{Config, Options, Parsed, SourceJob};
-use kpipe_tools::Toolkit;
+use kpipe_formats::unit::Unit;
+use kpipe_protocol::internal::Question;
+use kpipe_protocol::{Emitted, Options, Parsed, SourceJob};
 use rayon::prelude::*;
-use serde::de::DeserializeOwned;
 
-use crate::workers::{Workers, toolkit_paths};
-use crate::{Request, assembler};
+use crate::assembler::NEWEST_PTX;
+use crate::schedule::threads;
+use crate::workers::Workers;
+use crate::{Compiler, Request, Task};
 
 /// A source's name and an architecture, and what is known of each kernel by its symbol.
 pub type BySource<T> = HashMap<(String, Arch), Vec<(String, T)>>;
@@ -24,109 +27,113 @@ pub struct Counts {
     pub compiled: BySource<Operations>,
 }
 
-/// Kernel templates are instantiated for those of `kernel_globs` that have template arguments.
-pub fn syntax_tree(
-    root: &Path,
-    source: &Source,
-    arch: Arch,
-    kernel_globs: &[String],
-) -> Result<Parsed, Failure> {
-    if !has_tree(source) {
-        let message = format!(
-            "`{}` is neither OpenCL nor CUDA, so it has no syntax tree",
-            source.name
-        );
-        return Err(Failure::usage(Diagnostic::error(
-            "unknown-language",
-            message,
-        )));
+impl Compiler {
+    /// Kernel templates are instantiated for those of `kernel_globs` that have template arguments.
+    pub fn syntax_tree(
+        &self,
+        root: &Path,
+        source: &Source,
+        arch: Arch,
+        kernel_globs: &[String],
+    ) -> Result<Parsed, Failure> {
+        if !has_tree(source) {
+            let name = &source.name;
+            let message = format!("`{name}` is neither OpenCL nor CUDA, so it has no syntax tree");
+            let error = Code::UnknownLanguage.error(message);
+            return Err(Failure::usage(error));
+        }
+        // A template that nothing instantiates is shown as it is, so its bare name is no spelling to try.
+        let launched = kernel_globs.iter().filter(|glob| glob.contains('<'));
+        let job = self.lone_job(source, arch, launched.cloned().collect())?;
+        let workers = self.workers_in(root, &Passes::default())?;
+        Ok(workers.ask_about(Question::Tree, &job)?.value)
     }
-    let options = Options::of(source).map_err(Failure::usage)?;
-    // A template that nothing instantiates is shown as it is, so its bare name is no spelling to try.
-    let launched = kernel_globs
-        .iter()
-        .filter(|glob| glob.contains('<'))
-        .cloned()
-        .collect();
-    let job = SourceJob {
-        source: source.clone(),
-        options,
-        arch,
-        kernel_globs: Vec::new(),
-        launched,
-    };
-    let workers = start(root, source.language == Language::Cuda)?;
-    ask(&workers, &kpipe_protocol::Request::Tree(job), &source.name)
-}
 
-/// Counts the operations in the request's sources, and in their optimized IR.
-pub fn count_operations(request: &Request) -> Result<Counts, Failure> {
-    let sources = request
-        .sources
-        .iter()
-        .filter(|source| source.language != Language::Ptx)
-        .cloned()
-        .collect();
-    let units = crate::build(
-        &Request {
-            sources,
+    /// Runs `passes` on a source, and gives the IR unless there was an error. CUDA templates are
+    /// instantiated for the kernels in `launched`.
+    pub fn run_passes(
+        &self,
+        root: &Path,
+        source: &Source,
+        passes: &Passes,
+        arch: Arch,
+        launched: Vec<String>,
+    ) -> Result<(Option<String>, Vec<Diagnostic>), Failure> {
+        if source.language == Language::Ptx {
+            let message = format!("`{}` is PTX, and passes run on IR", source.name);
+            return Err(Failure::usage(Code::BadPasses.error(message)));
+        }
+        let job = self.lone_job(source, arch, launched)?;
+        let workers = self.workers_in(root, passes)?;
+        let emitted: Emitted = workers.ask_about(Question::Opt, &job)?.value;
+        Ok((emitted.text, emitted.diagnostics))
+    }
+
+    /// Counts the operations in the task's sources, and in their optimized IR.
+    pub fn count_operations(&self, task: &Task<'_>) -> Result<Counts, Failure> {
+        let mut request = Request {
             stop_after: Stage::Ir,
-            ..request.clone()
-        },
-        &|_| (),
-    )?
-    .units;
-    let workers = start(&request.root, true)?;
-    let mut questions = Vec::new();
-    for source in request.sources.iter().filter(|source| has_tree(source)) {
-        let options = Options::of(source).map_err(Failure::usage)?;
-        questions.extend(request.archs.iter().map(|&arch| SourceJob {
-            source: source.clone(),
-            options: options.clone(),
-            arch,
-            kernel_globs: request.kernel_globs.clone(),
-            launched: request.spellings_for(source),
-        }));
-    }
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(request.jobs)
-        .build()
-        .map_err(|error| {
-            Failure::usage(Diagnostic::error(
-                "usage",
-                format!("cannot start {} threads: {error}", request.jobs),
-            ))
-        })?;
-    pool.install(|| {
-        let written = questions.into_par_iter().map(|job| {
-            (
-                (job.source.name.clone(), job.arch),
-                kpipe_protocol::Request::CountWritten(job),
-            )
-        });
-        let compiled = units.into_par_iter().filter_map(|unit| {
-            Some((
-                (unit.source, unit.arch),
-                kpipe_protocol::Request::CountCompiled(unit.code.ir?),
-            ))
-        });
-        Ok(Counts {
-            written: gather(&workers, written)?,
-            compiled: gather(&workers, compiled)?,
+            ..task.request.clone()
+        };
+        let sources = &mut request.sources;
+        sources.retain(|source| source.language != Language::Ptx);
+        let to_ir = Task {
+            request: &request,
+            ..*task
+        };
+        let units = self.build(&to_ir)?.output.units;
+        let mut jobs = request.source_jobs()?;
+        jobs.retain(|job| has_tree(&job.source));
+
+        let config = self.config(&request.root, &Passes::default(), NEWEST_PTX)?;
+        let workers = Workers::new(self, config, task.files, task.cancel)?;
+        let written = |job: SourceJob| {
+            let answer = workers.ask_about(Question::CountWritten, &job);
+            let kernels = answer.map(|answer| answer.value);
+            ((job.source.name, job.arch), kernels)
+        };
+        let compiled = |unit: Unit| {
+            let request = kpipe_protocol::Request::CountCompiled(unit.code.ir?);
+            let name = format!("`{}`", unit.source);
+            let answer = workers.ask(request, &name);
+            let kernels = answer.map_err(|stop| stop.into_failure(&name));
+            Some(((unit.source, unit.arch), kernels))
+        };
+        threads(request.jobs)?.install(|| {
+            Ok(Counts {
+                written: gather(jobs.into_par_iter().map(written).collect())?,
+                compiled: gather(units.into_par_iter().filter_map(compiled).collect())?,
+            })
         })
-    })
+    }
+
+    fn lone_job(
+        &self,
+        source: &Source,
+        arch: Arch,
+        launched: Vec<String>,
+    ) -> Result<SourceJob, Failure> {
+        let options = Options::of(source).map_err(Failure::usage)?;
+        if let (Language::Cuda, Err(missing)) = (source.language, &self.settings.toolkit) {
+            return Err(missing.clone());
+        }
+        Ok(SourceJob {
+            source: source.clone(),
+            options,
+            arch,
+            kernel_globs: Vec::new(),
+            launched,
+        })
+    }
+
+    fn workers_in(&self, root: &Path, passes: &Passes) -> Result<Workers<'_>, Failure> {
+        Workers::new(self, self.config(root, passes, NEWEST_PTX)?, &[], None)
+    }
 }
 
-fn gather<T: DeserializeOwned + Send>(
-    workers: &Workers,
-    questions: impl ParallelIterator<Item = ((String, Arch), kpipe_protocol::Request)>,
-) -> Result<BySource<T>, Failure> {
-    let answers: Vec<(_, Result<Vec<_>, _>)> = questions
-        .map(|(key, question)| {
-            let answer = ask(workers, &question, &key.0);
-            (key, answer)
-        })
-        .collect();
+type Counted<T> = ((String, Arch), Result<Vec<(String, T)>, Failure>);
+
+fn gather<T>(answers: Vec<Counted<T>>) -> Result<BySource<T>, Failure> {
     let mut gathered = BySource::new();
     for (key, answer) in answers {
         match answer {
@@ -134,7 +141,10 @@ fn gather<T: DeserializeOwned + Send>(
             // A source that the compiler can't get through has failed its build too, and costs only itself.
             Err(failure)
                 if failure.blame == Blame::Kernel
-                    && failure.diagnostics.iter().all(|error| error.code != CRASH) => {}
+                    && failure
+                        .diagnostics
+                        .iter()
+                        .all(|error| !error.is(Code::Crash)) => {}
             Err(failure) => return Err(failure),
         }
     }
@@ -143,26 +153,4 @@ fn gather<T: DeserializeOwned + Send>(
 
 fn has_tree(source: &Source) -> bool {
     matches!(source.language, Language::OpenCl | Language::Cuda)
-}
-
-fn start(root: &Path, with_toolkit: bool) -> Result<Workers, Failure> {
-    Workers::new(Config {
-        root: root.to_owned(),
-        toolkit: with_toolkit
-            .then(|| toolkit_paths(&Toolkit::find()?))
-            .transpose()?,
-        passes: Passes::default(),
-        ptx_version: assembler::NEWEST_PTX,
-        time_passes: false,
-    })
-}
-
-fn ask<T: DeserializeOwned>(
-    workers: &Workers,
-    question: &kpipe_protocol::Request,
-    source: &str,
-) -> Result<T, Failure> {
-    workers
-        .ask(question, source)
-        .map_err(|stop| stop.into_failure(&format!("`{source}`")))
 }

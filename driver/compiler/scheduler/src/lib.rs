@@ -1,34 +1,40 @@
-//! Schedules a build: rayon's threads each drive a compile worker, and ptxas.
+//! Builds sources to PTX and cubins. A [`Compiler`] schedules the work over its worker processes and ptxas.
+//!
+//! The free functions each make a compiler for one call, with the settings of the environment.
 
 #![forbid(unsafe_code)]
 
 mod assembler;
 pub mod cache;
+mod compiler;
 mod explain;
 mod inspect;
 mod limits;
+mod lines;
 pub mod profile;
 mod ready_ptx;
+mod results;
 mod schedule;
+mod settings;
+mod task;
 mod unit;
 mod workers;
 
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use kpipe_formats::arch::{Arch, PtxVersion};
 use kpipe_formats::diagnostic::{Diagnostic, Failure, Location};
 use kpipe_formats::source::{Language, Passes, Source, Stage};
 use kpipe_formats::unit::{FailedKernel, Unit};
-use kpipe_protocol::{Config, Emitted, Options, SourceJob};
+use kpipe_protocol::{Options, Parsed, SourceJob};
 use kpipe_tools::Toolkit;
 
-pub use assembler::PTX_VERSION_VARIABLE;
-pub use inspect::{BySource, Counts, count_operations, syntax_tree};
-pub use kpipe_protocol::WorkerInfo;
-pub use workers::toolkit_paths;
-
-use crate::schedule::Build;
-use crate::workers::Workers;
+pub use compiler::Compiler;
+pub use inspect::{BySource, Counts};
+pub use kpipe_protocol::{MemoryFile, WorkerInfo};
+pub use settings::{CacheSettings, PTX_VERSION_VARIABLE, Settings};
+pub use task::{Cancel, Compiled, Task};
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -47,6 +53,38 @@ pub struct Request {
 }
 
 impl Request {
+    /// Builds every kernel to its cubin, in one job and without the cache.
+    pub fn new(root: impl Into<PathBuf>, sources: Vec<Source>, arch: Arch) -> Self {
+        Self {
+            root: root.into(),
+            sources,
+            archs: vec![arch],
+            passes: Passes::default(),
+            kernel_globs: Vec::new(),
+            launched: Vec::new(),
+            stop_after: Stage::Cubin,
+            jobs: 1,
+            use_cache: false,
+            time_passes: false,
+        }
+    }
+
+    /// One for each source and architecture.
+    fn source_jobs(&self) -> Result<Vec<SourceJob>, Failure> {
+        let mut jobs = Vec::new();
+        for source in &self.sources {
+            let options = Options::of(source).map_err(Failure::usage)?;
+            jobs.extend(self.archs.iter().map(|&arch| SourceJob {
+                source: source.clone(),
+                options: options.clone(),
+                arch,
+                kernel_globs: self.kernel_globs.clone(),
+                launched: self.spellings_for(source),
+            }));
+        }
+        Ok(jobs)
+    }
+
     /// The launches' kernel names, for a source whose front end has a use for them.
     fn spellings_for(&self, source: &Source) -> Vec<String> {
         let is_meant =
@@ -85,18 +123,25 @@ pub struct Output {
     /// The kernels that `kernel_globs` excluded.
     pub left_out: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
-    /// Every file that was read, system headers apart.
+    /// Every file of the user's that was read: sources, headers and plugins.
     pub inputs: Vec<PathBuf>,
     pub profile: profile::Profile,
 }
 
-/// A kernel that fails is part of the output; a failure is what stops the whole build.
-pub fn build(request: &Request, progress: &(dyn Fn(Progress) + Sync)) -> Result<Output, Failure> {
-    Build::new(request)?.run(progress)
+fn from_env() -> Result<Compiler, Failure> {
+    Settings::from_env().map(Compiler::new)
 }
 
-/// Runs `passes` on a source, and gives the IR unless there was an error. CUDA templates are instantiated for
-/// the kernels in `launched`.
+/// As [`Compiler::build`].
+pub fn build(request: &Request, progress: &(dyn Fn(Progress) + Sync)) -> Result<Output, Failure> {
+    let task = Task {
+        progress,
+        ..Task::new(request)
+    };
+    Ok(from_env()?.build(&task)?.output)
+}
+
+/// As [`Compiler::run_passes`].
 pub fn run_passes(
     root: &Path,
     source: &Source,
@@ -104,75 +149,56 @@ pub fn run_passes(
     arch: Arch,
     launched: Vec<String>,
 ) -> Result<(Option<String>, Vec<Diagnostic>), Failure> {
-    if source.language == Language::Ptx {
-        let message = format!("`{}` is PTX, and passes run on IR", source.name);
-        return Err(Failure::usage(Diagnostic::error("bad-passes", message)));
-    }
-    let options = Options::of(source).map_err(Failure::usage)?;
-    let toolkit = Toolkit::find()
-        .and_then(|toolkit| workers::toolkit_paths(&toolkit))
-        .ok();
-    let config = Config {
-        root: root.to_owned(),
-        toolkit,
-        passes: passes.clone(),
-        ptx_version: assembler::NEWEST_PTX,
-        time_passes: false,
-    };
-    let job = SourceJob {
-        source: source.clone(),
-        options,
-        arch,
-        kernel_globs: Vec::new(),
-        launched,
-    };
-    let emitted: Emitted = Workers::new(config)?
-        .ask(&kpipe_protocol::Request::Opt(job), &source.name)
-        .map_err(|stop| stop.into_failure(&format!("`{}`", source.name)))?;
-    Ok((emitted.text, emitted.diagnostics))
+    from_env()?.run_passes(root, source, passes, arch, launched)
 }
 
-/// The source line of a PTX function's instruction. Units are built without lines, so this builds one again.
+/// As [`Compiler::syntax_tree`].
+pub fn syntax_tree(
+    root: &Path,
+    source: &Source,
+    arch: Arch,
+    kernel_globs: &[String],
+) -> Result<Parsed, Failure> {
+    from_env()?.syntax_tree(root, source, arch, kernel_globs)
+}
+
+/// As [`Compiler::count_operations`].
+pub fn count_operations(request: &Request) -> Result<Counts, Failure> {
+    from_env()?.count_operations(&Task::new(request))
+}
+
+/// As [`Compiler::source_line`].
 pub fn source_line(
     request: &Request,
     unit: &Unit,
     function: &str,
     instruction: usize,
 ) -> Option<Location> {
-    let plain = kpipe_ptx::parse(unit.code.ptx.as_deref()?).ok()?;
-    let lined = kpipe_ptx::parse(&Build::new(request).ok()?.with_lines(unit)?).ok()?;
-    let [before, after] =
-        [&plain, &lined].map(|module| module.functions.iter().find(|found| found.name == function));
-    let (before, after) = (before?.instructions(), after?.instructions());
-    // Lines may change the order of neighbours, but hardly that of instructions of one kind.
-    let kind = before.get(instruction)?.mnemonic();
-    let rank = before[..instruction]
-        .iter()
-        .filter(|other| other.mnemonic() == kind)
-        .count();
-    let place = lined
-        .source_stack(
-            after
-                .iter()
-                .filter(|other| other.mnemonic() == kind)
-                .nth(rank)?,
-        )
-        .next()?;
-    (place.line > 0).then(|| {
-        Location::new(
-            place.file.trim_start_matches("./"),
-            place.line,
-            place.column,
-        )
-    })
+    let compiler = from_env().ok()?;
+    compiler.source_line(&Task::new(request), unit, function, instruction)
 }
 
 /// The version of the PTX that is built for this toolkit's ptxas.
 pub fn ptx_version(toolkit: &Toolkit) -> Result<PtxVersion, Failure> {
-    Ok(assembler::Assembler::new(toolkit)?.ptx_version)
+    let settings = Settings {
+        toolkit: Ok(toolkit.clone()),
+        assembler_library: toolkit.assembler_library(),
+        ..Settings::from_env()?
+    };
+    Compiler::new(settings).ptx_version()
 }
 
-/// Starts a worker, to see that it and LLVM are there.
+/// As [`Compiler::worker_info`].
 pub fn worker_info() -> Result<WorkerInfo, Failure> {
-    workers::identify()
+    from_env()?.worker_info()
+}
+
+/// What a worker needs of a toolkit, with the precompiled headers in kpipe's data folder.
+pub fn toolkit_paths(toolkit: &Toolkit) -> Result<kpipe_protocol::Toolkit, Failure> {
+    Ok(workers::paths_of(toolkit, settings::header_cache()?))
+}
+
+/// No lock here guards anything that a panic leaves half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

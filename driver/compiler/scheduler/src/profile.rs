@@ -1,7 +1,7 @@
 //! Where a build's time and memory went.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use kpipe_protocol::{Phase, Usage};
@@ -44,7 +44,7 @@ impl Default for Recorder {
 
 impl Recorder {
     pub fn update<T>(&self, change: impl FnOnce(&mut Profile) -> T) -> T {
-        change(&mut self.profile.lock().unwrap_or_else(PoisonError::into_inner))
+        change(&mut crate::lock(&self.profile))
     }
 
     /// Work that this thread began at `start`.
@@ -87,9 +87,29 @@ impl Recorder {
 
 /// The most memory that a running process has held, in bytes. `process` is a number or `self`.
 pub fn peak_memory(process: &str) -> Option<u64> {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let kib = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:"))?;
-    Some(kib.trim().strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
+    Some(Memory::of(process)?.peak)
+}
+
+/// In bytes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Memory {
+    pub peak: u64,
+    /// What it holds now, without the files that it maps.
+    pub own: u64,
+}
+
+impl Memory {
+    pub fn of(process: &str) -> Option<Self> {
+        let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+        let bytes = |field: &str| {
+            let kib = status.lines().find_map(|line| line.strip_prefix(field))?;
+            Some(kib.trim().strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
+        };
+        // Some sandboxes give only the sum.
+        let resident = bytes("RssAnon:").or_else(|| bytes("VmRSS:"))?;
+        Some(Self {
+            peak: bytes("VmHWM:").unwrap_or(resident),
+            own: resident + bytes("VmSwap:").unwrap_or(0),
+        })
+    }
 }

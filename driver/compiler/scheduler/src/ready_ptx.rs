@@ -1,29 +1,71 @@
 //! A source that is PTX already: one unit, with signatures as far as PTX tells them.
 
-use std::path::Path;
-
 use kpipe_formats::arch::Arch;
-use kpipe_formats::diagnostic::{Diagnostic, Location};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Location};
 use kpipe_formats::signature::{FloatFormat, Kind, Layout, Param, Signature};
-use kpipe_formats::source::Source;
+use kpipe_formats::source::{Source, Stage};
 use kpipe_formats::text::decode;
-use kpipe_formats::unit::{Code, Kernel, Unit, Variable};
-use kpipe_protocol::names::{overload, source_name};
+use kpipe_formats::unit::{self, Kernel, Unit, Variable};
+use kpipe_protocol::names::{KernelFilter, overload, source_name};
+use kpipe_protocol::{MemoryFile, SourceJob};
 use kpipe_ptx::{Function, Linkage, Space, Type};
 
+use crate::Output;
 use crate::assembler::Complaint;
+use crate::schedule::{Build, failure_of};
 
-const CODE: &str = "invalid-ptx";
+pub fn build(build: &Build<'_>, job: &SourceJob) -> Result<Output, Failure> {
+    let mut output = Output {
+        inputs: build.files_on_disk(&job.source).collect(),
+        ..Output::default()
+    };
+    let filter = KernelFilter::new(&job.kernel_globs);
+    let read = read(build, &job.source, job.arch).map_err(Failure::kernel);
+    let built = read.and_then(|mut unit| {
+        let is_unwanted = |kernel: &mut Kernel| !filter.accepts(&kernel.signature.name);
+        let unwanted = unit.kernels.extract_if(.., is_unwanted);
+        output.left_out = unwanted.map(|kernel| kernel.signature.name).collect();
+        if build.request.stop_after == Stage::Cubin {
+            assemble(build, job, &mut unit)?;
+        }
+        Ok(unit)
+    });
+    match built {
+        Ok(unit) if unit.kernels.is_empty() => {}
+        Ok(unit) => output.units.push(unit),
+        Err(failure) if failure.blame == Blame::Kernel => {
+            output.diagnostics = failure.diagnostics;
+            output.failed.push(failure_of(None, &job.source, job.arch));
+        }
+        Err(failure) => return Err(failure),
+    }
+    Ok(output)
+}
 
-pub fn read(root: &Path, source: &Source, arch: Arch) -> Result<Unit, Diagnostic> {
+pub fn assemble(build: &Build<'_>, job: &SourceJob, unit: &mut Unit) -> Result<(), Failure> {
+    let ptx = unit.code.ptx.as_deref().unwrap_or_default();
+    let what = format!("`{}`", job.source.name);
+    let (assembler, workers) = (build.assembler, &build.workers);
+    let verdict = assembler.assemble_with_program(ptx, job.arch, &job.options, workers, &what)?;
+    let assembled = verdict.map_err(|complaints| Failure {
+        blame: Blame::Kernel,
+        diagnostics: explain(&complaints, &job.source, job.arch),
+    })?;
+    assembled.store_in(unit);
+    Ok(())
+}
+
+fn read(build: &Build<'_>, source: &Source, arch: Arch) -> Result<Unit, Diagnostic> {
     let mut text = String::new();
     for file in &source.files {
-        let bytes = std::fs::read(root.join(file)).map_err(|error| {
-            Diagnostic::error(
-                CODE,
-                format!("`{}` cannot be read: {error}", file.display()),
-            )
-        })?;
+        let bytes = match MemoryFile::position(build.task.files, file) {
+            Some(index) => build.task.files[index].contents().to_vec(),
+            None => std::fs::read(build.request.root.join(file)).map_err(|error| {
+                let message = format!("`{}` cannot be read: {error}", file.display());
+                Code::InvalidPtx.error(message)
+            })?,
+        };
         // ptxas takes only ASCII, even in comments.
         text.extend(
             decode(&bytes)
@@ -34,11 +76,12 @@ pub fn read(root: &Path, source: &Source, arch: Arch) -> Result<Unit, Diagnostic
         );
     }
     let module = kpipe_ptx::parse(&text).map_err(|error| {
-        Diagnostic::error(
-            CODE,
-            format!("`{}` is not valid PTX: {}", source.name, error.message),
-        )
-        .at(Location::new(&source.name, error.line, error.column))
+        Code::InvalidPtx
+            .error(format!(
+                "`{}` is not valid PTX: {}",
+                source.name, error.message
+            ))
+            .at(Location::new(&source.name, error.line, error.column))
     })?;
     let is_for_host = |variable: &&kpipe_ptx::Variable| {
         matches!(variable.space, Space::Global | Space::Const)
@@ -67,24 +110,22 @@ pub fn read(root: &Path, source: &Source, arch: Arch) -> Result<Unit, Diagnostic
             .map(variable)
             .collect(),
         initializer: None,
-        code: Code {
+        code: unit::Code {
             ptx: Some(text),
-            ..Code::default()
+            ..unit::Code::default()
         },
         cached: false,
     })
 }
 
-pub fn explain(complaints: &[Complaint], source: &Source, arch: Arch) -> Vec<Diagnostic> {
+fn explain(complaints: &[Complaint], source: &Source, arch: Arch) -> Vec<Diagnostic> {
     let explain = |complaint: &Complaint| {
-        Diagnostic::error(
-            CODE,
-            format!(
+        Code::InvalidPtx
+            .error(format!(
                 "`{}` is not valid PTX for {arch}: {}",
                 source.name, complaint.text
-            ),
-        )
-        .at(Location::new(&source.name, complaint.line.unwrap_or(0), 0))
+            ))
+            .at(Location::new(&source.name, complaint.line.unwrap_or(0), 0))
     };
     complaints.iter().map(explain).collect()
 }

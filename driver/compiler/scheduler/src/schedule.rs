@@ -1,32 +1,35 @@
-//! Runs sources and units in parallel, and gathers what they give in a fixed order.
+//! Runs a task's sources and units, in parallel where there are several.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
-use std::sync::{Mutex, OnceLock, PoisonError};
-use std::time::SystemTime;
+use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use kpipe_formats::arch::Arch;
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Location};
-use kpipe_formats::source::{Language, Source, Stage};
+use kpipe_formats::source::{Language, Source};
 use kpipe_formats::unit::{FailedKernel, Unit};
-use kpipe_protocol::names::KernelFilter;
-use kpipe_protocol::{Config, Options, Phase, Program, SourceJob, UnitIr};
-use kpipe_tools::Toolkit;
-use rayon::ScopeFifo;
+use kpipe_protocol::internal::{Question, Recorded};
+use kpipe_protocol::{MemoryFile, Options, Phase, SourceJob, UnitIr};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::assembler::Assembler;
-use crate::cache::{Cache, Store};
-use crate::unit::UnitBuild;
-use crate::workers::{self, Workers};
-use crate::{Output, Progress, Request, ready_ptx};
+use crate::cache::{Cache, Split};
+use crate::results::Results;
+use crate::task::Subject;
+use crate::unit::{UnitBuild, named};
+use crate::workers::Workers;
+use crate::{Cancel, Compiled, Compiler, Output, Request, Task, ready_ptx};
 
 /// A source of more than this is likely to keep a second worker busy.
 const MANY_KERNELS_BYTES: u64 = 4096;
 
-pub struct Build<'r> {
-    pub request: &'r Request,
-    pub workers: Workers,
-    pub assembler: Assembler,
+pub struct Build<'a> {
+    pub compiler: &'a Compiler,
+    pub request: &'a Request,
+    pub task: Task<'a>,
+    pub workers: Workers<'a>,
+    pub assembler: &'a Assembler,
     pub cache: Option<Cache>,
     jobs: Vec<Job>,
 }
@@ -38,221 +41,209 @@ pub struct Job {
     lined: OnceLock<Vec<UnitIr>>,
 }
 
-/// What the tasks have given so far, by the number of the source's job and of the unit within it.
-struct Results<'p> {
-    parts: BTreeMap<(usize, Option<usize>), Result<Output, Failure>>,
-    total: usize,
-    progress: &'p (dyn Fn(Progress) + Sync),
+/// A unit that is still to be built.
+struct Pending {
+    job: usize,
+    number: usize,
+    ir: UnitIr,
+    libraries: [u8; 32],
 }
 
-fn record(
-    results: &Mutex<Results<'_>>,
-    key: (usize, Option<usize>),
-    part: Result<Output, Failure>,
-    new_tasks: usize,
-) {
-    let mut results = results.lock().unwrap_or_else(PoisonError::into_inner);
-    results.parts.insert(key, part);
-    results.total += new_tasks;
-    (results.progress)(Progress {
-        done: results.parts.len(),
-        total: results.total,
-    });
+/// 0 stands for one for each core.
+pub fn threads(count: usize) -> Result<ThreadPool, Failure> {
+    let pool = ThreadPoolBuilder::new().num_threads(count).build();
+    pool.map_err(|error| {
+        let message = format!("cannot run {count} jobs: {error}");
+        Failure::usage(Code::BadFlag.error(message))
+    })
 }
 
-impl<'r> Build<'r> {
-    pub fn new(request: &'r Request) -> Result<Self, Failure> {
-        let mut jobs = Vec::new();
-        for source in &request.sources {
-            let options = Options::of(source).map_err(Failure::usage)?;
-            let job = |&arch| SourceJob {
-                source: source.clone(),
-                options: options.clone(),
-                arch,
-                kernel_globs: request.kernel_globs.clone(),
-                launched: request.spellings_for(source),
-            };
-            jobs.extend(request.archs.iter().map(job));
+impl<'a> Build<'a> {
+    pub fn new(compiler: &'a Compiler, task: Task<'a>) -> Result<Self, Failure> {
+        let request = task.request;
+        let jobs = request.source_jobs()?.into_iter().map(|source| Job {
+            source,
+            lined: OnceLock::new(),
+        });
+        let assembler = compiler.assembler()?;
+        for &arch in &request.archs {
+            assembler.check_knows(arch)?;
         }
-        let toolkit = Toolkit::find()?;
-        let assembler = Assembler::new(&toolkit)?;
-        if let Some(arch) = request
-            .archs
-            .iter()
-            .find(|arch| arch.first_ptx_version() > assembler.ptx_version)
-        {
-            let message = format!(
-                "ptxas at `{}` is too old for {arch}",
-                toolkit.ptxas.display()
-            );
-            return Err(Failure::missing(
-                Diagnostic::error("missing-tool", message)
-                    .help("use the tools of CUDA 13, as `kpipe setup` fetches them"),
-            ));
-        }
-        let config = Config {
-            root: request.root.clone(),
-            toolkit: Some(workers::toolkit_paths(&toolkit)?),
-            passes: request.passes.clone(),
-            ptx_version: assembler.ptx_version,
-            time_passes: request.time_passes,
-        };
-        let tools: Vec<_> = assembler
-            .files()
-            .chain([
-                workers::program(),
-                std::env::current_exe().unwrap_or_default(),
-            ])
-            .collect();
-        let cache = request
-            .use_cache
-            .then(Store::from_env)
-            .transpose()?
-            .map(|store| Cache::new(store, &config, &tools));
-        let jobs = jobs
-            .into_iter()
-            .map(|source| Job {
-                source,
-                lined: OnceLock::new(),
-            })
-            .collect();
+        let mut config = compiler.config(&request.root, &request.passes, assembler.ptx_version)?;
+        config.time_passes = request.time_passes;
+        let workers = Workers::new(compiler, config, task.files, task.cancel)?;
+        let settings = request.use_cache.then_some(&compiler.settings);
+        let cache = settings
+            .and_then(|settings| Cache::of_task(settings, &workers.config, assembler, task.files));
         Ok(Self {
+            compiler,
             request,
-            workers: Workers::new(config)?,
+            task,
+            workers,
             assembler,
             cache,
-            jobs,
+            jobs: jobs.collect(),
         })
     }
 
-    pub fn run(&self, progress: &(dyn Fn(Progress) + Sync)) -> Result<Output, Failure> {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(self.request.jobs)
-            .build()
-            .map_err(|error| {
-                Failure::usage(Diagnostic::error(
-                    "bad-flag",
-                    format!("cannot run {} jobs: {error}", self.request.jobs),
-                ))
-            })?;
-        let results = &Mutex::new(Results {
-            parts: BTreeMap::new(),
-            total: self.jobs.len(),
-            progress,
+    pub fn run(&self) -> Result<Compiled, Failure> {
+        let results = Results::new(self.jobs.len(), self.task.progress);
+        match self.jobs.len() {
+            0 => {}
+            1 => self.run_one_source(&results)?,
+            _ => self.run_sources(&results)?,
+        }
+        Cancel::check(self.task.cancel)?;
+        let mut compiled = results.merge()?;
+        let plugins = self.request.passes.plugins.iter().cloned();
+        compiled.output.inputs.extend(plugins);
+        compiled.output.profile = self.workers.profile();
+        Ok(compiled)
+    }
+
+    /// One small kernel starts no thread.
+    fn run_one_source(&self, results: &Results<'_>) -> Result<(), Failure> {
+        let units = std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new();
+            let warm_up = || drop(thread.spawn_scoped(scope, || self.workers.warm_up()));
+            self.start_source(0, results, warm_up)
         });
-        let mut jobs: Vec<_> = self.jobs.iter().enumerate().collect();
-        jobs.sort_by_cached_key(|(_, job)| Reverse(self.size_of(&job.source)));
-        pool.scope_fifo(|scope| {
-            for (index, job) in jobs {
-                scope.spawn_fifo(move |scope| self.start_source(scope, index, job, results));
+        let count = match self.request.jobs {
+            0 => units.len().min(cores()),
+            jobs => units.len().min(jobs),
+        };
+        if count <= 1 {
+            for unit in units {
+                self.build_unit(&unit, results);
+            }
+            return Ok(());
+        }
+        threads(count)?.scope_fifo(|scope| {
+            for unit in units {
+                scope.spawn_fifo(move |_| self.build_unit(&unit, results));
             }
         });
-        let parts =
-            std::mem::take(&mut results.lock().unwrap_or_else(PoisonError::into_inner).parts);
-        Ok(Output {
-            profile: self.workers.finish(),
-            ..merge(parts.into_values())?
-        })
+        Ok(())
+    }
+
+    fn run_sources(&self, results: &Results<'_>) -> Result<(), Failure> {
+        let mut order: Vec<_> = (0..self.jobs.len()).collect();
+        order.sort_by_cached_key(|&index| Reverse(self.size_of(&self.jobs[index].source)));
+        threads(self.request.jobs)?.scope_fifo(|scope| {
+            for index in order {
+                scope.spawn_fifo(move |scope| {
+                    let warm_up = || scope.spawn_fifo(|_| self.workers.warm_up());
+                    for unit in self.start_source(index, results, warm_up) {
+                        scope.spawn_fifo(move |_| self.build_unit(&unit, results));
+                    }
+                });
+            }
+        });
+        Ok(())
     }
 
     fn size_of(&self, job: &SourceJob) -> u64 {
-        job.source
-            .files
-            .iter()
-            .filter_map(|file| self.request.root.join(file).metadata().ok())
-            .map(|found| found.len())
-            .sum()
+        let size = |file: &PathBuf| match MemoryFile::position(self.task.files, file) {
+            Some(index) => self.task.files[index].contents().len() as u64,
+            None => (self.request.root.join(file).metadata()).map_or(0, |found| found.len()),
+        };
+        job.source.files.iter().map(size).sum()
     }
 
-    fn start_source<'s>(
-        &'s self,
-        scope: &ScopeFifo<'s>,
+    /// Gives the source's units, the biggest first, so that none is left to run alone at the end.
+    /// `warm_up` starts a second worker on another thread.
+    fn start_source(
+        &self,
         index: usize,
-        whole: &'s Job,
-        results: &'s Mutex<Results<'_>>,
-    ) {
-        let job = &whole.source;
-        if job.source.language == Language::Ptx {
-            return record(results, (index, None), Ok(self.ready_ptx(job)), 0);
-        }
-        let warm_up = || {
-            if self.jobs.len() < self.request.jobs && self.size_of(job) > MANY_KERNELS_BYTES {
-                scope.spawn_fifo(|_| self.workers.warm_up());
+        results: &Results<'_>,
+        warm_up: impl FnOnce(),
+    ) -> Vec<Pending> {
+        let job = &self.jobs[index].source;
+        let on_miss = || {
+            let has_spare_thread = self.jobs.len() < self.request.jobs;
+            if has_spare_thread && !self.workers.has_two() && self.size_of(job) > MANY_KERNELS_BYTES
+            {
+                warm_up();
             }
         };
-        let mut program = match self.split(job, warm_up) {
-            Ok(program) => program,
-            Err(failure) => return record(results, (index, None), Err(failure), 0),
+        let mut units = Vec::new();
+        let part = if job.source.language == Language::Ptx {
+            ready_ptx::build(self, job).map(|output| part_of(output, &job.source, None))
+        } else {
+            self.split(job, on_miss).map(|split| {
+                let irs = split.program.units.iter().flatten().cloned().enumerate();
+                units.extend(irs.map(|(number, ir)| Pending {
+                    job: index,
+                    number,
+                    ir,
+                    libraries: split.libraries.hash,
+                }));
+                self.part_of_source(split, job)
+            })
         };
-        let mut failed: Vec<_> = program
-            .refused
-            .into_iter()
-            .map(|name| failure_of(Some(name), &job.source, job.arch))
-            .collect();
-        failed.extend(
-            program
-                .units
-                .is_none()
-                .then(|| failure_of(None, &job.source, job.arch)),
-        );
-        let mut units: Vec<_> = program
-            .units
-            .take()
-            .into_iter()
-            .flatten()
-            .enumerate()
-            .collect();
-        let part = Output {
-            failed,
+        if let Ok(part) = &part {
+            let root = &self.workers.config.root;
+            self.compiler.note_read(root, &part.output.inputs);
+        }
+        results.record((index, None), part, units.len());
+        units.sort_by_key(|unit| Reverse(unit.ir.bitcode.len()));
+        units
+    }
+
+    fn part_of_source(&self, split: Split, job: &SourceJob) -> Compiled {
+        let (program, source) = (split.program, &job.source);
+        let whole = program.units.is_none().then_some(None);
+        let failed = program.refused.into_iter().map(Some).chain(whole);
+        let output = Output {
+            failed: failed
+                .map(|name| failure_of(name, source, job.arch))
+                .collect(),
             left_out: program.left_out,
             diagnostics: program.diagnostics,
-            inputs: program.inputs,
+            inputs: self.files_on_disk(source).chain(program.inputs).collect(),
             ..Output::default()
         };
-        record(results, (index, None), Ok(part), units.len());
-
-        // The biggest first, so that none is left to run alone at the end.
-        units.sort_by_key(|(_, unit)| Reverse(unit.bitcode.len()));
-        for (number, unit) in units {
-            let libraries = program.libraries.clone();
-            scope.spawn_fifo(move |_| {
-                record(
-                    results,
-                    (index, Some(number)),
-                    UnitBuild::new(self, whole, &unit).run(&libraries),
-                    0,
-                )
-            });
+        let of_source = |(entry, params)| ((source.name.clone(), entry), params);
+        Compiled {
+            declared: split.declared.into_iter().map(of_source).collect(),
+            lookups: split.lookups,
+            shared: [split.headers, vec![split.libraries]].concat(),
+            ..part_of(output, source, None)
         }
     }
 
-    fn split(&self, job: &SourceJob, on_miss: impl FnOnce()) -> Result<Program, Failure> {
-        let (name, began) = (format!("`{}`", job.source.name), SystemTime::now());
-        if let Some(program) = self.with_cache(&name, |cache| cache.program(job)) {
-            return Ok(program);
+    pub fn files_on_disk(&self, source: &Source) -> impl Iterator<Item = PathBuf> {
+        let files = source.files.iter();
+        let on_disk = files.filter(|file| MemoryFile::position(self.task.files, file).is_none());
+        on_disk.map(|file| file.strip_prefix(".").unwrap_or(file).to_owned())
+    }
+
+    fn build_unit(&self, unit: &Pending, results: &Results<'_>) {
+        let job = &self.jobs[unit.job];
+        let part = Cancel::check(self.task.cancel)
+            .and_then(|()| UnitBuild::new(self, job, &unit.ir).run(unit.libraries));
+        results.record((unit.job, Some(unit.number)), part, 0);
+    }
+
+    fn split(&self, job: &SourceJob, on_miss: impl FnOnce()) -> Result<Split, Failure> {
+        let name = format!("`{}`", job.source.name);
+        if let Some(split) = self.with_cache(&name, |cache| cache.split(job)) {
+            return Ok(split);
         }
         on_miss();
-        match self
-            .workers
-            .ask(&kpipe_protocol::Request::Split(job.clone()), &name)
-            .map_err(|stop| stop.into_failure(&name))
-        {
-            Ok(program) => {
-                self.with_cache(&name, |cache| cache.keep_program(job, &program, began));
-                Ok(program)
+        match self.workers.ask_about::<Recorded>(Question::Split, job) {
+            Ok(answer) => {
+                let split = Split::from(answer.value);
+                self.with_cache(&name, |cache| cache.keep_split(job, &split));
+                Ok(split)
             }
-            Err(Failure {
-                blame: Blame::Kernel,
-                diagnostics,
-            }) => {
-                let place =
-                    |diagnostic: Diagnostic| diagnostic.at(Location::new(&job.source.name, 0, 0));
-                Ok(Program {
-                    diagnostics: diagnostics.into_iter().map(place).collect(),
-                    ..Program::default()
-                })
+            Err(failure) if failure.blame == Blame::Kernel => {
+                let place = |error: Diagnostic| error.at(Location::new(&job.source.name, 0, 0));
+                let mut split = Split::from(Recorded::default());
+                split.program.diagnostics = failure.diagnostics.into_iter().map(place).collect();
+                Ok(split)
             }
-            other => other,
+            Err(failure) => Err(failure),
         }
     }
 
@@ -262,97 +253,106 @@ impl<'r> Build<'r> {
         subject: &str,
         work: impl FnOnce(&Cache) -> Option<T>,
     ) -> Option<T> {
-        self.cache.as_ref().and_then(|cache| {
-            self.workers
-                .recorder
-                .time(Phase::Cache, subject, || work(cache))
-        })
+        let cache = self.cache.as_ref()?;
+        let recorder = &self.workers.recorder;
+        recorder.time(Phase::Cache, subject, || work(cache))
     }
 
     /// The unit that has this kernel, with source lines.
     pub fn lined_unit<'j>(&self, job: &'j Job, entry: &str) -> Option<&'j UnitIr> {
         let units = job.lined.get_or_init(|| {
-            let options = Options {
+            let mut lined = job.source.clone();
+            lined.options = Options {
                 lines: true,
-                ..job.source.options.clone()
+                ..lined.options
             };
-            self.split(
-                &SourceJob {
-                    options,
-                    ..job.source.clone()
-                },
-                || (),
-            )
-            .ok()
-            .and_then(|program| program.units)
-            .unwrap_or_default()
+            let split = self.split(&lined, || ()).ok();
+            split
+                .and_then(|split| split.program.units)
+                .unwrap_or_default()
         });
-        units.iter().find(|ir| {
-            ir.unit
-                .kernels
-                .iter()
-                .any(|kernel| kernel.signature.entry == entry)
-        })
+        units.iter().find(|ir| has_entry(&ir.unit, entry))
     }
 
-    fn ready_ptx(&self, job: &SourceJob) -> Output {
-        let mut output = Output {
-            inputs: job.source.files.clone(),
-            ..Output::default()
-        };
-        let built = ready_ptx::read(&self.request.root, &job.source, job.arch)
-            .map_err(|error| vec![error])
-            .and_then(|mut unit| {
-                let filter = KernelFilter::new(&job.kernel_globs);
-                let unwanted = unit
-                    .kernels
-                    .extract_if(.., |kernel| !filter.accepts(&kernel.signature.name));
-                output
-                    .left_out
-                    .extend(unwanted.map(|kernel| kernel.signature.name));
-                if self.request.stop_after == Stage::Cubin {
-                    let (ptx, what) = (
-                        unit.code.ptx.as_deref().unwrap_or_default(),
-                        format!("`{}`", job.source.name),
-                    );
-                    let assembled = self
-                        .assembler
-                        .assemble_with_program(ptx, job.arch, &job.options, &self.workers, &what)
-                        .map_err(|failure| failure.diagnostics)?;
-                    assembled
-                        .map_err(|complaints| {
-                            ready_ptx::explain(&complaints, &job.source, job.arch)
-                        })?
-                        .store_in(&mut unit);
-                }
-                Ok(unit)
-            });
-        match built {
-            Ok(unit) => output
-                .units
-                .extend((!unit.kernels.is_empty()).then_some(unit)),
-            Err(errors) => {
-                (output.diagnostics, output.failed) =
-                    (errors, vec![failure_of(None, &job.source, job.arch)])
-            }
-        }
-        output
+    /// The job that built a unit, and the unit's first entry.
+    fn origin_of<'u>(&self, unit: &'u Unit) -> Option<(&Job, &'u str)> {
+        let jobs = self.jobs.iter();
+        let of_source = jobs.filter(|job| job.source.source.name == unit.source);
+        // The unit may have been raised to the exact variant of its architecture.
+        let job = of_source
+            .filter(|job| job.source.arch.capability() == unit.arch.capability())
+            .min_by_key(|job| job.source.arch != unit.arch)?;
+        Some((job, &unit.kernels.first()?.signature.entry))
     }
 
     /// The PTX of a unit that was built before, with source lines.
     pub fn with_lines(&self, unit: &Unit) -> Option<String> {
-        let is_its_job = |SourceJob { source, arch, .. }: &SourceJob| {
-            source.name == unit.source
-                && source.language != Language::Ptx
-                && arch.capability() == unit.arch.capability()
+        let (job, entry) = self.origin_of(unit)?;
+        if job.source.source.language == Language::Ptx {
+            return None;
+        }
+        UnitBuild::new(self, job, self.lined_unit(job, entry)?)
+            .ptx_with_lines(&unit.kernels, unit.arch)
+    }
+
+    /// Takes a unit that was built before from its PTX to its cubin, and returns warnings.
+    pub fn assemble(&self, unit: &mut Unit) -> Result<Vec<Diagnostic>, Failure> {
+        let (Some((job, entry)), Some(ptx)) = (self.origin_of(unit), &unit.code.ptx) else {
+            let message = format!("this task built no such PTX of `{}`", unit.source);
+            return Err(Failure::usage(Code::Usage.error(message)));
         };
-        let job = self.jobs.iter().find(|job| is_its_job(&job.source))?;
-        UnitBuild::new(
-            self,
-            job,
-            self.lined_unit(job, &unit.kernels.first()?.signature.entry)?,
-        )
-        .ptx_with_lines(&unit.kernels, unit.arch)
+        if job.source.source.language == Language::Ptx {
+            return ready_ptx::assemble(self, &job.source, unit).map(|()| Vec::new());
+        }
+        let (options, what) = (&job.source.options, named(&unit.kernels));
+        let assembler = self.assembler;
+        let complaints = match assembler.assemble(ptx, unit.arch, options, &self.workers, &what)? {
+            Ok(assembled) => {
+                assembled.store_in(unit);
+                return Ok(Vec::new());
+            }
+            Err(complaints) => complaints,
+        };
+        // Without its IR there are neither lines to name nor another architecture to try.
+        let units = self.split(&job.source, || ())?.program.units;
+        let mut units = units.iter().flatten();
+        let (rebuilt, diagnostics) = match units.find(|ir| has_entry(&ir.unit, entry)) {
+            Some(ir) => UnitBuild::new(self, job, ir).attempt(&unit.kernels)?,
+            None => {
+                let start = &unit.kernels[0].signature.location;
+                let errors = crate::explain::explain(&complaints, ptx, unit.arch, &what, start);
+                (None, errors)
+            }
+        };
+        let Some(rebuilt) = rebuilt else {
+            let blame = Blame::Kernel;
+            return Err(Failure { blame, diagnostics });
+        };
+        *unit = rebuilt;
+        Ok(diagnostics)
+    }
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+fn has_entry(unit: &Unit, entry: &str) -> bool {
+    let mut kernels = unit.kernels.iter();
+    kernels.any(|kernel| kernel.signature.entry == entry)
+}
+
+/// A part of a build whose diagnostics are all about one source, or one of its kernels.
+pub fn part_of(output: Output, source: &Source, kernel: Option<&str>) -> Compiled {
+    let subject = || Subject {
+        source: source.name.clone(),
+        kernel: kernel.map(str::to_owned),
+    };
+    let diagnostics = output.diagnostics.iter();
+    Compiled {
+        subjects: diagnostics.map(|said| (said.clone(), subject())).collect(),
+        output,
+        ..Compiled::default()
     }
 }
 
@@ -362,25 +362,4 @@ pub fn failure_of(name: Option<String>, source: &Source, arch: Arch) -> FailedKe
         source: source.name.clone(),
         arch,
     }
-}
-
-/// What several architectures or units have in common is said once.
-fn merge(parts: impl Iterator<Item = Result<Output, Failure>>) -> Result<Output, Failure> {
-    fn distinct<T: Clone + Eq + std::hash::Hash>(items: &mut Vec<T>) {
-        let mut seen = HashSet::new();
-        items.retain(|item| seen.insert(item.clone()));
-    }
-    let mut all = Output::default();
-    for part in parts {
-        let part = part?;
-        all.units.extend(part.units);
-        all.failed.extend(part.failed);
-        all.left_out.extend(part.left_out);
-        all.diagnostics.extend(part.diagnostics);
-        all.inputs.extend(part.inputs);
-    }
-    distinct(&mut all.left_out);
-    distinct(&mut all.diagnostics);
-    distinct(&mut all.inputs);
-    Ok(all)
 }

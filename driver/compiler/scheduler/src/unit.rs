@@ -1,18 +1,20 @@
 //! Takes one unit to its cubin, and finds out which kernel and which line are to blame if that fails.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
 
 use kpipe_formats::arch::Arch;
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
 use kpipe_formats::source::Stage;
 use kpipe_formats::unit::{Kernel, Unit};
 use kpipe_protocol::names::may_name;
-use kpipe_protocol::{Emitted, Options, Request, SourceJob, UnitIr, UnitJob, gate};
+use kpipe_protocol::{Emitted, Options, Request, SourceJob, UnitIr, UnitJob};
 
 use crate::assembler::{Complaint, Verdict};
-use crate::schedule::{Build, Job, failure_of};
+use crate::schedule::{Build, Job, failure_of, part_of};
+use crate::task::Subject;
 use crate::workers::Stop;
-use crate::{Output, explain};
+use crate::{Compiled, Output, explain, lines};
 
 pub struct UnitBuild<'a> {
     build: &'a Build<'a>,
@@ -34,100 +36,86 @@ impl<'a> UnitBuild<'a> {
         }
     }
 
-    /// `libraries` are those that its program names. A unit with diagnostics is not cached, since they have lines.
-    pub fn run(&self, libraries: &[PathBuf]) -> Result<Output, Failure> {
-        let (all, assembles) = (
-            &self.ir.unit.kernels,
-            self.build.request.stop_after == Stage::Cubin,
-        );
-        let key = self
-            .build
-            .cache
-            .as_ref()
-            .filter(|_| gate::Folder::from_env().is_none())
-            .map(|cache| {
-                cache.unit_key(
-                    &self.unit_job(all, self.job.arch, self.job.options.lines),
-                    assembles,
-                    libraries,
-                )
-            });
-        if let Some(unit) = self
-            .build
-            .with_cache(&named(all), |cache| cache.unit(key?, &self.ir.unit))
-        {
-            return Ok(Output {
-                units: vec![unit],
-                ..Output::default()
-            });
+    /// `libraries` is the hash of its program's. A unit with diagnostics is not cached, since they have lines.
+    pub fn run(&self, libraries: [u8; 32]) -> Result<Compiled, Failure> {
+        let (build, all) = (self.build, &self.ir.unit.kernels);
+        // A bisection must see the passes run.
+        let is_gated = build.compiler.settings.pass_gate.is_some();
+        let key = build.cache.as_ref().filter(|_| !is_gated).map(|cache| {
+            let job = self.unit_job(all, self.job.arch, self.job.options.lines);
+            cache.key_of_unit(job, build.request.stop_after == Stage::Cubin, libraries)
+        });
+        if let Some(unit) = build.with_cache(&named(all), |cache| cache.unit(key?, &self.ir.unit)) {
+            return Ok(self.part(Some(unit), Vec::new()));
         }
-        let output = self.build_each()?;
-        if let ([unit], []) = (&output.units[..], &output.diagnostics[..]) {
-            self.build.with_cache(&named(all), |cache| {
+        let part = self.build_each()?;
+        if let ([unit], []) = (&part.output.units[..], &part.output.diagnostics[..]) {
+            build.with_cache(&named(all), |cache| {
                 key.map(|key| cache.keep_unit(key, unit))
             });
         }
-        Ok(output)
+        Ok(part)
     }
 
     /// A kernel that fails is dropped, and the others go on without it.
-    fn build_each(&self) -> Result<Output, Failure> {
+    fn build_each(&self) -> Result<Compiled, Failure> {
         let all = &self.ir.unit.kernels;
-        let (mut unit, mut diagnostics) = self.attempt(all)?;
-        if unit.is_none() && all.len() > 1 {
-            let (mut good, mut reasons) = (Vec::new(), Vec::new());
-            for kernel in all {
-                match self.attempt(std::slice::from_ref(kernel))? {
-                    (Some(_), _) => good.push(kernel.clone()),
-                    (None, errors) => reasons.extend(errors),
-                }
-            }
-            if good.len() < all.len() {
-                (unit, diagnostics) = if good.is_empty() {
-                    (None, Vec::new())
-                } else {
-                    self.attempt(&good)?
-                };
-                diagnostics.extend(reasons);
+        let (unit, diagnostics) = self.attempt(all)?;
+        if unit.is_some() || all.len() == 1 {
+            return Ok(self.part(unit, diagnostics));
+        }
+        let (mut good, mut reasons) = (Vec::new(), Vec::new());
+        for kernel in all {
+            match self.attempt(std::slice::from_ref(kernel))? {
+                (Some(_), _) => good.push(kernel.clone()),
+                (None, errors) => reasons.extend(errors.into_iter().map(|error| (error, kernel))),
             }
         }
-        let built: Vec<_> = unit
-            .iter()
-            .flat_map(|unit| &unit.kernels)
-            .map(|kernel| &kernel.signature.entry)
-            .collect();
-        let failed = all
-            .iter()
-            .map(|kernel| &kernel.signature)
-            .filter(|signature| !built.contains(&&signature.entry));
-        // A launch that spells a failed kernel another way is skipped too.
-        let left_out = failed
-            .clone()
-            .flat_map(|signature| signature.spellings.clone())
-            .collect();
-        let failed = failed
-            .map(|signature| {
-                failure_of(
-                    Some(signature.name.clone()),
-                    &self.job.source,
-                    self.job.arch,
-                )
-            })
-            .collect();
-        Ok(Output {
-            units: unit.into_iter().collect(),
-            failed,
-            left_out,
+        let (unit, mut diagnostics) = match good.len() {
+            0 => (None, Vec::new()),
+            // They fail only together.
+            count if count == all.len() => (None, diagnostics),
+            _ => self.attempt(&good)?,
+        };
+        diagnostics.extend(reasons.iter().map(|(error, _)| error.clone()));
+        let mut part = self.part(unit, diagnostics);
+        for (error, kernel) in reasons.into_iter().rev() {
+            let source = self.job.source.name.clone();
+            let kernel = Some(kernel.signature.name.clone());
+            part.subjects.insert(error, Subject { source, kernel });
+        }
+        Ok(part)
+    }
+
+    /// The kernels that `unit` lacks have failed.
+    fn part(&self, unit: Option<Unit>, diagnostics: Vec<Diagnostic>) -> Compiled {
+        let (all, source) = (&self.ir.unit.kernels, &self.job.source);
+        let built = unit.iter().flat_map(|unit| &unit.kernels);
+        let built: HashSet<_> = built.map(|kernel| &kernel.signature.entry).collect();
+        let mut output = Output {
             diagnostics,
             ..Output::default()
-        })
+        };
+        for signature in all.iter().map(|kernel| &kernel.signature) {
+            if !built.contains(&signature.entry) {
+                let name = Some(signature.name.clone());
+                output.failed.push(failure_of(name, source, self.job.arch));
+                // A launch that spells a failed kernel another way is skipped too.
+                output.left_out.extend_from_slice(&signature.spellings);
+            }
+        }
+        let first_failed = output.failed.first().and_then(|failed| failed.name.clone());
+        let only = all.first().filter(|_| all.len() == 1);
+        let kernel = first_failed.or(only.map(|kernel| kernel.signature.name.clone()));
+        output.units.extend(unit);
+        part_of(output, source, kernel.as_deref())
     }
 
     pub fn ptx_with_lines(&self, kernels: &[Kernel], arch: Arch) -> Option<String> {
         self.emit(kernels, arch, true).ok()?.text
     }
 
-    fn attempt(&self, kernels: &[Kernel]) -> Result<Attempt, Failure> {
+    pub fn attempt(&self, kernels: &[Kernel]) -> Result<Attempt, Failure> {
         let (unit, mut diagnostics) = match self.attempt_for(kernels, self.job.arch) {
             Err(Failure {
                 blame: Blame::Kernel,
@@ -162,7 +150,7 @@ impl<'a> UnitBuild<'a> {
         let Some(text) = text else {
             let lacks_intrinsic = diagnostics
                 .iter()
-                .any(|diagnostic| diagnostic.code == "needs-newer-gpu");
+                .any(|diagnostic| diagnostic.is(Code::NeedsNewerGpu));
             let upgraded = if lacks_intrinsic {
                 self.upgrade(kernels, arch, &diagnostics)?
             } else {
@@ -203,7 +191,7 @@ impl<'a> UnitBuild<'a> {
         arch: Arch,
         errors: &[Diagnostic],
     ) -> Result<Option<Attempt>, Failure> {
-        let first = errors.iter().find(|error| error.code == "needs-newer-gpu");
+        let first = errors.iter().find(|error| error.is(Code::NeedsNewerGpu));
         let Some((exact, first)) = explain::exact_variant(arch).zip(first) else {
             return Ok(None);
         };
@@ -214,7 +202,8 @@ impl<'a> UnitBuild<'a> {
             "{} was built for {exact}, since it uses instructions that {arch} lacks; later GPUs can't run it",
             named(kernels)
         );
-        let warning = Diagnostic::warning("exact-arch", message)
+        let warning = Code::ExactArch
+            .warning(message)
             .at(*first.location.clone())
             .note(&first.message);
         diagnostics.push(warning.help(format!("set `arch` to \"{exact}\"")));
@@ -289,22 +278,24 @@ impl<'a> UnitBuild<'a> {
 
     fn emit(&self, kernels: &[Kernel], arch: Arch, lines: bool) -> Result<Emitted, Failure> {
         let (mut job, subject) = (self.unit_job(kernels, arch, lines), named(kernels));
-        let mut reply = self
-            .build
-            .workers
-            .ask(&Request::Emit(job.clone()), &subject);
+        let workers = &self.build.workers;
+        let mut reply = workers.ask(Request::Emit(job.clone()), &subject);
         // Only LLVM's instruction selector knows which intrinsics a GPU has, and it says so by aborting.
-        if let Err(Stop::Died { log, .. }) = &reply
-            && let Some((_, rest)) = log.split_once("Cannot select: intrinsic %")
+        if let Err(Stop::Died(death)) = &reply
+            && let Some((_, rest)) = death.log.split_once("Cannot select: intrinsic %")
         {
             job.lacking_intrinsic = rest.split_whitespace().next().map(str::to_owned);
-            reply = self.build.workers.ask(&Request::Emit(job), &subject);
+            reply = workers.ask(Request::Emit(job), &subject);
         }
-        reply.map_err(|stop| stop.into_failure(&subject))
+        let mut emitted: Emitted = reply.map_err(|stop| stop.into_failure(&subject))?;
+        if lines && self.build.request.stop_after != Stage::Ir {
+            emitted.text = emitted.text.as_deref().map(lines::escape_file_names);
+        }
+        Ok(emitted)
     }
 }
 
-fn named(kernels: &[Kernel]) -> String {
+pub fn named(kernels: &[Kernel]) -> String {
     let names: Vec<_> = kernels
         .iter()
         .map(|kernel| format!("`{}`", kernel.signature.name))

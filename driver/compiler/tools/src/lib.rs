@@ -6,7 +6,8 @@ mod toolkit;
 use std::env;
 use std::path::{self, PathBuf};
 
-use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
 
 pub use setup::{WHEELS, install_wheels};
 pub use toolkit::{Origin, Toolkit};
@@ -18,11 +19,9 @@ pub fn data_dir() -> Result<PathBuf, Failure> {
         .or_else(|| Some(env::home_dir()?.join(".local/share/kpipe")))
         .ok_or_else(|| {
             Failure::missing(
-                Diagnostic::error(
-                    "missing-tool",
-                    "this user has no home folder to keep NVIDIA's tools in",
-                )
-                .help("set KPIPE_DATA_DIR to a folder for them"),
+                Code::MissingTool
+                    .error("this user has no home folder to keep NVIDIA's tools in")
+                    .help("set KPIPE_DATA_DIR to a folder for them"),
             )
         })
 }

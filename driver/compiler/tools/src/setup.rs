@@ -8,7 +8,8 @@ use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
 
 use crate::toolkit::{ASSEMBLER_LIBRARY, ROOT_IN_WHEELS, WHEELS_FOLDER, lacking};
 
@@ -34,7 +35,9 @@ pub fn install_wheels(data_dir: &Path) -> Result<(), Failure> {
             data_dir.display()
         );
         Failure::missing(
-            Diagnostic::error("setup", message).help("set KPIPE_DATA_DIR to a writable folder"),
+            Code::Setup
+                .error(message)
+                .help("set KPIPE_DATA_DIR to a writable folder"),
         )
     };
     let _lock = lock(data_dir).map_err(unwritable)?;
@@ -52,7 +55,7 @@ pub fn install_wheels(data_dir: &Path) -> Result<(), Failure> {
     run_pip(&fetched, staging.path())?;
     if let Some(file) = lacking(&fetched.join(ROOT_IN_WHEELS)) {
         let message = format!("the wheels that pip installed have no `{file}`");
-        return Err(Failure::missing(Diagnostic::error("setup", message)));
+        return Err(Failure::missing(Code::Setup.error(message)));
     }
     // Without it, kpipe starts ptxas for each unit, and `doctor` says so.
     let _ = link_assembler(&fetched, staging.path());
@@ -105,7 +108,7 @@ fn remove_interrupted_runs(data_dir: &Path) -> io::Result<()> {
 
 fn run_pip(target: &Path, scratch: &Path) -> Result<(), Failure> {
     let failed = |message: String| {
-        Diagnostic::error("setup", message).help(
+        Code::Setup.error(message).help(
             "kpipe needs pip (`apt-get install python3-pip`) and access to its package index; \
              or install a CUDA toolkit and set CUDA_HOME",
         )

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fmt};
 
-use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
 
 use crate::{data_dir, path_in_env};
 
@@ -71,11 +72,9 @@ impl Toolkit {
 
     /// As [`Toolkit::find`], with no regard to `KPIPE_PTXAS`.
     pub fn find_unchanged() -> Result<Self, Failure> {
-        let mut missing = Diagnostic::error(
-            "missing-tool",
-            "NVIDIA's tools (ptxas, libdevice, headers) were not found",
-        )
-        .help("run `kpipe setup` to fetch them, or set CUDA_HOME to a CUDA toolkit");
+        let mut missing = Code::MissingTool
+            .error("NVIDIA's tools (ptxas, libdevice, headers) were not found")
+            .help("run `kpipe setup` to fetch them, or set CUDA_HOME to a CUDA toolkit");
         for (root, origin) in candidates() {
             match lacking(&root) {
                 None => return Ok(Self::at(root, origin)),
@@ -89,6 +88,26 @@ impl Toolkit {
             }
         }
         Err(Failure::missing(missing))
+    }
+
+    /// The CUDA toolkit whose top folder is `root`. Reads no environment.
+    pub fn in_folder(root: &Path) -> Result<Self, Failure> {
+        Self::checked(root, Origin::DefaultFolder)
+    }
+
+    /// The tools that [`crate::install_wheels`] put below `data_dir`. Reads no environment.
+    pub fn fetched(data_dir: &Path) -> Result<Self, Failure> {
+        let root = data_dir.join(WHEELS_FOLDER).join(ROOT_IN_WHEELS);
+        Self::checked(&root, Origin::Wheels)
+    }
+
+    fn checked(root: &Path, origin: Origin) -> Result<Self, Failure> {
+        let root = std::path::absolute(root).unwrap_or_else(|_| root.to_owned());
+        let Some(file) = lacking(&root) else {
+            return Ok(Self::at(root, origin));
+        };
+        let message = format!("NVIDIA's tools in `{}` have no `{file}`", root.display());
+        Err(Failure::missing(Code::MissingTool.error(message)))
     }
 
     fn at(root: PathBuf, origin: Origin) -> Self {
@@ -107,10 +126,15 @@ impl Toolkit {
 
     /// The same assembler as `ptxas`, as a library. Only the wheels have one, and `KPIPE_PTXAS` rules it out.
     pub fn assembler_library(&self) -> Option<PathBuf> {
-        let library = data_dir().ok()?.join(WHEELS_FOLDER).join(ASSEMBLER_LIBRARY);
-        let is_wanted = self.origin == Origin::Wheels
-            && self.ptxas == self.root.join(PTXAS)
-            && ptxas_override() == Ok(None);
+        let library = self.fetched_assembler_library();
+        library.filter(|_| ptxas_override() == Ok(None))
+    }
+
+    /// As [`Toolkit::assembler_library`], with no regard to the environment.
+    pub fn fetched_assembler_library(&self) -> Option<PathBuf> {
+        let depth = Path::new(ROOT_IN_WHEELS).components().count();
+        let library = self.root.ancestors().nth(depth)?.join(ASSEMBLER_LIBRARY);
+        let is_wanted = self.origin == Origin::Wheels && self.ptxas == self.root.join(PTXAS);
         (is_wanted && library.is_file()).then_some(library)
     }
 
@@ -118,7 +142,7 @@ impl Toolkit {
     pub fn ptxas_version(&self) -> Result<String, Failure> {
         let broken = |why: String| {
             let message = format!("ptxas at `{}` does not work: {why}", self.ptxas.display());
-            Failure::missing(Diagnostic::error("missing-tool", message))
+            Failure::missing(Code::MissingTool.error(message))
         };
         let output = Command::new(&self.ptxas)
             .arg("--version")
@@ -193,7 +217,9 @@ fn ptxas_override() -> Result<Option<PathBuf>, Failure> {
                 written.display()
             );
             Err(Failure::missing(
-                Diagnostic::error("missing-tool", message).help("correct it, or unset it"),
+                Code::MissingTool
+                    .error(message)
+                    .help("correct it, or unset it"),
             ))
         }
     }

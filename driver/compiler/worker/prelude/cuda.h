@@ -39,7 +39,11 @@ extern "C" __attribute__((device)) inline float __kpipe_fast_tanhf(float x) {
 #define __ldcs __kpipe_unused_ldcs
 #define __ldcv __kpipe_unused_ldcv
 #define __stwt __kpipe_unused_stwt
+// It includes a header of the toolkit's that warns when anyone but nvcc does.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-W#warnings"
 #include <__clang_cuda_intrinsics.h>
+#pragma clang diagnostic pop
 #undef __asm__
 #undef __ldcg
 #undef __ldcs
@@ -78,4 +82,5 @@ extern "C" __attribute__((device)) inline float __kpipe_fast_tanhf(float x) {
 #undef __inline_hint__
 #define __inline_hint__
 
+#include "kpipe_cuda_attributes.h"
 #include "kpipe_cuda_functions.h"

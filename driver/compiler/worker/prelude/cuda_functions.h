@@ -45,6 +45,20 @@ enum { __NV_THREAD_SCOPE_THREAD, __NV_THREAD_SCOPE_BLOCK, __NV_THREAD_SCOPE_CLUS
   __atomic_compare_exchange_n(p, old, value, weak, then, otherwise)
 #define __nv_atomic_thread_fence(order, ...) __atomic_thread_fence(order)
 
+// clang's builtins of these names compare as signed. `relax-cuda-atomics` mends the functions.
+#define __nvvm_atom_cta_max_gen_ui(p, value) __uAtomicMax_block((unsigned *)(p), value)
+#define __nvvm_atom_cta_max_gen_ul(p, value) __ullAtomicMax_block((unsigned long long *)(p), value)
+#define __nvvm_atom_cta_max_gen_ull(p, value) __ullAtomicMax_block((unsigned long long *)(p), value)
+#define __nvvm_atom_cta_min_gen_ui(p, value) __uAtomicMin_block((unsigned *)(p), value)
+#define __nvvm_atom_cta_min_gen_ul(p, value) __ullAtomicMin_block((unsigned long long *)(p), value)
+#define __nvvm_atom_cta_min_gen_ull(p, value) __ullAtomicMin_block((unsigned long long *)(p), value)
+#define __nvvm_atom_sys_max_gen_ui(p, value) __uAtomicMax_system((unsigned *)(p), value)
+#define __nvvm_atom_sys_max_gen_ul(p, value) __ullAtomicMax_system((unsigned long long *)(p), value)
+#define __nvvm_atom_sys_max_gen_ull(p, value) __ullAtomicMax_system((unsigned long long *)(p), value)
+#define __nvvm_atom_sys_min_gen_ui(p, value) __uAtomicMin_system((unsigned *)(p), value)
+#define __nvvm_atom_sys_min_gen_ul(p, value) __ullAtomicMin_system((unsigned long long *)(p), value)
+#define __nvvm_atom_sys_min_gen_ull(p, value) __ullAtomicMin_system((unsigned long long *)(p), value)
+
 // Host code is only type-checked. Without these, a launch whose grid calls `min` would instantiate nothing.
 #define __KPIPE_HOST_EXTREMA(Result, A, B)                                                                       \
   __host__ Result min(A, B);                                                                                     \

@@ -1,6 +1,8 @@
 //! Turns the messages of passes, LLVM and clang into diagnostics.
 
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Diagnostic, Location, Severity};
+use kpipe_llvm::clang::ClangMessage;
 use kpipe_llvm::{Level, Message, Place};
 
 /// `fallback` names the file where the place has none.
@@ -38,37 +40,40 @@ pub fn convert(message: &Message, default_code: &str, file: &str) -> Diagnostic 
     }
 }
 
-/// clang's notes go with the message before them.
-pub fn from_clang(messages: &[Message], file: &str) -> Vec<Diagnostic> {
+/// For a note: the message, after its file and line if it has them.
+pub fn with_place(message: &Message) -> String {
+    let Place { file, line, .. } = &message.place;
+    match line {
+        0 => message.body.clone(),
+        _ => format!("{}:{line}: {}", file.trim_start_matches("./"), message.body),
+    }
+}
+
+/// clang's notes go with the message before them. `improve` may say more than clang did.
+pub fn from_clang(
+    messages: &[ClangMessage],
+    file: &str,
+    improve: fn(&ClangMessage, &mut Diagnostic),
+) -> Vec<Diagnostic> {
     const MOST_NOTES: usize = 8;
     let mut diagnostics: Vec<Diagnostic> = Vec::new();
-    for message in messages {
-        let code = match message.level {
-            Level::Error => "source-error",
-            Level::Warning => "source-warning",
+    for said in messages {
+        let Message { body, place, .. } = &said.message;
+        let diagnostic = match said.message.level {
+            Level::Error => Code::SourceError.error(body.trim()),
+            Level::Warning => Code::SourceWarning.warning(body.trim()),
             Level::Note => {
-                let Place { file, line, .. } = &message.place;
-                let place = if *line > 0 {
-                    format!("{}:{line}: ", file.trim_start_matches("./"))
-                } else {
-                    String::new()
-                };
-                let open = diagnostics
-                    .last_mut()
-                    .filter(|last| last.notes.len() < MOST_NOTES);
-                open.into_iter()
-                    .for_each(|last| last.notes.push(format!("{place}{}", message.body)));
+                if let Some(last) = diagnostics.last_mut()
+                    && last.notes.len() < MOST_NOTES
+                {
+                    last.notes.push(with_place(&said.message));
+                }
                 continue;
             }
         };
-        diagnostics.push(convert(
-            &Message {
-                code: String::new(),
-                ..message.clone()
-            },
-            code,
-            file,
-        ));
+        let mut diagnostic = diagnostic.at(location(place, file));
+        improve(said, &mut diagnostic);
+        diagnostics.push(diagnostic);
     }
     diagnostics
 }

@@ -1,33 +1,57 @@
 //! What stays the same for all of a worker's jobs.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::Once;
+use std::sync::{Arc, Once};
 
 use kpipe_formats::arch::Arch;
-use kpipe_formats::diagnostic::{CRASH, Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
+use kpipe_llvm::clang::HostHeaders;
 use kpipe_llvm::pass::Pipeline;
 use kpipe_llvm::{Context, Machine, OwnedModule, clang};
-use kpipe_protocol::{Config, Reply, Toolkit};
+use kpipe_protocol::internal::lookups::{Lookup, SharedLookups};
+use kpipe_protocol::internal::{Setup, Surroundings};
+use kpipe_protocol::{Config, MemoryFile, Reply, Toolkit};
 
+use crate::library::find_libclc;
 use crate::stopwatch::Stopwatch;
 
 pub struct Session {
     pub config: Config,
     pub stopwatch: Stopwatch,
+    pub(crate) setup: Setup,
+    /// As they were when the session began.
+    pub(crate) libraries: SharedLookups,
+    /// The user's files that the last source read.
+    pub(crate) inputs: RefCell<Vec<PathBuf>>,
     plugins: Vec<PathBuf>,
-    host_includes: OnceCell<Vec<PathBuf>>,
+    host: OnceCell<Host>,
+    memory_files: RefCell<Arc<[MemoryFile]>>,
+}
+
+struct Host {
+    headers: HostHeaders,
+    all_folders: Vec<PathBuf>,
+    /// A compiler that is installed into one of these folders brings other headers.
+    compilers: Vec<Lookup>,
 }
 
 impl Session {
     /// Fails on plugins that don't load and on a pipeline that doesn't parse.
     pub fn start(config: Config) -> Reply<Self> {
-        std::env::set_current_dir(&config.root).map_err(|error| {
-            Failure::usage(Diagnostic::error(
-                "unreadable-file",
-                format!("cannot enter `{}`: {error}", config.root.display()),
-            ))
-        })?;
+        let setup = Setup {
+            verify_each: std::env::var_os("KPIPE_VERIFY_EACH").is_some(),
+            ..Setup::default()
+        };
+        Self::with_setup(config, setup)
+    }
+
+    pub(crate) fn with_setup(config: Config, setup: Setup) -> Reply<Self> {
+        enter(&config.root)?;
         // As clang sets it for CUDA, where there is no C library for the optimizer to ask about.
         static OPTIONS: Once = Once::new();
         OPTIONS.call_once(|| kpipe_llvm::set_options(&[c"-enable-memcpyopt-without-libcalls"]));
@@ -41,40 +65,81 @@ impl Session {
             .map(|plugin| Path::new(".").join(plugin))
             .collect();
         let session = Self {
+            libraries: libraries(&config),
             config,
+            setup,
             stopwatch: Stopwatch::default(),
             plugins,
-            host_includes: OnceCell::new(),
+            inputs: RefCell::default(),
+            host: OnceCell::new(),
+            memory_files: RefCell::default(),
         };
         if session.config.passes != Default::default() {
-            let text = session
-                .config
-                .passes
-                .pipeline
-                .as_deref()
-                .unwrap_or("verify");
-            session.pipeline(text).check(&Context::default(), &session.machine(Arch::DEFAULT, true)?).map_err(|reason| {
-                let help = "a pipeline is in the syntax of `opt -passes`, and a plugin must be built for LLVM 22";
-                Failure::usage(Diagnostic::error("bad-passes", format!("the passes cannot run: {reason}")).help(help))
-            })?;
+            session.check_passes()?;
         }
         Ok(session)
+    }
+
+    fn check_passes(&self) -> Reply<()> {
+        let text = self.config.passes.pipeline.as_deref().unwrap_or("verify");
+        let machine = self.machine(Arch::DEFAULT, true)?;
+        let checked = self.pipeline(text).check(&Context::default(), &machine);
+        checked.map_err(|reason| {
+            let error = Code::BadPasses.error(format!("the passes cannot run: {reason}"));
+            Failure::usage(error.help(
+                "a pipeline is in the syntax of `opt -passes`, and a plugin must be built for LLVM 22",
+            ))
+        })
+    }
+
+    /// Where the sources that follow are read from.
+    pub(crate) fn surround(&self, surroundings: Surroundings) -> Reply<()> {
+        self.memory_files.replace(surroundings.files.into());
+        enter(&surroundings.root)
+    }
+
+    pub(crate) fn memory_files(&self) -> Arc<[MemoryFile]> {
+        self.memory_files.borrow().clone()
     }
 
     pub fn toolkit(&self) -> Reply<&Toolkit> {
         self.config.toolkit.as_ref().ok_or_else(|| {
             Failure::missing(
-                Diagnostic::error(
-                    "missing-tool",
-                    "NVIDIA's headers and libdevice were not found",
-                )
-                .help("run `kpipe setup`"),
+                Code::MissingTool
+                    .error("NVIDIA's headers and libdevice were not found")
+                    .help("run `kpipe setup`"),
             )
         })
     }
 
     pub fn host_includes(&self) -> &[PathBuf] {
-        self.host_includes.get_or_init(clang::host_includes)
+        &self.host().all_folders
+    }
+
+    pub(crate) fn host_headers(&self) -> &HostHeaders {
+        &self.host().headers
+    }
+
+    pub(crate) fn host_compilers(&self) -> &[Lookup] {
+        &self.host().compilers
+    }
+
+    fn host(&self) -> &Host {
+        self.host.get_or_init(|| {
+            let mut headers = HostHeaders::find();
+            // The driver's paths go up and down again, which every lookup would pay for.
+            for folder in &mut headers.cpp {
+                if let Ok(direct) = folder.canonicalize() {
+                    *folder = direct;
+                }
+            }
+            let compilers = headers.compilers.iter().filter(|folder| folder.is_dir());
+            Host {
+                all_folders: [&headers.cpp[..], &headers.c].concat(),
+                compilers: compilers.cloned().map(Lookup::stamped).collect(),
+                headers,
+            }
+        })
     }
 
     /// As in `+ptx87`.
@@ -90,12 +155,11 @@ impl Session {
     }
 
     fn pipeline<'a>(&'a self, text: &'a str) -> Pipeline<'a> {
-        let verify_each = std::env::var_os("KPIPE_VERIFY_EACH").is_some();
         Pipeline {
             text,
             registry: &kpipe_passes::REGISTRY,
             plugins: &self.plugins,
-            verify_each,
+            verify_each: self.setup.verify_each,
         }
     }
 
@@ -127,6 +191,29 @@ impl Session {
     }
 }
 
+pub fn enter(folder: &Path) -> Reply<()> {
+    std::env::set_current_dir(folder).map_err(|error| {
+        let message = format!("cannot enter `{}`: {error}", folder.display());
+        Failure::usage(Code::UnreadableFile.error(message))
+    })
+}
+
+/// The builtins, and every library that this process has loaded, wherever the system found it.
+fn libraries(config: &Config) -> SharedLookups {
+    let maps = std::fs::read("/proc/self/maps").unwrap_or_default();
+    let loaded = maps.split(|&byte| byte == b'\n').filter_map(|line| {
+        let start = line.iter().position(|&byte| byte == b'/')?;
+        Some(PathBuf::from(OsStr::from_bytes(&line[start..])))
+    });
+    // These are links, which may come to lead elsewhere.
+    let llvm = ["libLLVM.so", "libclang-cpp.so"].map(|name| clang::library_folder().join(name));
+    let libdevice = config.toolkit.iter().map(|tools| tools.libdevice.clone());
+    let files: BTreeSet<_> = (loaded.chain(llvm).chain(libdevice))
+        .chain(find_libclc())
+        .collect();
+    SharedLookups::new(&files.into_iter().map(Lookup::stamped).collect::<Vec<_>>())
+}
+
 pub fn crash(message: String) -> Failure {
-    Failure::kernel(Diagnostic::error(CRASH, message))
+    Failure::kernel(Code::Crash.error(message))
 }

@@ -5,6 +5,8 @@
 mod project;
 
 mod declarations;
+mod headers;
+mod origins;
 mod sources;
 mod spellings;
 mod variables;

@@ -9,13 +9,18 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use blake3::Hash;
-use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
+use kpipe_protocol::internal::lookups::SharedLookups;
+use kpipe_protocol::internal::unfinished;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::limits;
+use crate::CacheSettings;
 
 const ENTRIES: &str = "entries";
+/// Holds the lists of files that many entries have in common.
+const LISTS: &str = "lists";
 /// Grows by a byte for each block written, so that any process can tell when to measure the cache again.
 const TALLY: &str = "tally";
 const BLOCK: u64 = 4096;
@@ -33,32 +38,49 @@ pub struct Contents {
     pub bytes: u64,
 }
 
+impl From<CacheSettings> for Store {
+    fn from(settings: CacheSettings) -> Self {
+        Self {
+            folder: settings.folder,
+            limit_bytes: settings.limit_bytes,
+        }
+    }
+}
+
 impl Store {
     /// `KPIPE_CACHE_DIR`, else `kpipe` in the XDG cache folder. `KPIPE_CACHE_LIMIT` is in MiB.
     pub fn from_env() -> Result<Self, Failure> {
-        let named = |variable| std::path::absolute(std::env::var_os(variable)?).ok();
-        let folder =
-            named("KPIPE_CACHE_DIR").or_else(|| Some(named("XDG_CACHE_HOME")?.join("kpipe")));
-        let folder = folder
-            .or_else(|| Some(std::env::home_dir()?.join(".cache/kpipe")))
-            .ok_or_else(|| {
-                Failure::missing(
-                    Diagnostic::error("cache", "this user has no home folder for a cache")
-                        .help("set KPIPE_CACHE_DIR, or pass `--no-cache`"),
-                )
-            })?;
-        Ok(Self {
-            folder,
-            limit_bytes: limits::number("KPIPE_CACHE_LIMIT", "MiB", 2048)? << 20,
+        CacheSettings::from_env()?.map(Self::from).ok_or_else(|| {
+            let error = Code::Cache.error("this user has no home folder for a cache");
+            Failure::missing(error.help("set KPIPE_CACHE_DIR"))
         })
     }
 
-    fn path(&self, key: Hash) -> PathBuf {
-        self.folder.join(ENTRIES).join(key.to_hex().as_str())
+    fn path(&self, kind: &str, key: Hash) -> PathBuf {
+        self.folder.join(kind).join(key.to_hex().as_str())
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: Hash) -> Option<T> {
-        let path = self.path(key);
+        self.read(ENTRIES, key)
+    }
+
+    pub fn put(&self, key: Hash, value: &impl Serialize) {
+        let _ = self.write(ENTRIES, key, value);
+    }
+
+    pub(crate) fn get_list(&self, hash: Hash) -> Option<SharedLookups> {
+        self.read(LISTS, hash)
+    }
+
+    pub(crate) fn put_list(&self, list: &SharedLookups) {
+        let hash = list.hash.into();
+        if self.get_list(hash).is_none() {
+            let _ = self.write(LISTS, hash, list);
+        }
+    }
+
+    fn read<T: DeserializeOwned>(&self, kind: &str, key: Hash) -> Option<T> {
+        let path = self.path(kind, key);
         let bytes = fs::read(&path).ok()?;
         let (_, payload) = bytes
             .split_at_checked(blake3::OUT_LEN)
@@ -73,22 +95,12 @@ impl Store {
         rmp_serde::from_slice(payload).ok()
     }
 
-    pub fn put(&self, key: Hash, value: &impl Serialize) {
-        let _ = self.try_put(key, value);
-    }
-
-    fn try_put(&self, key: Hash, value: &impl Serialize) -> io::Result<()> {
+    fn write(&self, kind: &str, key: Hash, value: &impl Serialize) -> io::Result<()> {
         let payload = rmp_serde::to_vec_named(value).map_err(io::Error::other)?;
-        let entries = self.folder.join(ENTRIES);
-        fs::create_dir_all(&entries)?;
-        // Readable by others as far as the umask allows, for a cache that a team shares.
-        let permissions = std::os::unix::fs::PermissionsExt::from_mode(0o666);
-        let mut file = tempfile::Builder::new()
-            .permissions(permissions)
-            .tempfile_in(&entries)?;
-        file.write_all(checksum(key, &payload).as_bytes())?;
-        file.write_all(&payload)?;
-        file.persist(self.path(key))?;
+        let sum = checksum(key, &payload);
+        fs::create_dir_all(self.folder.join(kind))?;
+        let parts = [sum.as_bytes(), payload.as_slice()];
+        unfinished::write_whole(&self.folder, &self.path(kind, key), &parts)?;
 
         let mut tally = File::options()
             .append(true)
@@ -104,16 +116,17 @@ impl Store {
     }
 
     pub fn contents(&self) -> io::Result<Contents> {
-        let files = self.files()?;
+        let (entries, lists) = (self.files(ENTRIES)?, self.files(LISTS)?);
         Ok(Contents {
-            entries: files.len(),
-            bytes: files.iter().map(|(_, size, _)| size).sum(),
+            entries: entries.len(),
+            bytes: entries.iter().chain(&lists).map(|(_, size, _)| size).sum(),
         })
     }
 
     /// Removes the entries that were used longest ago, until the rest fit.
     pub fn trim(&self, bytes: u64) -> io::Result<()> {
-        let mut files = self.files()?;
+        unfinished::clear_away(&self.folder);
+        let mut files = [self.files(ENTRIES)?, self.files(LISTS)?].concat();
         files.sort_by(|a, b| b.cmp(a));
         let mut total = 0;
         for (_, size, path) in files {
@@ -125,9 +138,9 @@ impl Store {
         Ok(())
     }
 
-    /// Each entry's last use, size and path. What an interrupted write left counts as one.
-    fn files(&self) -> io::Result<Vec<(SystemTime, u64, PathBuf)>> {
-        let Some(listing) = absent_is_fine(fs::read_dir(self.folder.join(ENTRIES)))? else {
+    /// Each entry's last use, size and path.
+    fn files(&self, kind: &str) -> io::Result<Vec<(SystemTime, u64, PathBuf)>> {
+        let Some(listing) = absent_is_fine(fs::read_dir(self.folder.join(kind)))? else {
             return Ok(Vec::new());
         };
         let describe = |entry: fs::DirEntry| {
@@ -145,7 +158,7 @@ fn checksum(key: Hash, payload: &[u8]) -> Hash {
     blake3::keyed_hash(key.as_bytes(), payload)
 }
 
-/// `KPIPE_CACHE_DIR` may name a folder that holds other things.
+/// `KPIPE_CACHE_DIR` may name a folder that holds other things. Version 0.1 wrote its `.tmp` files here.
 fn is_ours(path: &Path) -> bool {
     path.file_name()
         .and_then(|name| name.to_str())

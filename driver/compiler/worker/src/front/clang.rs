@@ -2,74 +2,59 @@
 
 use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use kpipe_llvm::clang::{Job, Outcome};
-use kpipe_llvm::ir::Linkage;
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::{Diagnostic, Location};
+use kpipe_llvm::clang::{Report, Run, Seen};
+use kpipe_llvm::ir::Module;
+use kpipe_llvm::pass::Body;
 use kpipe_llvm::{Context, OwnedModule, TRIPLE};
-use kpipe_passes::SYSTEM_FILE_PREFIX;
+use kpipe_passes::{REGISTRY, SYSTEM_FILE_PREFIX};
 use kpipe_protocol::SourceJob;
 
 use super::Loaded;
-use crate::diagnostics;
+use super::files::{self, Files};
 use crate::session::Session;
 
-/// Where clang sees the headers that the worker embeds.
-pub const EMBEDDED: &str = "/kpipe-embedded";
+/// A source that expands one of these differs from build to build.
+const CLOCK_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
 
-/// Arguments for `clang -cc1`, and the embedded files that they name.
-#[derive(Clone)]
+/// Arguments for `clang -cc1`.
+#[derive(Clone, Default)]
 pub struct Invocation {
     pub arguments: Vec<CString>,
-    pub files: &'static [(&'static str, &'static str)],
     /// Read as if it stood at the end of the main file.
     pub epilogue: String,
+    pub wider_builtins: &'static [(&'static str, &'static str)],
 }
 
 impl Invocation {
     /// All that doesn't depend on the language or on the file.
-    pub fn new(
-        session: &Session,
-        job: &SourceJob,
-        files: &'static [(&'static str, &'static str)],
-    ) -> Self {
-        let mut invocation = Self {
-            arguments: Vec::new(),
-            files,
-            epilogue: String::new(),
-        };
-        invocation.add([
-            "-triple",
-            TRIPLE,
-            "-target-cpu",
-            job.arch.name(),
-            "-target-feature",
-            &session.ptx_feature(),
-        ]);
+    pub fn new(session: &Session, job: &SourceJob) -> Self {
+        let mut clang = Self::default();
+        clang.add(["-triple", TRIPLE, "-target-cpu", job.arch.name()]);
+        clang.add(["-target-feature", &session.ptx_feature()]);
         // The level only shapes the IR: no pass runs here, and `-O0` would mark every function `optnone`.
-        invocation.add([
+        clang.add([
             "-O3",
             "-fgnuc-version=4.2.1",
             "-fno-threadsafe-statics",
             "-fno-rounding-math",
         ]);
-        invocation.add([
+        clang.add([
             "-debug-info-kind=line-directives-only",
             "-dwarf-version=2",
             "-fdebug-compilation-dir=.",
         ]);
-        invocation.add([
-            "-ferror-limit",
-            "20",
-            "-fbracket-depth",
-            &super::nesting::BRACKET_DEPTH.to_string(),
-        ]);
+        let depth = super::nesting::BRACKET_DEPTH.to_string();
+        clang.add(["-ferror-limit", "20", "-fbracket-depth", &depth]);
         // Older compilers only warn about these, and real programs rely on that.
-        invocation.add([
+        clang.add([
             "-Wno-error=incompatible-pointer-types",
             "-Wno-error=int-conversion",
         ]);
-        invocation
+        clang
     }
 
     pub fn add<A: AsRef<OsStr>>(&mut self, arguments: impl IntoIterator<Item = A>) {
@@ -80,70 +65,110 @@ impl Invocation {
     /// Headers found here are not the user's, and their lines say so whatever the machine.
     pub fn add_system_folder(&mut self, folder: &Path) {
         self.add([OsStr::new("-internal-isystem"), folder.as_os_str()]);
-        self.add([format!(
-            "-fdebug-prefix-map={}={SYSTEM_FILE_PREFIX}",
-            folder.display()
-        )]);
+        let mut map = OsStr::new("-fdebug-prefix-map=").to_owned();
+        map.extend([
+            folder.as_os_str(),
+            "=".as_ref(),
+            SYSTEM_FILE_PREFIX.as_ref(),
+        ]);
+        self.add([map]);
     }
 
-    pub fn job(&self) -> Job<'_> {
-        Job {
-            arguments: &self.arguments,
-            files: self.files,
-            epilogue: &self.epilogue,
-            respell_asm: super::asm_literals::respell,
-            describe_tree: false,
+    pub fn add_memory_folder(&mut self, job: &SourceJob, files: &Files) {
+        if files.has_headers_in_memory(&job.source.files) {
+            self.add(["-I", files::MEMORY]);
         }
+    }
+
+    fn run<'a>(&'a self, files: &'a Files) -> Run<'a> {
+        let mut run = Run::new(&self.arguments, files);
+        run.epilogue = &self.epilogue;
+        run.respell_asm = super::asm_literals::respell;
+        run.wider_builtins = self.wider_builtins;
+        run
+    }
+
+    pub fn precompile(&self, files: &Files) -> Report<Vec<u8>> {
+        let report = self.run(files).precompile();
+        note_clock(&report.seen, files);
+        report
     }
 
     /// Compiles the source's files as one program.
     pub fn compile<'c>(
         mut self,
         job: &SourceJob,
+        files: &Files,
         context: &'c Context,
-    ) -> Outcome<OwnedModule<'c>> {
+    ) -> Report<OwnedModule<'c>> {
+        self.add_memory_folder(job, files);
         self.add(&job.options.preprocessor);
-        // A name such as `-x.cl` must not be taken for a flag.
-        let as_file = |path: &PathBuf| {
-            if path.as_os_str().as_bytes().starts_with(b"-") {
-                Path::new(".").join(path)
-            } else {
-                path.clone()
-            }
-        };
         if let Some((last, earlier)) = job.source.files.split_last() {
-            earlier
-                .iter()
-                .for_each(|file| self.add([Path::new("-include"), file]));
-            self.add([as_file(last)]);
+            for file in earlier {
+                self.add([Path::new("-include"), file]);
+            }
+            // A name such as `-x.cl` must not be taken for a flag.
+            if last.as_os_str().as_bytes().starts_with(b"-") {
+                self.add([Path::new(".").join(last)]);
+            } else {
+                self.add([last]);
+            }
         }
-        Job {
-            describe_tree: job.options.tree,
-            ..self.job()
-        }
-        .compile(context)
+        let mut run = self.run(files);
+        run.describe_tree = job.options.tree;
+        let report = run.compile(context);
+        note_clock(&report.seen, files);
+        report
     }
 }
 
-pub fn finish<'c>(outcome: Outcome<OwnedModule<'c>>, job: &SourceJob) -> Loaded<'c> {
-    // A C99 `inline` function or an `extern template` is defined in another file, and there is none.
-    for global in outcome
-        .result
-        .iter()
-        .flat_map(|module| module.ir().globals())
-    {
-        if global.linkage() == Linkage::AvailableExternally {
-            global.set_linkage(Linkage::Internal);
-        }
+fn note_clock(seen: &Seen, files: &Files) {
+    let is_expanded = |name: &&str| seen.builtin_macros.contains(*name);
+    if CLOCK_MACROS.iter().any(is_expanded) {
+        files.is_repeatable.set(false);
     }
-    let is_users = |path: &PathBuf| {
-        !path.starts_with(EMBEDDED) && path.extension().is_none_or(|end| end != "pch")
+}
+
+/// clang reads all but the last file of a source through `#include "..."`, which has no escapes.
+pub fn check_included_names(job: &SourceJob) -> Result<(), Diagnostic> {
+    let earlier = job.source.files.iter().rev().skip(1);
+    let concatenated = earlier.map(|file| file.to_string_lossy());
+    let flags = job.options.preprocessor.windows(2);
+    let forced = flags.filter(|flag| flag[0] == "-include");
+    let mut names = concatenated.chain(forced.map(|flag| flag[1].as_str().into()));
+    let Some(name) = names.find(|name| name.contains(['"', '\n', '\r'])) else {
+        return Ok(());
     };
+    let message = format!("`{name}` can't be included, since its name has a quote or a line break");
+    Err(Code::SourceError
+        .error(message)
+        .at(Location::new(name, 0, 0))
+        .help("rename it"))
+}
+
+/// Runs `passes` on the module, if there is one. `diagnostics` are those of the report's messages.
+pub fn finish<'c>(
+    report: Report<OwnedModule<'c>>,
+    passes: &[&str],
+    diagnostics: Vec<Diagnostic>,
+) -> Loaded<'c> {
+    if let Some(module) = &report.result {
+        run_passes(passes, module.ir());
+    }
     Loaded {
-        module: outcome.result,
-        refused: Vec::new(),
-        tree: outcome.tree,
-        diagnostics: diagnostics::from_clang(&outcome.messages, &job.source.name),
-        inputs: outcome.inputs.into_iter().filter(is_users).collect(),
+        module: report.result,
+        tree: report.tree,
+        ..Loaded::failed(diagnostics)
+    }
+}
+
+/// These need no analysis, so they are spared the cost of a pass manager.
+fn run_passes(names: &[&str], module: Module<'_>) {
+    for name in names {
+        let pass = REGISTRY.0.iter().find(|pass| pass.name == *name);
+        match pass.map(|pass| &pass.body) {
+            Some(Body::Run(run)) => run(module),
+            _ => unreachable!("`{name}` is a registered pass"),
+        };
     }
 }

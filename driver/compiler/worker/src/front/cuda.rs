@@ -1,53 +1,28 @@
 //! CUDA C++ to IR, as nvcc's device pass takes it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use kpipe_formats::arch::Reach;
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::Diagnostic;
-use kpipe_llvm::clang::{self, Finding, Outcome};
-use kpipe_llvm::ir::Module;
-use kpipe_llvm::{Context, Level, Message, OwnedModule};
-use kpipe_protocol::names::source_name;
-use kpipe_protocol::{Reply, SourceJob, Toolkit};
+use kpipe_llvm::clang::{self, ClangMessage, Finding, Report};
+use kpipe_llvm::{Context, Message, OwnedModule};
+use kpipe_protocol::{Reply, SourceJob};
 
-use super::clang::{EMBEDDED, Invocation, finish};
-use super::cuda_headers::{self, Precompiled};
-use super::{Loaded, cuda_atomics, cuda_spellings};
+use super::clang::{Invocation, finish};
+use super::cuda_spellings::{self, Misspelt};
+use super::files::Files;
+use super::{Loaded, cuda_headers, embedded};
 use crate::diagnostics;
 use crate::session::Session;
 
-pub const PRELUDE: &str = "/kpipe-embedded/kpipe_cuda.h";
-pub const EMPTY: &str = "/kpipe-embedded/kpipe_empty.h";
-const FILES: &[(&str, &str)] = &[
-    (PRELUDE, include_str!("../../prelude/cuda.h")),
-    (EMPTY, ""),
-    (
-        "/kpipe-embedded/kpipe_cuda_functions.h",
-        include_str!("../../prelude/cuda_functions.h"),
-    ),
-    (
-        "/kpipe-embedded/kpipe_cuda_indices.h",
-        include_str!("../../prelude/cuda_indices.h"),
-    ),
-    (
-        "/kpipe-embedded/omp.h",
-        include_str!("../../prelude/cuda_omp.h"),
-    ),
-    // clang's wrapper includes it, and only cuRAND's package has it.
-    ("/kpipe-embedded/curand_mtgp32_kernel.h", ""),
-];
-
 const MOST_ERRORS: usize = 20;
 
-/// How the names of macros start that configure the system's or NVIDIA's headers.
-const CONFIGURING: [&str; 7] = [
-    "_",
-    "NDEBUG",
-    "CUDA",
-    "CUB_",
-    "CCCL_",
-    "THRUST_",
-    "LIBCUDACXX_",
+const PASSES: [&str; 4] = [
+    "relax-cuda-atomics",
+    "drop-cub-kernel",
+    "apply-kernel-attributes",
+    "keep-inline-definitions",
 ];
 
 /// How a header's name starts, and NVIDIA's Python package that has it.
@@ -71,62 +46,72 @@ const PACKAGES: [(&str, &str); 17] = [
     ("cute/", "nvidia-cutlass"),
 ];
 
-pub fn compile<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> Reply<Loaded<'c>> {
-    let toolkit = session.toolkit()?;
-    let base = invocation(session, job, toolkit);
-    let mut header = cuda_headers::precompiled(&base, &toolkit.header_cache, job);
-    let mut run = |epilogue: String| {
-        let attempt = |header: Option<&Precompiled>| {
-            let mut clang = Invocation {
-                epilogue: epilogue.clone(),
-                ..base.clone()
-            };
-            clang.add(header.map_or(["-include", PRELUDE].map(Path::new), Precompiled::arguments));
-            clang.compile(job, context)
-        };
-        let outcome = attempt(header.as_ref());
-        match header.take_if(|_| outcome.messages.iter().any(is_about_precompiled_header)) {
-            Some(refused) => {
-                refused.discard();
-                attempt(None)
-            }
-            None => outcome,
-        }
+pub fn compile<'c>(
+    session: &Session,
+    job: &SourceJob,
+    files: &Files,
+    context: &'c Context,
+) -> Reply<Loaded<'c>> {
+    let cache = Some(session.toolkit()?.header_cache.as_path());
+    let cache = cache.filter(|folder| *folder != Path::new(""));
+    let mut base = invocation(session, job)?;
+    let header = match cuda_headers::choose(&base, job, files, cache) {
+        Ok(header) => header,
+        Err(errors) => return Ok(Loaded::failed(first_errors(errors))),
     };
-    let (outcome, misspelt) = cuda_spellings::instantiate(job, &mut run);
-    if let Some(module) = &outcome.result {
-        cuda_atomics::mend(module.ir());
-        drop_cubs_kernel(module.ir());
-    }
+    base.add(["-include-pch", header.path]);
+    let (report, misspelt) = cuda_spellings::instantiate(job, &|epilogue| {
+        let clang = Invocation {
+            epilogue,
+            ..base.clone()
+        };
+        clang.compile(job, files, context)
+    });
 
-    let remarks = remarks(&outcome, job, misspelt.is_empty());
-    let mut loaded = finish(outcome, job);
-    let errors = loaded
-        .diagnostics
-        .iter()
-        .enumerate()
-        .filter(|(_, found)| found.is_error());
-    if let Some(end) = errors.map(|(index, _)| index).nth(MOST_ERRORS) {
-        loaded.diagnostics.truncate(end);
-        loaded.diagnostics[end - 1]
-            .notes
-            .push("later errors are not shown".to_owned());
+    let mut diagnostics = header.warnings;
+    let said = diagnostics::from_clang(&report.messages, &job.source.name, name_package);
+    diagnostics.extend(first_errors(said));
+    diagnostics.extend(host_remarks(&report, job));
+    let only_templates = only_templates(&report, job).filter(|_| misspelt.is_empty());
+    let mut loaded = finish(report, &PASSES, diagnostics);
+    let is_empty = |module: &OwnedModule<'_>| module.ir().kernels().is_empty();
+    if loaded.module.as_ref().is_some_and(is_empty) {
+        loaded.diagnostics.extend(only_templates);
     }
-    loaded.diagnostics = loaded
-        .diagnostics
-        .into_iter()
-        .map(name_package)
-        .chain(remarks)
-        .collect();
-    for (spelling, error) in misspelt {
+    for Misspelt { spelling, error } in misspelt {
         loaded.refused.push(spelling);
         loaded.diagnostics.push(error);
     }
     Ok(loaded)
 }
 
-fn invocation(session: &Session, job: &SourceJob, toolkit: &Toolkit) -> Invocation {
-    let mut clang = Invocation::new(session, job, FILES);
+fn first_errors(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let mut errors = (0..diagnostics.len()).filter(|&index| diagnostics[index].is_error());
+    if let Some(end) = errors.nth(MOST_ERRORS) {
+        diagnostics.truncate(end);
+        let notes = &mut diagnostics[end - 1].notes;
+        notes.push("later errors are not shown".to_owned());
+    }
+    diagnostics
+}
+
+/// The folders of clang's, the toolkit's and the host's headers, in the order of search. `more` go before
+/// the C library's.
+pub fn system_folders(session: &Session, more: &[PathBuf]) -> Reply<Vec<PathBuf>> {
+    let host = session.host_headers();
+    let folders: [&[PathBuf]; 6] = [
+        &[clang::builtin_includes().join("cuda_wrappers")],
+        &session.toolkit()?.include,
+        &host.cpp,
+        &[clang::builtin_includes()],
+        more,
+        &host.c,
+    ];
+    Ok(folders.concat())
+}
+
+fn invocation(session: &Session, job: &SourceJob) -> Reply<Invocation> {
+    let mut clang = Invocation::new(session, job);
     let host = format!("{}-pc-linux-gnu", std::env::consts::ARCH);
     clang.add([
         "-x",
@@ -169,121 +154,68 @@ fn invocation(session: &Session, job: &SourceJob, toolkit: &Toolkit) -> Invocati
             .map(|name| format!("-D__CUDA_ARCH_{name}__={number}")),
     );
     clang.add(&job.options.language);
-    // These must be there when the precompiled headers are read.
-    for flag in job.options.preprocessor.windows(2) {
-        if matches!(&*flag[0], "-D" | "-U")
-            && CONFIGURING.iter().any(|start| flag[1].starts_with(start))
-        {
-            clang.add(flag);
-        }
-    }
-    let own = [clang::builtin_includes().join("cuda_wrappers")]
-        .into_iter()
-        .chain(toolkit.include.iter().cloned());
-    let (cpp, c): (Vec<_>, Vec<_>) = session
-        .host_includes()
-        .iter()
-        .cloned()
-        .partition(|folder| folder.iter().any(|part| part == "c++"));
-    for folder in own
-        .chain(cpp)
-        .chain([clang::builtin_includes()])
-        .chain(c)
-        .chain([EMBEDDED.into()])
-    {
+    for folder in system_folders(session, &session.setup.include_path)? {
         clang.add_system_folder(&folder);
     }
-    clang
+    clang.add_system_folder(embedded::FOLDER.as_ref());
+    Ok(clang)
 }
 
-/// Merely including CUB defines an empty kernel, with which its host code asks for the PTX version.
-fn drop_cubs_kernel(module: Module<'_>) {
-    let is_it = |name: String| name.starts_with("cub::") && name.ends_with("::EmptyKernel<void>");
-    let kernels = module
-        .kernels()
-        .into_iter()
-        .filter(|kernel| is_it(source_name(&kernel.name())));
-    kernels
-        .map(|kernel| kernel.global())
-        .filter(|kernel| !kernel.is_used())
-        .for_each(|kernel| kernel.erase());
-}
-
-fn is_about_precompiled_header(message: &Message) -> bool {
-    message.level == Level::Error
-        && (message.code.starts_with("AST Deserialization") || message.body.contains("precompiled"))
-}
-
-/// Says why a kernel that the file seems to have is not built.
-fn remarks(
-    outcome: &Outcome<OwnedModule<'_>>,
-    job: &SourceJob,
-    all_spelt_well: bool,
-) -> Vec<Diagnostic> {
+/// Says what errors in host functions cost.
+fn host_remarks(report: &Report<OwnedModule<'_>>, job: &SourceJob) -> Vec<Diagnostic> {
+    const MOST_CAUSES: usize = 8;
     let place = |message: &Message| diagnostics::location(&message.place, &job.source.name);
-    let (mut remarks, mut templates) = (Vec::new(), Vec::new());
-    for finding in &outcome.findings {
-        match finding {
-            Finding::KernelTemplate(template) => templates.push(template),
-            Finding::HostDependent(kernel) => {
-                let message = format!(
-                    "kernel `{}` takes a type from a host function that has errors",
-                    kernel.body
-                );
-                let errors = outcome.findings.iter().filter_map(|finding| match finding {
-                    Finding::HostError(error) => Some(format!(
-                        "{}:{}: {}",
-                        error.place.file, error.place.line, error.body
-                    )),
-                    _ => None,
-                });
-                let error = Diagnostic::error("source-error", message).at(place(kernel));
-                remarks.push(errors.take(8).fold(error, Diagnostic::note));
-            }
-            // A build has no use for host code, but a tree holds it.
-            Finding::HostError(error)
-                if job.options.tree && !error.place.file.starts_with(clang::PROBE) =>
-            {
-                remarks.push(Diagnostic::error("source-error", &error.body).at(place(error)));
-            }
-            Finding::HostError(_) | Finding::Probe(_) => {}
+    let host_errors = || report.host_errors.iter().map(|error| &error.message);
+    let mut remarks = Vec::new();
+    // A build has no use for host code, but a tree holds it.
+    for error in host_errors() {
+        if job.options.tree && !error.place.file.starts_with(clang::PROBE) {
+            remarks.push(Code::SourceError.error(&error.body).at(place(error)));
         }
     }
-    let is_empty = outcome
-        .result
-        .as_ref()
-        .is_some_and(|module| module.ir().kernels().is_empty());
-    if let Some(first) = templates.first().filter(|_| is_empty && all_spelt_well) {
-        let names: Vec<_> = templates
-            .iter()
-            .map(|template| format!("`{}`", template.body))
-            .collect();
-        let message = format!(
-            "`{}` has only kernel templates that nothing instantiates: {}",
-            job.source.name,
-            names.join(", ")
-        );
-        let help = format!(
-            "give template arguments in a launch's `kernel`, or with `--kernel '{}<...>'`",
-            first.body
-        );
-        remarks.push(
-            Diagnostic::warning("no-kernels", message)
-                .at(place(first))
-                .help(help),
-        );
+    for finding in &report.findings {
+        if let Finding::HostDependent(kernel) = finding {
+            let message = format!(
+                "kernel `{}` takes a type from a host function that has errors",
+                kernel.body
+            );
+            let mut error = Code::SourceError.error(message).at(place(kernel));
+            let causes = host_errors().take(MOST_CAUSES);
+            error.notes = causes.map(diagnostics::with_place).collect();
+            remarks.push(error);
+        }
     }
     remarks
 }
 
-/// Adds to "'x.h' file not found" where to get it.
-fn name_package(diagnostic: Diagnostic) -> Diagnostic {
-    let Some((header, _)) = diagnostic
-        .message
-        .trim_start_matches('\'')
-        .split_once("' file not found")
-    else {
-        return diagnostic;
+/// The warning for a source that turns out to have no kernel, if it has templates of some.
+fn only_templates(report: &Report<OwnedModule<'_>>, job: &SourceJob) -> Option<Diagnostic> {
+    let templates = report.findings.iter().filter_map(|finding| match finding {
+        Finding::KernelTemplate(template) => Some(template),
+        _ => None,
+    });
+    let first = templates.clone().next()?;
+    let names: Vec<_> = templates
+        .map(|template| format!("`{}`", template.body))
+        .collect();
+    let message = format!(
+        "`{}` has only kernel templates that nothing instantiates: {}",
+        job.source.name,
+        names.join(", ")
+    );
+    let help = format!(
+        "give template arguments in a launch's `kernel`, or with `--kernel '{}<...>'`",
+        first.body
+    );
+    let place = diagnostics::location(&first.place, &job.source.name);
+    Some(Code::NoKernels.warning(message).at(place).help(help))
+}
+
+/// Says where to get a header that was not found.
+fn name_package(said: &ClangMessage, diagnostic: &mut Diagnostic) {
+    let header = said.arguments.first();
+    let Some(header) = header.filter(|_| said.id.starts_with("err_pp_file_not_found")) else {
+        return;
     };
     let source = match PACKAGES.iter().find(|(start, _)| header.starts_with(start)) {
         Some((_, package)) => {
@@ -294,7 +226,7 @@ fn name_package(diagnostic: Diagnostic) -> Diagnostic {
         }
         None => String::new(),
     };
-    diagnostic.help(format!(
+    diagnostic.help = Some(format!(
         "{source}add the header's folder to the source's `include`, or give it with `-I`"
-    ))
+    ));
 }

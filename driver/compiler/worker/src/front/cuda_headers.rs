@@ -1,258 +1,232 @@
-//! Precompiled headers: one for the prelude, and on top of it one for the includes that open a file.
+//! Chooses a CUDA source's precompiled headers: the prelude, and on top of it the includes that open the file.
 //!
-//! Beside `KEY.pch` lies `KEY.stamps`, with the size and time of that file and of all it was made from.
-//! clang itself checks neither system headers nor the precompiled one.
+//! A header is made without the user's macros and folders, so that all sources share it. It records which
+//! macros it tested and which headers it searched for. Where the user has one of those, it is made again
+//! with the user's flags.
 
-use std::fs::{self, File};
-use std::os::unix::fs::MetadataExt;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::rc::Rc;
 
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::{Diagnostic, Location};
 use kpipe_protocol::SourceJob;
 
-use super::clang::{EMBEDDED, Invocation};
-use super::cuda::{EMPTY, PRELUDE};
+use super::clang::Invocation;
+use super::files::{self, Files};
+use super::macro_names::identifiers;
+use super::opening_includes;
+use super::precompiled::{Header, Recipe, names_in};
 
-/// Past this, the headers that were used longest ago are removed.
-const FOLDER_BYTES: u64 = 1 << 30;
+const PRELUDE: &str = "/kpipe-embedded/prelude.pch";
+const OPENING: &str = "/kpipe-embedded/opening.pch";
 
-/// The prelude has included these.
-const IN_PRELUDE: &str = "assert.h climits cmath cstdlib cuda.h cuda_runtime.h cuda_runtime_api.h \
-    device_launch_parameters.h limits.h math.h new stddef.h stdio.h stdlib.h string.h time.h";
-/// These cost less to read than a precompiled header costs to make.
-const LIGHT: &str = "cassert cfloat cstddef cstdint cstdio cstring ctime ctype.h errno.h fcntl.h float.h \
-    inttypes.h limits math_constants.h omp.h stdarg.h stdbool.h stdint.h sys/stat.h sys/time.h sys/types.h unistd.h";
-/// Guarded against a second inclusion, and slow to read. A name that ends in `/` stands for a folder.
-const HEAVY: &str = "cooperative_groups.h cooperative_groups/ cub/ cuda/ cuda_bf16.h cuda_fp16.h cuda_fp8.h \
-    cuda_pipeline.h mma.h thrust/ algorithm array atomic chrono complex fstream functional iomanip iostream \
-    list map memory numeric random set sstream stdexcept string tuple type_traits unordered_map utility vector";
-/// A user's own copy of one of these would be mixed with the toolkit's.
-const LIBRARY_FOLDERS: [&str; 4] = ["cub", "cuda/std", "nv", "thrust"];
+/// clang's wrapper includes these and nvcc doesn't, so a user's headers of these names have no part in the prelude.
+const NOT_NVCCS: [&str; 2] = ["cuda.h", "curand_mtgp32_kernel.h"];
 
-pub struct Precompiled(PathBuf);
-
-impl Precompiled {
-    pub fn arguments(&self) -> [&Path; 2] {
-        [Path::new("-include-pch"), &self.0]
-    }
-
-    /// The next build makes it anew.
-    pub fn discard(self) {
-        let _ = fs::remove_file(self.0);
-    }
+pub struct Chosen {
+    /// For `-include-pch`.
+    pub path: &'static str,
+    pub warnings: Vec<Diagnostic>,
 }
 
-/// The most that can be precompiled for this source. `None` if nothing can, as in a read-only folder.
-pub fn precompiled(base: &Invocation, folder: &Path, job: &SourceJob) -> Option<Precompiled> {
-    let mut clang = base.clone();
-    clang.add([PRELUDE]);
-    let prelude = obtain(clang, folder)?;
-    let includes = opening_includes(job).unwrap_or_default();
-    if includes.is_empty() {
-        return Some(prelude);
-    }
-    let mut clang = Invocation {
-        epilogue: includes,
-        ..base.clone()
+type Made = Result<Rc<Header>, Vec<Diagnostic>>;
+
+/// Mounts the headers in `files`. They are kept in `cache`, if there is one. Fails if the prelude has errors.
+pub fn choose(
+    base: &Invocation,
+    job: &SourceJob,
+    files: &Files,
+    cache: Option<&Path>,
+) -> Result<Chosen, Vec<Diagnostic>> {
+    let mut chooser = Chooser::new(job, files, cache);
+    let mut chosen = Chosen {
+        path: PRELUDE,
+        warnings: Vec::new(),
     };
-    clang.add(prelude.arguments());
-    clang.add([EMPTY]);
-    obtain(clang, folder).or(Some(prelude))
-}
-
-fn is_among(list: &str, header: &str) -> bool {
-    list.split_whitespace()
-        .any(|name| name == header || (name.ends_with('/') && header.starts_with(name)))
-}
-
-/// The well-known includes that the source starts with, up to the last heavy one. Only comments precede
-/// them, so reading them early changes nothing.
-fn opening_includes(job: &SourceJob) -> Option<String> {
-    let (flags, file) = (&job.options.preprocessor, job.source.files.first()?);
-    let folders: Vec<_> = (flags
-        .windows(2)
-        .filter(|flag| matches!(&*flag[0], "-I" | "-isystem")))
-    .map(|flag| Path::new(&flag[1]))
-    .collect();
-    let users_have = |name: &str| folders.iter().any(|folder| folder.join(name).exists());
-    if flags.iter().any(|flag| flag == "-include") || LIBRARY_FOLDERS.into_iter().any(users_have) {
-        return None;
+    let prelude = chooser.prelude(base, &mut chosen.warnings)?;
+    prelude.mount(PRELUDE, files);
+    if let Some(opening) = chooser.opening(base, &prelude) {
+        opening.mount(OPENING, files);
+        chosen.path = OPENING;
     }
-    let bytes = fs::read(file).ok()?;
-    let text = String::from_utf8_lossy(&bytes);
-    let (mut rest, mut lines, mut end) = (text.trim_start_matches('\u{feff}'), String::new(), 0);
-    while let Some((header, is_quoted, after)) = next_include(rest) {
-        let is_users = users_have(header) || (is_quoted && file.with_file_name(header).exists());
-        if is_users
-            || ![IN_PRELUDE, LIGHT, HEAVY]
-                .iter()
-                .any(|list| is_among(list, header))
-        {
-            break;
-        }
-        if !is_among(IN_PRELUDE, header) {
-            lines += &format!("#include <{header}>\n");
-        }
-        end = if is_among(HEAVY, header) {
-            lines.len()
-        } else {
-            end
+    Ok(chosen)
+}
+
+struct Chooser<'a> {
+    job: &'a SourceJob,
+    files: &'a Files,
+    cache: Option<&'a Path>,
+    flags: Vec<Flag<'a>>,
+    /// The user's include folders.
+    folders: Vec<&'a Path>,
+    /// The user's macros that the headers see. The others come after them, and so can't break them.
+    early_macros: BTreeSet<&'a str>,
+}
+
+/// One of the user's flags for the preprocessor, with its value.
+#[derive(Clone, Copy)]
+enum Flag<'a> {
+    Macro { name: &'a str, words: &'a [String] },
+    Folder(&'a [String]),
+    ForcedInclude,
+    Warning(&'a [String]),
+}
+
+fn classify(mut words: &[String]) -> Vec<Flag<'_>> {
+    let mut flags = Vec::new();
+    while let Some(first) = words.first() {
+        let (flag, length) = match (first.as_str(), words.get(..2)) {
+            ("-D" | "-U", Some(words)) => {
+                let name = identifiers(&words[1]).next().unwrap_or_default();
+                (Flag::Macro { name, words }, 2)
+            }
+            ("-I" | "-isystem", Some(words)) => (Flag::Folder(words), 2),
+            ("-include", Some(_)) => (Flag::ForcedInclude, 2),
+            _ => (Flag::Warning(&words[..1]), 1),
         };
-        rest = after;
+        flags.push(flag);
+        words = &words[length..];
     }
-    lines.truncate(end);
-    Some(lines)
+    flags
 }
 
-/// If an include comes next but for comments: its header, whether that is in quotes, and the text after it.
-fn next_include(mut text: &str) -> Option<(&str, bool, &str)> {
-    loop {
-        text = text.trim_start();
-        if let Some(comment) = text.strip_prefix("//") {
-            text = comment
-                .split_once('\n')
-                .filter(|(line, _)| !line.trim_end().ends_with('\\'))?
-                .1;
-        } else if let Some(comment) = text.strip_prefix("/*") {
-            text = comment.split_once("*/")?.1;
-        } else {
-            let name = text
-                .strip_prefix('#')?
-                .trim_start()
-                .strip_prefix("include")?
-                .trim_start();
-            let (header, rest) = name.strip_prefix(['<', '"'])?.split_once(['>', '"'])?;
-            return Some((header, name.starts_with('"'), rest));
+impl<'a> Chooser<'a> {
+    fn new(job: &'a SourceJob, files: &'a Files, cache: Option<&'a Path>) -> Self {
+        let flags = classify(&job.options.preprocessor);
+        let (mut folders, mut early_macros) = (Vec::new(), BTreeSet::new());
+        if files.has_headers_in_memory(&job.source.files) {
+            folders.push(Path::new(files::MEMORY));
+        }
+        for flag in &flags {
+            match *flag {
+                Flag::Folder(words) if !files.is_toolchain_folder(words[1].as_ref()) => {
+                    folders.push(Path::new(&words[1]));
+                }
+                // The language reserves these for the implementation, which may use them without a test.
+                Flag::Macro { name, .. } if name.starts_with('_') => {
+                    early_macros.insert(name);
+                }
+                _ => {}
+            }
+        }
+        Self {
+            job,
+            files,
+            cache,
+            flags,
+            folders,
+            early_macros,
         }
     }
-}
 
-/// What `clang` precompiles to, made now unless it is there and fresh.
-fn obtain(mut clang: Invocation, folder: &Path) -> Option<Precompiled> {
-    let mut key = blake3::Hasher::new();
-    let contents = clang.files.iter().map(|(_, contents)| *contents);
-    for text in contents.chain([
-        &*kpipe_llvm::version(),
-        kpipe_protocol::VERSION,
-        &clang.epilogue,
-    ]) {
-        key.update(text.as_bytes());
+    fn prelude(&mut self, base: &Invocation, warnings: &mut Vec<Diagnostic>) -> Made {
+        let mut clang = base.clone();
+        clang.epilogue = "#include <kpipe_cuda.h>\n".to_owned();
+        let common = self.make(&clang, None)?;
+        let Some(users) = self.first_shadowing(&common) else {
+            return Ok(common);
+        };
+        clang.add_memory_folder(self.job, self.files);
+        for flag in &self.flags {
+            if let Flag::Folder(words) | Flag::Warning(words) = flag {
+                clang.add(*words);
+            }
+        }
+        let early_before = self.early_macros.clone();
+        self.define_early(&names_in(&users, self.files));
+        match self.make(&clang, None) {
+            Ok(own) => {
+                warnings.extend_from_slice(own.warnings());
+                Ok(own)
+            }
+            Err(errors) => {
+                self.early_macros = early_before;
+                warnings.push(shadowed(&users, &errors));
+                Ok(common)
+            }
+        }
     }
-    for argument in &clang.arguments {
-        key.update(argument.as_bytes_with_nul());
-    }
-    let path = folder
-        .join(&key.finalize().to_hex()[..32])
-        .with_extension("pch");
-    let stamps = path.with_extension("stamps");
-    if is_fresh(&stamps) {
-        // Its time is that of the last use.
-        let _ = File::open(&stamps).and_then(|file| file.set_modified(SystemTime::now()));
-        return Some(Precompiled(path));
-    }
-    fs::create_dir_all(folder).ok()?;
-    // One process makes it, and the others wait. clang writes it under another name first.
-    let lock = File::options()
-        .append(true)
-        .create(true)
-        .open(&stamps)
-        .ok()?;
-    lock.lock().ok()?;
-    if !is_fresh(&stamps) {
-        clang.add([
-            Path::new("-fpch-instantiate-templates"),
-            Path::new("-o"),
-            &path,
-        ]);
-        let outcome = clang.job().precompile();
-        if outcome.result.is_none() {
-            let _ = fs::remove_file(&stamps);
+
+    /// `None` where the includes are better read with the source, which also reports any errors in them.
+    fn opening(&mut self, base: &Invocation, prelude: &Header) -> Option<Rc<Header>> {
+        let mut flags = self.flags.iter();
+        if flags.any(|flag| matches!(flag, Flag::ForcedInclude)) {
             return None;
         }
-        let files = outcome
-            .inputs
-            .iter()
-            .filter(|input| !input.starts_with(EMBEDDED))
-            .chain([&path]);
-        let list: Vec<_> = files.map(|file| (file, stamp(file))).collect();
-        fs::write(&stamps, serde_json::to_vec(&list).ok()?).ok()?;
-        trim(folder, FOLDER_BYTES);
+        let source = self.job.source.files.first()?;
+        let includes = opening_includes::of(source, &self.folders, self.files);
+        if includes.is_empty() {
+            return None;
+        }
+        let mut clang = base.clone();
+        clang.epilogue = includes;
+        clang.add(["-include-pch", PRELUDE]);
+        let header = self.make(&clang, Some(prelude)).ok()?;
+        self.first_shadowing(&header).is_none().then_some(header)
     }
-    Some(Precompiled(path))
-}
 
-type Stamp = Option<(u64, i64, i64)>;
-
-fn stamp(file: &Path) -> Stamp {
-    file.metadata()
-        .ok()
-        .map(|found| (found.size(), found.mtime(), found.mtime_nsec()))
-}
-
-fn is_fresh(stamps: &Path) -> bool {
-    let list = fs::read(stamps)
-        .ok()
-        .and_then(|json| serde_json::from_slice::<Vec<(PathBuf, Stamp)>>(&json).ok());
-    list.is_some_and(|list| list.iter().all(|(file, then)| stamp(file) == *then))
-}
-
-fn trim(folder: &Path, mut room: u64) {
-    let files = fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    let mut headers: Vec<_> = files
-        .filter(|file| file.extension().is_some_and(|end| end == "pch"))
-        .collect();
-    headers.sort_by_cached_key(|header| {
-        header
-            .with_extension("stamps")
-            .metadata()
-            .and_then(|found| found.modified())
-            .ok()
-    });
-    for header in headers.iter().rev() {
-        room = room.saturating_sub(header.metadata().map_or(0, |found| found.size()));
-        if room == 0 {
-            let _ = fs::remove_file(header)
-                .and_then(|()| fs::remove_file(header.with_extension("stamps")));
+    /// With each of the user's macros that the header turns out to test.
+    fn make(&mut self, base: &Invocation, below: Option<&Header>) -> Made {
+        loop {
+            let mut clang = base.clone();
+            for flag in &self.flags {
+                if let Flag::Macro { name, words } = flag
+                    && self.early_macros.contains(name)
+                {
+                    clang.add(*words);
+                }
+            }
+            let made = Recipe::new(clang, below).obtain(self.files, self.cache);
+            let tested = match &made {
+                Ok(header) => header.tested(),
+                Err(failed) => &failed.tested,
+            };
+            if !self.define_early(tested) {
+                return made.map_err(|failed| failed.diagnostics);
+            }
         }
     }
+
+    /// Returns whether the user has one of these macros that wasn't early yet.
+    fn define_early(&mut self, names: &BTreeSet<String>) -> bool {
+        let mut has_more = false;
+        for flag in &self.flags {
+            if let Flag::Macro { name, .. } = *flag
+                && names.contains(name)
+            {
+                has_more |= self.early_macros.insert(name);
+            }
+        }
+        has_more
+    }
+
+    /// A file of the user's that the header would have included, had it been made with the user's folders.
+    fn first_shadowing(&self, header: &Header) -> Option<PathBuf> {
+        let is_nvccs = |name: &&PathBuf| !NOT_NVCCS.iter().any(|other| name.as_os_str() == *other);
+        let is_relative = |name: &&PathBuf| name.is_relative();
+        let names = || {
+            header
+                .searched()
+                .iter()
+                .filter(is_nvccs)
+                .filter(is_relative)
+        };
+        let mut candidates =
+            (self.folders.iter()).flat_map(|folder| names().map(move |name| folder.join(name)));
+        candidates.find(|file| self.files.is_file(file))
+    }
 }
 
-#[cfg(test)]
-mod tests {
-    use std::time::Duration;
-
-    use super::*;
-
-    #[test]
-    fn the_headers_used_longest_ago_go_first() {
-        let folder = tempfile::tempdir().unwrap();
-        let file = |name: &str, end| folder.path().join(name).with_extension(end);
-        for (name, used) in [("a", 3), ("b", 1), ("c", 2)] {
-            fs::write(file(name, "pch"), [0; 10]).unwrap();
-            let time = SystemTime::UNIX_EPOCH + Duration::from_secs(used);
-            File::create(file(name, "stamps"))
-                .unwrap()
-                .set_modified(time)
-                .unwrap();
-        }
-        trim(folder.path(), 25);
-        assert_eq!(
-            ["a", "b", "c"].map(|name| file(name, "pch").exists()),
-            [true, false, true]
-        );
-    }
-
-    #[test]
-    fn only_comments_may_precede_an_include() {
-        assert_eq!(
-            next_include("/* a */ // b\r\n # include\"x.h\" y"),
-            Some(("x.h", true, " y"))
-        );
-        assert_eq!(next_include("#define A\n#include <x.h>"), None);
-        assert_eq!(next_include("// a \\\n#include <x.h>"), None);
-    }
+fn shadowed(users: &Path, errors: &[Diagnostic]) -> Diagnostic {
+    let name = users.strip_prefix(files::MEMORY).unwrap_or(users).display();
+    let message = format!(
+        "`{name}` has the name of a header that CUDA's own include, and they don't compile with it"
+    );
+    let first = errors.iter().find(|error| error.is_error());
+    Code::ShadowedHeader
+        .warning(message)
+        .at(Location::new(name.to_string(), 0, 0))
+        .note(first.map_or("", |error| &error.message))
+        .help("they use the system's header instead; rename yours, or end it with `#include_next`")
 }

@@ -3,23 +3,33 @@
 mod asm_literals;
 mod clang;
 mod cuda;
-mod cuda_atomics;
 mod cuda_headers;
+mod cuda_probe;
 mod cuda_spellings;
-mod dependencies;
+mod embedded;
+mod files;
 mod ir;
+mod macro_names;
 mod nesting;
 mod old_ir;
 mod opencl;
+mod opening_includes;
+mod precompiled;
 mod signature;
 mod tree;
 mod units;
 
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Diagnostic, Location};
 use kpipe_formats::source::Language;
+use kpipe_llvm::clang::{DECLARED_PARAMS, builtin_includes};
+use kpipe_llvm::ir::Function;
 use kpipe_llvm::{Context, OwnedModule};
+use kpipe_protocol::internal::Recorded;
+use kpipe_protocol::internal::lookups::{Dependencies, Found, Lookup, SharedLookups};
 use kpipe_protocol::{Emitted, Phase, Program, Reply, SourceJob};
 
+use self::files::{Files, Origin};
 pub use self::signature::variable_layout;
 pub use self::tree::tree;
 use crate::diagnostics;
@@ -37,51 +47,126 @@ pub struct Loaded<'c> {
     tree: Option<Vec<u8>>,
 }
 
-pub fn load<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> Reply<Loaded<'c>> {
-    match job.source.language {
-        Language::OpenCl => Ok(opencl::compile(session, job, context)),
-        Language::Cuda => cuda::compile(session, job, context),
-        Language::Llvm | Language::Ptx => Ok(ir::read(job, context)),
+impl Loaded<'_> {
+    fn failed(diagnostics: Vec<Diagnostic>) -> Self {
+        Self {
+            module: None,
+            diagnostics,
+            inputs: Vec::new(),
+            refused: Vec::new(),
+            tree: None,
+        }
     }
 }
 
-pub fn split(session: &Session, job: &SourceJob) -> Reply<Program> {
-    session.stopwatch.begin(Phase::FrontEnd);
-    let context = Context::default();
-    let Loaded {
-        module,
-        diagnostics,
-        inputs,
-        refused,
-        ..
-    } = load(session, job, &context)?;
-    let mut program = Program {
-        diagnostics,
-        inputs,
-        refused,
-        ..Program::default()
-    };
-    dependencies::record(session, &mut program);
-    let Some(mut module) = module else {
-        return Ok(program);
-    };
+pub fn load<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> Reply<Loaded<'c>> {
+    load_from(&files_for(session, job)?, session, job, context)
+}
 
+fn files_for(session: &Session, job: &SourceJob) -> Reply<Files> {
+    let toolchain = match job.source.language {
+        Language::Cuda => cuda::system_folders(session, &[])?,
+        _ => vec![builtin_includes()],
+    };
+    Ok(Files::new(session.memory_files(), toolchain))
+}
+
+fn load_from<'c>(
+    files: &Files,
+    session: &Session,
+    job: &SourceJob,
+    context: &'c Context,
+) -> Reply<Loaded<'c>> {
+    let loaded = match (job.source.language, clang::check_included_names(job)) {
+        (Language::Llvm | Language::Ptx, _) => Ok(ir::read(job, context)),
+        (_, Err(error)) => Ok(Loaded::failed(vec![error])),
+        (Language::OpenCl, Ok(())) => Ok(opencl::compile(session, job, files, context)),
+        (Language::Cuda, Ok(())) => cuda::compile(session, job, files, context),
+    };
+    session.inputs.replace(files.inputs());
+    loaded
+}
+
+/// As [`split_recorded`], with the dependencies as lists of paths.
+pub fn split(session: &Session, job: &SourceJob) -> Reply<Program> {
+    let Recorded {
+        mut program,
+        dependencies,
+        ..
+    } = split_recorded(session, job)?;
+    let headers = dependencies.headers.iter();
+    let headers = headers.filter_map(SharedLookups::unpack).flatten();
+    for Lookup { path, found, .. } in headers.chain(dependencies.lookups) {
+        match found {
+            Found::Nothing => program.absent_files.push(path),
+            Found::Folder => {}
+            _ if program.inputs.contains(&path) => {}
+            _ => program.system_files.push(path),
+        }
+    }
+    let libraries = dependencies.libraries.unpack().into_iter().flatten();
+    program.libraries = libraries.map(|library| library.path).collect();
+    Ok(program)
+}
+
+pub(crate) fn split_recorded(session: &Session, job: &SourceJob) -> Reply<Recorded> {
+    session.stopwatch.begin(Phase::FrontEnd);
+    let (context, files) = (Context::default(), files_for(session, job)?);
+    let loaded = load_from(&files, session, job, &context)?;
+    let mut recorded = record(files, session, job);
+    recorded.program.diagnostics = loaded.diagnostics;
+    recorded.program.refused = loaded.refused;
+    if let Some(module) = loaded.module {
+        divide(module, &context, session, job, &mut recorded)?;
+    }
+    Ok(recorded)
+}
+
+/// An empty program that depends on what was looked up in `files`.
+fn record(files: Files, session: &Session, job: &SourceJob) -> Recorded {
+    let mut lookups = files.lookups(Origin::User);
+    lookups.extend(files.lookups(Origin::Toolchain));
+    if job.source.language == Language::Cuda {
+        lookups.extend_from_slice(session.host_compilers());
+    }
+    Recorded {
+        program: Program {
+            inputs: files.inputs(),
+            ..Program::default()
+        },
+        dependencies: Dependencies {
+            lookups,
+            libraries: session.libraries.clone(),
+            headers: files.shared.into_inner(),
+            is_repeatable: files.is_repeatable.get(),
+        },
+        declared: Vec::new(),
+    }
+}
+
+fn divide(
+    mut module: OwnedModule<'_>,
+    context: &Context,
+    session: &Session,
+    job: &SourceJob,
+    recorded: &mut Recorded,
+) -> Reply<()> {
+    let program = &mut recorded.program;
     session.stopwatch.begin(Phase::Legalize);
     session.run_own("legalize", &mut module, &session.machine(job.arch, true)?)?;
-    let is_explained = |found: &Diagnostic| found.is_error() || found.code == "no-kernels";
+    let is_explained = |found: &Diagnostic| found.is_error() || found.is(Code::NoKernels);
     if module.ir().kernels().is_empty() && !program.diagnostics.iter().any(is_explained) {
         let help = "mark one `kernel` in OpenCL, `__global__` in CUDA or `ptx_kernel` in IR";
-        let warning = Diagnostic::warning(
-            "no-kernels",
-            format!("`{}` defines no kernel", job.source.name),
-        );
+        let warning = Code::NoKernels.warning(format!("`{}` defines no kernel", job.source.name));
         program
             .diagnostics
             .push(warning.at(Location::new(&job.source.name, 0, 0)).help(help));
     }
     session.stopwatch.begin(Phase::Split);
-    units::divide(&module, job, &context.take_messages(), &mut program);
-    Ok(program)
+    let declared = |kernel: &Function<'_>| Some((kernel.name(), kernel.note(DECLARED_PARAMS)?));
+    recorded.declared = module.ir().kernels().iter().filter_map(declared).collect();
+    units::divide(&module, job, &context.take_messages(), program);
+    Ok(())
 }
 
 /// Runs the user's passes on the source as it is.

@@ -1,13 +1,14 @@
 //! OpenCL C to IR.
 
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::Diagnostic;
-use kpipe_llvm::ir::{Attribute, Attributed, Module, Slot};
-use kpipe_llvm::{Context, Level, Message, clang};
-use kpipe_passes::Code;
+use kpipe_llvm::clang::{self, ClangMessage, Report};
+use kpipe_llvm::{Context, OwnedModule};
 use kpipe_protocol::SourceJob;
 
 use super::Loaded;
 use super::clang::{Invocation, finish};
+use super::files::Files;
 use crate::diagnostics;
 use crate::session::Session;
 
@@ -99,98 +100,112 @@ const REFUSED: [(&str, &[&str]); 3] = [
     ),
 ];
 
-pub fn compile<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> Loaded<'c> {
-    let attempt = |version: &str| {
-        let mut clang = Invocation::new(session, job, &[]);
-        clang.add([
-            "-x",
-            "cl",
-            &format!("-cl-std=CL{version}"),
-            &format!("-cl-ext=-all,+{}", EXTENSIONS.join(",+")),
-        ]);
-        clang.add(FLAGS);
-        // Programs choose their builtins by this macro, so it follows the language rather than the device.
-        clang.add([format!(
-            "-D__OPENCL_VERSION__={}0",
-            version.max("1.2").replace('.', "")
-        )]);
-        clang.add(&job.options.language);
-        clang.add_system_folder(&clang::builtin_includes());
-        clang.compile(job, context)
-    };
-    let version = job
-        .options
-        .language
-        .iter()
-        .rev()
-        .find_map(|flag| flag.strip_prefix("-cl-std=CL"));
-    let mut outcome = attempt(version.unwrap_or("1.2"));
+/// Programs call the 64-bit atomics by the names of the 32-bit ones, as NVIDIA's compiler lets them.
+const WIDER_ATOMICS: [(&str, &str); 11] = [
+    ("atomic_add", "atom_add"),
+    ("atomic_and", "atom_and"),
+    ("atomic_cmpxchg", "atom_cmpxchg"),
+    ("atomic_dec", "atom_dec"),
+    ("atomic_inc", "atom_inc"),
+    ("atomic_max", "atom_max"),
+    ("atomic_min", "atom_min"),
+    ("atomic_or", "atom_or"),
+    ("atomic_sub", "atom_sub"),
+    ("atomic_xchg", "atom_xchg"),
+    ("atomic_xor", "atom_xor"),
+];
+
+/// clang's errors about address spaces that OpenCL 3.0 may not have.
+const ABOUT_SPACES: [&str; 5] = [
+    "err_opencl_atomic_init",
+    "err_opencl_global_invalid_addr_space",
+    "err_typecheck_incompatible_address_space",
+    "err_typecheck_incompatible_nested_address_space",
+    "err_typecheck_op_on_nonoverlapping_address_space_pointers",
+];
+
+const PASSES: [&str; 3] = [
+    "inline-kernel-bodies",
+    "apply-kernel-attributes",
+    "keep-inline-definitions",
+];
+
+pub fn compile<'c>(
+    session: &Session,
+    job: &SourceJob,
+    files: &Files,
+    context: &'c Context,
+) -> Loaded<'c> {
+    let attempt = |version| invocation(session, job, version).compile(job, files, context);
+    let mut flags = job.options.language.iter().rev();
+    let version = flags.find_map(|flag| flag.strip_prefix("-cl-std=CL"));
+    let mut report = attempt(version.unwrap_or("1.2"));
 
     // Programs pass global and local pointers to unqualified pointer parameters, which 3.0 accepts.
-    let is_about_spaces = |message: &&Message| {
-        message.level != Level::Warning && message.body.contains("address space")
-    };
     let mut warning = None;
-    if let Some(cause) = outcome
-        .messages
-        .iter()
-        .find(is_about_spaces)
-        .filter(|_| outcome.result.is_none() && version.is_none())
+    if version.is_none()
+        && let Some(cause) = report.messages.iter().find(is_about_spaces)
     {
-        let message = format!(
-            "`{}` was compiled as OpenCL 3.0, since 1.2 has no generic pointers",
-            job.source.name
-        );
-        let remark = Diagnostic::warning("generic-address-space", message)
-            .at(diagnostics::location(&cause.place, &job.source.name))
-            .note(&cause.body)
-            .help("add the flag `-cl-std=CL3.0`, or give the pointer its address space");
         let retry = attempt("3.0");
-        let errors = |messages: &[Message]| {
-            messages
-                .iter()
-                .filter(|message| message.level == Level::Error)
-                .count()
-        };
-        if errors(&retry.messages) < errors(&outcome.messages) {
-            (outcome, warning) = (retry, Some(remark));
+        if count_errors(&retry) < count_errors(&report) {
+            warning = Some(compiled_as_3(cause, job));
+            report = retry;
         }
     }
-    outcome
-        .result
-        .iter()
-        .for_each(|module| inline_kernel_bodies(module.ir()));
-    let mut loaded = finish(outcome, job);
-    loaded.diagnostics.iter_mut().for_each(name_refused_feature);
-    loaded.diagnostics.extend(warning);
-    loaded
+    let name = &job.source.name;
+    let mut diagnostics = diagnostics::from_clang(&report.messages, name, name_refused_feature);
+    diagnostics.extend(warning);
+    finish(report, &PASSES, diagnostics)
+}
+
+fn invocation(session: &Session, job: &SourceJob, version: &str) -> Invocation {
+    let mut clang = Invocation::new(session, job);
+    clang.wider_builtins = &WIDER_ATOMICS;
+    clang.add(["-x", "cl", &format!("-cl-std=CL{version}")]);
+    clang.add([format!("-cl-ext=-all,+{}", EXTENSIONS.join(",+"))]);
+    clang.add(FLAGS);
+    // Programs choose their builtins by this macro, so it follows the language rather than the device.
+    let number = version.max("1.2").replace('.', "");
+    clang.add([format!("-D__OPENCL_VERSION__={number}0")]);
+    clang.add(&job.options.language);
+    clang.add_system_folder(&clang::builtin_includes());
+    clang
+}
+
+fn is_about_spaces(said: &&ClangMessage) -> bool {
+    ABOUT_SPACES.contains(&said.id.as_str())
+}
+
+fn count_errors(report: &Report<OwnedModule<'_>>) -> usize {
+    let messages = report.messages.iter();
+    messages.filter(|said| said.is_error()).count()
+}
+
+fn compiled_as_3(cause: &ClangMessage, job: &SourceJob) -> Diagnostic {
+    let name = &job.source.name;
+    let message = format!("`{name}` was compiled as OpenCL 3.0, since 1.2 has no generic pointers");
+    Code::GenericAddressSpace
+        .warning(message)
+        .at(diagnostics::location(&cause.message.place, name))
+        .note(&cause.message.body)
+        .help("add the flag `-cl-std=CL3.0`, or give the pointer its address space")
 }
 
 /// clang only says that it doesn't know the name.
-fn name_refused_feature(diagnostic: &mut Diagnostic) {
-    const UNKNOWN: [&str; 3] = [
-        "undeclared identifier '",
-        "unknown type name '",
-        "does not support the '",
-    ];
-    let unknown = UNKNOWN
-        .iter()
-        .find_map(|start| diagnostic.message.split_once(start)?.1.split_once('\''));
-    let Some((name, _)) = unknown else { return };
+fn name_refused_feature(said: &ClangMessage, diagnostic: &mut Diagnostic) {
+    let unknown = match said.id.as_str() {
+        "err_undeclared_var_use"
+        | "err_undeclared_var_use_suggest"
+        | "err_unknown_typename"
+        | "err_unknown_typename_suggest" => said.arguments.first(),
+        "err_opencl_unknown_type_specifier" => said.arguments.get(1),
+        _ => None,
+    };
+    let Some(name) = unknown.map(String::as_str) else {
+        return;
+    };
     if let Some((feature, _)) = REFUSED.iter().find(|(_, names)| names.contains(&name)) {
         diagnostic.message = format!("`{name}` belongs to {feature}, which kpipe does not support");
         diagnostic.code = Code::Unsupported.name().into();
-    }
-}
-
-/// clang puts a kernel's body in a function of its own, and forbids inlining it.
-fn inline_kernel_bodies(module: Module<'_>) {
-    for body in module
-        .functions()
-        .into_iter()
-        .filter(|body| body.name().starts_with("__clang_ocl_kern_imp_"))
-    {
-        body.remove_attribute(Slot::Function, "noinline");
-        body.add_attribute(Slot::Function, Attribute::flag(module, "alwaysinline"));
     }
 }

@@ -1,0 +1,68 @@
+//! What only kpipe's scheduler and its worker share. It may change in any release.
+
+pub mod lookups;
+pub mod unfinished;
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use self::lookups::Dependencies;
+use crate::{Config, MemoryFile, Program, Request, SourceJob, raw_paths};
+
+/// A worker's exit status after a request that it can't read.
+pub const MISMATCH_STATUS: u8 = 2;
+/// Its exit status if the system refuses it the memory to start with.
+pub const NO_MEMORY_STATUS: u8 = 71;
+
+/// All that a worker answers.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Call {
+    /// Comes before any job. Answered with `()`.
+    Start(Config, Setup),
+    Read(Question, SourceJob, Surroundings),
+    #[serde(untagged)]
+    Plain(Request),
+}
+
+/// Each gets an [`Answer`] with what the [`Request`] of its name gets, but `Split` with a [`Recorded`].
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Question {
+    Split,
+    Opt,
+    Tree,
+    CountWritten,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Setup {
+    /// More folders for CUDA's headers.
+    #[serde(with = "raw_paths")]
+    pub include_path: Vec<PathBuf>,
+    pub verify_each: bool,
+}
+
+/// Where a source's files come from.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Surroundings {
+    #[serde(with = "raw_paths")]
+    pub root: PathBuf,
+    pub files: Vec<MemoryFile>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Answer<T> {
+    pub value: T,
+    /// The user's files that were read.
+    #[serde(with = "raw_paths")]
+    pub inputs: Vec<PathBuf>,
+}
+
+/// A program, with all that it depends on.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Recorded {
+    pub program: Program,
+    pub dependencies: Dependencies,
+    /// Each kernel's entry, and its parameters as clang describes them in JSON.
+    pub declared: Vec<(String, String)>,
+}
