@@ -5,13 +5,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
 use kpipe_formats::text::decode;
 
 use crate::{copy, process, unwritable, write};
 
 /// Hooks and `git rebase --exec` set these, and they would aim git at the user's repository.
-const REPOSITORY_VARIABLES: [&str; 6] = [
+pub const REPOSITORY_VARIABLES: [&str; 6] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
@@ -50,7 +51,7 @@ impl Git {
             self.0.display(),
             said.trim()
         );
-        Err(Failure::usage(Diagnostic::error("git", message)))
+        Err(Failure::usage(Code::Git.error(message)))
     }
 
     pub fn text(&self, args: &[&str]) -> Result<String, Failure> {
@@ -99,8 +100,8 @@ impl Checkout {
         })
     }
 
-    /// Leaves exactly the commit's files, and those of the submodules that the user has.
-    pub fn switch(&self, commit: &str) -> Result<(), Failure> {
+    /// Brings in the commit's files, and those of the submodules that the user has. Others go, unless `keeps_others`.
+    pub fn switch(&self, commit: &str, keeps_others: bool) -> Result<(), Failure> {
         self.git.text(&[
             "checkout",
             "--quiet",
@@ -109,7 +110,9 @@ impl Checkout {
             "--detach",
             commit,
         ])?;
-        self.git.text(&["clean", "-ffdxq"])?;
+        if !keeps_others {
+            self.git.text(&["clean", "-ffdxq"])?;
+        }
         if !self.git.0.join(".gitmodules").exists() {
             return Ok(());
         }
@@ -124,7 +127,8 @@ impl Checkout {
             if let Some((commit, path)) =
                 link.filter(|(_, path)| self.original.join(path).join(".git").exists())
             {
-                Self::new(&self.original.join(path), &self.git.0.join(path))?.switch(commit)?;
+                Self::new(&self.original.join(path), &self.git.0.join(path))?
+                    .switch(commit, keeps_others)?;
             }
         }
         Ok(())

@@ -4,8 +4,10 @@ use std::path::Path;
 
 use kpipe_formats::arch::Arch;
 use kpipe_formats::built::BuiltFolder;
-use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
 use kpipe_formats::regression::{Figures, KernelChange, KernelDiff};
+use kpipe_formats::unit::{Kernel, Unit};
 use kpipe_protocol::names::KernelFilter;
 
 use crate::metric::{self, Limit, Reading};
@@ -76,17 +78,18 @@ pub fn compare(
         .into_iter()
         .map(|side| (None, side))
         .collect();
-    // The closest namesake first: a kernel may have overloads, change its parameters, or move to another file.
-    let likenesses: [fn(&Side, &Side) -> bool; 4] = [
-        |old, new| (old.source, old.entry) == (new.source, new.entry),
-        |old, new| old.source == new.source,
-        |old, new| old.entry == new.entry,
-        |_, _| true,
+    // The closest first: a kernel may have overloads, change its parameters, move to another file, or be
+    // numbered anew by what generates it.
+    let likenesses: [fn(&Side, &Side) -> bool; 5] = [
+        |old, new| (old.name, old.source, old.entry) == (new.name, new.source, new.entry),
+        |old, new| (old.name, old.source) == (new.name, new.source),
+        |old, new| (old.name, old.entry) == (new.name, new.entry),
+        |old, new| old.name == new.name,
+        |old, new| differ_by_a_counter(old.name, new.name),
     ];
     for is_alike in likenesses {
         for (partner, new) in pairs.iter_mut().filter(|(partner, _)| partner.is_none()) {
-            let is_it =
-                |old: &Side| (old.name, old.arch) == (new.name, new.arch) && is_alike(old, new);
+            let is_it = |old: &Side| old.arch == new.arch && is_alike(old, new);
             *partner = unpaired
                 .iter()
                 .position(is_it)
@@ -104,9 +107,7 @@ pub fn compare(
     };
     let present = pairs.iter().map(|(old, new)| {
         let before = old.as_ref().and_then(|old| old.figures);
-        let ptx_diff = old
-            .as_ref()
-            .and_then(|old| renumber::ptx(old.ptx?, new.ptx?));
+        let ptx_diff = old.as_ref().and_then(|old| ptx_diff(old, new));
         let change = match (before, new.figures) {
             (_, None) => KernelChange::Failed,
             (None, _) => KernelChange::Added,
@@ -135,6 +136,48 @@ pub fn compare(
     present.chain(gone).collect()
 }
 
+/// Whether they are the same but for one number, as `fused_3` and `fused_12` are. A template's arguments are no counters.
+fn differ_by_a_counter(old: &str, new: &str) -> bool {
+    fn pieces(name: &str) -> Vec<&[u8]> {
+        let is_same_kind = |one: &u8, next: &u8| one.is_ascii_digit() == next.is_ascii_digit();
+        name.as_bytes().chunk_by(is_same_kind).collect()
+    }
+    let (before, after) = (pieces(old), pieces(new));
+    let changes: Vec<_> = before
+        .iter()
+        .zip(&after)
+        .filter(|(one, other)| one != other)
+        .collect();
+    let is_one_number = matches!(changes[..], [(one, other)] if one[0].is_ascii_digit() && other[0].is_ascii_digit());
+    is_one_number && before.len() == after.len() && !old.contains('<')
+}
+
+fn ptx_diff(old: &Side, new: &Side) -> Option<String> {
+    if old.name == new.name {
+        return renumber::ptx(old.ptx?, new.ptx?);
+    }
+    renumber::ptx(&old.ptx?.replace(old.entry?, new.entry?), new.ptx?)
+}
+
+/// A unit for each of this one's kernels, whose PTX lacks the others', so that each has its own diff.
+pub fn kernels_apart(unit: &Unit) -> Vec<Unit> {
+    let ptx = unit.code.ptx.as_deref().unwrap_or_default();
+    let (shared, entries) = renumber::split_entries(ptx);
+    let mut bare = unit.clone();
+    bare.kernels.clear();
+    bare.code.ptx = None;
+    let apart = |kernel: &Kernel| {
+        let own = entries
+            .get(&*kernel.signature.entry)
+            .map_or("", String::as_str);
+        let mut alone = bare.clone();
+        alone.kernels.push(kernel.clone());
+        alone.code.ptx = Some(shared.clone() + own);
+        alone
+    };
+    unit.kernels.iter().map(apart).collect()
+}
+
 /// The new folder's figures. One that is missing must not pass for one within the limit.
 pub fn readings(
     kernels: &[KernelDiff],
@@ -149,7 +192,9 @@ pub fn readings(
                 kernel.name
             );
             Failure::usage(
-                Diagnostic::error("built-folder", message).help("build it without `--stop-after`"),
+                Code::BuiltFolder
+                    .error(message)
+                    .help("build it without `--stop-after`"),
             )
         })?;
         Ok(Reading::of_kernel(&kernel.name, kernel.arch, figure))

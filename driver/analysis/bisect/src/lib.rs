@@ -13,34 +13,39 @@ pub mod passes;
 pub mod process;
 pub mod reduce;
 mod renumber;
+mod scratch;
+mod script;
 pub mod search;
 pub mod step;
 mod symptom;
 pub mod tools;
 
 use std::fmt::Display;
+use std::io::Write;
 use std::path::Path;
 
-use kpipe_formats::diagnostic::{Diagnostic, Failure};
-use tempfile::TempDir;
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
+use kpipe_formats::guard::{Guard, Role};
 
-fn scratch() -> Result<TempDir, Failure> {
-    let folder = std::env::temp_dir();
-    let made =
-        std::path::absolute(&folder).and_then(|folder| TempDir::with_prefix_in("kpipe-", folder));
-    made.map_err(unwritable(&folder))
-}
+use crate::scratch::{Scratch, scratch};
 
 fn unwritable<E: Display>(path: &Path) -> impl Fn(E) -> Failure {
     move |error| {
-        Failure::usage(Diagnostic::error(
-            "write-failed",
-            format!("can't write `{}`: {error}", path.display()),
-        ))
+        Failure::usage(
+            Code::WriteFailed.error(format!("can't write `{}`: {error}", path.display())),
+        )
     }
 }
 
-/// Makes the file's folder too.
+/// Writes a file that the user is to keep.
+fn publish(path: &Path, contents: &[u8], guard: &mut Guard) -> Result<(), Failure> {
+    guard
+        .write(Role::Code, path, |file| file.write_all(contents))
+        .map_err(Failure::usage)
+}
+
+/// For scratch folders only. Makes the file's folder too.
 fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
     let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
     folder
@@ -59,6 +64,6 @@ fn copy(from: &Path, to: &Path) -> Result<(), Failure> {
                 from.display(),
                 to.display()
             );
-            Failure::usage(Diagnostic::error("write-failed", message))
+            Failure::usage(Code::WriteFailed.error(message))
         })
 }

@@ -7,32 +7,41 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::{Blame, Failure};
+use kpipe_formats::guard::{Guard, Role};
+use kpipe_formats::pipeline::Pipeline;
 use kpipe_formats::regression::Verdict;
 use kpipe_protocol::gate::{self, Folder, Limits, PassRun, UnitName};
 use kpipe_protocol::names::source_name;
 use kpipe_tools::Toolkit;
-use tempfile::TempDir;
 
 use crate::search::{self, Finding, Judge, Observer};
-use crate::step::{Outcome, Runner};
-use crate::{renumber, scratch, unwritable, write};
+use crate::step::{Outcome, Runner, Steps};
+use crate::{Scratch, publish, renumber, scratch, unwritable, write};
 
+/// Each with its field in the report.
+const FILES: [(&str, &str); 4] = [
+    ("before", "before.ll"),
+    ("after", "after.ll"),
+    ("ptx_before", "before.ptx"),
+    ("ptx_after", "after.ptx"),
+];
 const SHOWN_LINES: usize = 80;
 const UNDEFINED_BEHAVIOUR: &str = "A pass often only exposes undefined behaviour in the source, such as a signed \
 overflow, an\nuninitialized value or a race. Rule that out first: `-fwrapv` and `kpipe run --check races` help.";
 
 struct Trial {
-    gate: TempDir,
+    gate: Scratch,
     outcome: Outcome,
 }
 
-fn trial(runner: &Runner, pipeline: &Path, limits: &Limits) -> Result<Trial, Failure> {
+fn trial(steps: &Steps, pipeline: &Path, limits: &Limits) -> Result<Trial, Failure> {
     let gate = scratch()?;
     Folder(gate.path().to_owned())
         .set_limits(limits)
         .map_err(unwritable(gate.path()))?;
-    let outcome = runner
+    let outcome = steps
         .with_env(gate::VARIABLE, gate.path())
         .run(pipeline)?
         .unless(Blame::Missing)?;
@@ -57,8 +66,29 @@ pub fn bisect(
     out: &Path,
     observer: Observer,
 ) -> Result<Finding, Failure> {
+    let mut guard = Guard::default();
+    // The first step reports a pipeline file that is wrong.
+    if let Ok((pipeline, _)) = Pipeline::read_extended(pipeline) {
+        pipeline.protect(&mut guard);
+    }
+    bisect_with(&runner.into(), pipeline, out, &mut guard, observer)
+}
+
+/// As [`bisect`]. The files in `out` are written through `guard`.
+pub fn bisect_with(
+    steps: &Steps,
+    pipeline: &Path,
+    out: &Path,
+    guard: &mut Guard,
+    observer: Observer,
+) -> Result<Finding, Failure> {
+    for (_, file) in FILES {
+        guard
+            .check(Role::Code, &out.join(file))
+            .map_err(Failure::usage)?;
+    }
     let all = trial(
-        runner,
+        steps,
         pipeline,
         &Limits {
             others: usize::MAX,
@@ -75,15 +105,15 @@ pub fn bisect(
             format!("{count} of {} pass runs", runs.len()),
         )
     };
-    let judge = Judge::of_bad_end(&all, "the pipeline", runner.limit)?;
-    let mut before = trial(runner, pipeline, &Limits::default())?;
+    let judge = Judge::of_bad_end(&all, "the pipeline", steps.runner.limit)?;
+    let mut before = trial(steps, pipeline, &Limits::default())?;
     let judge = judge
         .with_good_end(&before.outcome, "the build without optional passes")
         .or_else(|refusal| {
             judge.report(&all, named(runs.len()), None, observer);
             match judge.report(&before.outcome, named(0), None, observer) {
                 Verdict::Bad => Err(bad_without_passes(
-                    runner,
+                    steps,
                     pipeline,
                     &judge,
                     &before.outcome,
@@ -96,7 +126,7 @@ pub fn bisect(
 
     let mut after = None;
     let found = search::first_bad(runs.len(), |count, left| {
-        let trial = trial(runner, pipeline, &allowing(&runs[..count]))?;
+        let trial = trial(steps, pipeline, &allowing(&runs[..count]))?;
         let verdict = judge.report(&trial.outcome, named(count), Some(left), observer);
         match verdict {
             Verdict::Good => before = trial,
@@ -109,7 +139,7 @@ pub fn bisect(
     if runs.is_empty() {
         let message =
             "the pipeline is bad in one run and good in the next, though it runs no optional pass";
-        return Err(Failure::kernel(Diagnostic::error("inconclusive", message)));
+        return Err(Failure::kernel(Code::Inconclusive.error(message)));
     }
     if *found.start() != number {
         let suspect = |number: usize| {
@@ -120,7 +150,7 @@ pub fn bisect(
         };
         return Ok(Finding::Among(found.map(suspect).collect()));
     }
-    let after = after.map_or_else(|| trial(runner, pipeline, &allowing(&runs)), Ok)?;
+    let after = after.map_or_else(|| trial(steps, pipeline, &allowing(&runs)), Ok)?;
     let run = &runs[number - 1];
     let mut fields = vec![
         ("pass", run.pass.clone()),
@@ -132,14 +162,14 @@ pub fn bisect(
         title(run),
         runs.len()
     );
-    account += &save_change(&run.unit, &before, &after, out, &mut fields)?;
+    account += &save_change(&run.unit, &before, &after, out, guard, &mut fields)?;
     if after.outcome.ran_on_gpu() {
         account += &format!(
             "{}\n",
-            second_opinions(runner, pipeline, &judge, &allowing(&runs[..number]))?.1
+            second_opinions(steps, pipeline, &judge, &allowing(&runs[..number]))?.1
         );
     }
-    if runner.limit.is_none() && !after.outcome.launches.is_empty() {
+    if steps.runner.limit.is_none() && !after.outcome.launches.is_empty() {
         account += UNDEFINED_BEHAVIOUR;
     }
     Ok(Finding::culprit(fields, account))
@@ -186,6 +216,7 @@ fn save_change(
     before: &Trial,
     after: &Trial,
     out: &Path,
+    guard: &mut Guard,
     fields: &mut Vec<(&'static str, String)>,
 ) -> Result<String, Failure> {
     let ir = [gate::BEFORE, gate::AFTER]
@@ -204,21 +235,15 @@ fn save_change(
         });
         fs::read_to_string(closest?.files.ptx.as_ref()?).ok()
     });
-    let files = [
-        ("before", "before.ll"),
-        ("after", "after.ll"),
-        ("ptx_before", "before.ptx"),
-        ("ptx_after", "after.ptx"),
-    ];
     let mut saved = Vec::new();
-    for ((field, file), text) in files.into_iter().zip(ir.iter().chain(&ptx)) {
+    for ((field, file), text) in FILES.into_iter().zip(ir.iter().chain(&ptx)) {
         let path = std::path::absolute(out.join(file)).map_err(unwritable(out))?;
         let Some(text) = text else {
             // An earlier bisection's file would mislead. Mostly there is none.
             let _ = fs::remove_file(path);
             continue;
         };
-        write(&path, text)?;
+        publish(&path, text.as_bytes(), guard)?;
         fields.push((field, path.display().to_string()));
         saved.push(file);
     }
@@ -244,7 +269,7 @@ fn save_change(
 }
 
 fn bad_without_passes(
-    runner: &Runner,
+    steps: &Steps,
     pipeline: &Path,
     judge: &Judge,
     none: &Outcome,
@@ -253,13 +278,14 @@ fn bad_without_passes(
         "the pipeline is bad with every optional pass off: {}",
         judge.verdict(none).1
     );
-    let mut error = Diagnostic::error("no-culprit", message);
-    let mut help =
-        "suspect the source or the expected values; else LLVM's required passes, or a plugin's";
-    if runner.limit.is_some() {
+    let mut error = Code::NoCulprit.error(message);
+    let mut help = "the back end may be at fault: LLVM's code generator, or a pass that always runs, of LLVM's, \
+        kpipe's or a plugin's. `kpipe reduce --test COMMAND` shrinks the kernel by a judge of your own. Or else \
+        suspect the source or the expected values";
+    if steps.runner.limit.is_some() {
         help = "a build without optimization is over the limit too, so no one pass is to blame";
     } else if none.ran_on_gpu() {
-        let (is_ptxas, opinion) = second_opinions(runner, pipeline, judge, &Limits::default())?;
+        let (is_ptxas, opinion) = second_opinions(steps, pipeline, judge, &Limits::default())?;
         error = error.note(opinion);
         if is_ptxas {
             help = "run `kpipe run --check races`; if it finds nothing, try `kpipe bisect tools` on ptxas";
@@ -271,7 +297,7 @@ fn bad_without_passes(
 /// Runs the PTX that failed on the GPU again, past ptxas's optimizer and on the simulator. Says whether ptxas is
 /// suspect, and why.
 fn second_opinions(
-    runner: &Runner,
+    steps: &Steps,
     pipeline: &Path,
     judge: &Judge,
     limits: &Limits,
@@ -283,13 +309,12 @@ fn second_opinions(
         "#!/bin/sh\nexec \"$KPIPE_PLAIN_PTXAS\" \"$@\" -O0\n",
     )?;
     fs::set_permissions(&script, fs::Permissions::from_mode(0o700)).map_err(unwritable(&script))?;
-    let unoptimized = runner
+    let unoptimized = steps
         .with_env("KPIPE_PLAIN_PTXAS", Toolkit::find()?.ptxas)
         .with_env("KPIPE_PTXAS", script);
-    let ask = |runner: &Runner| {
-        trial(runner, pipeline, limits).map(|trial| judge.verdict(&trial.outcome))
-    };
-    let (is_ptxas, opinion) = match (ask(&unoptimized)?, ask(&runner.on_simulator(&[]))?) {
+    let ask =
+        |steps: &Steps| trial(steps, pipeline, limits).map(|trial| judge.verdict(&trial.outcome));
+    let (is_ptxas, opinion) = match (ask(&unoptimized)?, ask(&steps.on_simulator(&[]))?) {
         ((Verdict::Good, _), (Verdict::Good, _)) => (
             true,
             "passes with `ptxas -O0` and on the simulator: suspect ptxas's optimizer, or a race".to_owned(),

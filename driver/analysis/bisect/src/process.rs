@@ -7,7 +7,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
 use rustix::process::{Pid, Signal, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
@@ -38,10 +39,7 @@ fn caught() -> Option<i32> {
 pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Option<Output>, Failure> {
     let program = command.get_program().display().to_string();
     let cannot_run = |error: std::io::Error| {
-        Failure::missing(Diagnostic::error(
-            "missing-tool",
-            format!("cannot run `{program}`: {error}"),
-        ))
+        Failure::missing(Code::MissingTool.error(format!("cannot run `{program}`: {error}")))
     };
     command
         .process_group(0)
@@ -64,10 +62,7 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Option<Outpu
         }
     }
     caught().map_or(Ok(None), |_| {
-        Err(Failure::usage(Diagnostic::error(
-            "interrupted",
-            "interrupted",
-        )))
+        Err(Failure::usage(Code::Interrupted.error("interrupted")))
     })
 }
 

@@ -23,6 +23,7 @@ fn regex(pattern: &str) -> Regex {
 static PTX_NAMES: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"(%(?:rd|rs|rq|r|fd|f|p|hh|h)|\$L__[A-Za-z_]+|__local_depot|prototype_)\d+(?:_\d+)?\b")
 });
+static PTX_ENTRY: LazyLock<Regex> = LazyLock::new(|| regex(r"\.entry\s+([\w$%]+)"));
 static IR_NAMES: LazyLock<Regex> = LazyLock::new(|| regex(r"([%!#]|^)\d+\b"));
 static PTX_NOISE: LazyLock<Regex> = LazyLock::new(|| regex(r"^\.(loc|file)\s|^\.reg\s.*<\d+>;$"));
 
@@ -37,6 +38,28 @@ pub fn ptx(old: &str, new: &str) -> Option<String> {
             .collect()
     };
     unified(&lines(old), &lines(new), &PTX_NAMES)
+}
+
+/// The lines of PTX outside all entries, and those of each entry by its name. Comments are dropped.
+pub fn split_entries(ptx: &str) -> (String, HashMap<&str, String>) {
+    let mut shared = String::new();
+    let mut entries: HashMap<_, String> = HashMap::new();
+    let mut current = None;
+    let mut depth = 0;
+    for line in ptx.lines() {
+        let code = line.split("//").next().unwrap_or(line);
+        if let Some(name) = PTX_ENTRY.captures(code).and_then(|found| found.get(1)) {
+            current = Some(name.as_str());
+        }
+        let text = current.map_or(&mut shared, |name| entries.entry(name).or_default());
+        text.push_str(code);
+        text.push('\n');
+        depth += code.matches('{').count() as isize - code.matches('}').count() as isize;
+        if depth == 0 && code.contains(['}', ';']) {
+            current = None;
+        }
+    }
+    (shared, entries)
 }
 
 pub fn ir(old: &str, new: &str) -> Option<String> {

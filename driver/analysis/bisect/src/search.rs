@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
-use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
 use kpipe_formats::regression::{Step, Verdict};
 
 use crate::metric::{Limit, Reading};
@@ -54,6 +55,11 @@ pub(crate) struct Judge {
 }
 
 fn symptoms(outcome: &Outcome, limit: Option<Limit>) -> Vec<Symptom> {
+    match outcome.scripted {
+        Some((Verdict::Bad, _)) => return vec![Symptom::Tested],
+        Some(_) => return Vec::new(),
+        None => {}
+    }
     let Some(limit) = limit else {
         return outcome
             .errors
@@ -87,6 +93,9 @@ impl Judge {
             return Ok(judge);
         }
         let help = match limit {
+            _ if bad.scripted.is_some() => {
+                "a step is bad when `--test` exits with 1 to 127 but not 125, and can't be judged if `--build` fails"
+            }
             Some(_) => "a kernel is bad when its figure exceeds `--limit`",
             None => {
                 "bad means that `kpipe run` fails, unless `--metric` and `--limit` name a figure"
@@ -120,17 +129,20 @@ impl Judge {
             (Verdict::Inconclusive, detail) => format!("{name} is inconclusive: {detail}"),
             (_, detail) => format!("{name} is not {wanted}: {detail}"),
         };
-        Failure::usage(Diagnostic::error("bisect-ends", message).help(help))
+        Failure::usage(Code::BisectEnds.error(message).help(help))
     }
 
     /// With the failure or the figure that decides it.
     pub fn verdict(&self, outcome: &Outcome) -> (Verdict, String) {
+        if let Some(scripted) = &outcome.scripted {
+            return scripted.clone();
+        }
         let first_error = |wanted: &dyn Fn(&Symptom) -> bool| {
             outcome
                 .errors
                 .iter()
                 .find(|(symptom, _)| wanted(symptom))
-                .map(|(_, error)| error.message.clone())
+                .map(|(_, error)| error.to_string())
         };
         if let Some(limit) = self.limit {
             return self.weigh(outcome, limit, first_error(&|_| true));

@@ -3,20 +3,24 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
-use kpipe_formats::diagnostic::{Blame, CRASH, Diagnostic, Failure};
+use kpipe_formats::built::MANIFEST;
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Finding};
+use kpipe_formats::regression::Verdict;
 use kpipe_formats::report::{
-    DeviceKind, KernelReport, KernelStatus, LaunchReport, LaunchStatus, Report,
+    DeviceKind, FullReport, KernelReport, KernelStatus, LaunchReport, LaunchStatus,
 };
 use kpipe_formats::text::decode;
+use kpipe_protocol::gate;
 use serde::{Deserialize, Serialize};
-use tempfile::TempDir;
 
 use crate::metric::{self, Limit, Metric, Reading};
-use crate::symptom::Symptom;
-use crate::{process, scratch};
+use crate::script::Script;
+use crate::symptom::{self, Symptom};
+use crate::{Scratch, process, scratch};
 
 /// kpipe's hidden command that times a built folder's launches.
 pub const TIME_COMMAND: &str = "time-launches";
@@ -31,103 +35,157 @@ pub struct Runner {
     pub timeout: Duration,
 }
 
+/// A [`Runner`], and the user's own shell commands for each step.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Steps {
+    pub runner: Runner,
+    /// Alone judges a step, by the exit statuses of `git bisect run`.
+    pub test: Option<String>,
+    /// Runs first in each commit's checkout.
+    pub build: Option<String>,
+    /// Where `test` runs, unless in a checkout.
+    folder: OsString,
+}
+
+impl From<&Runner> for Steps {
+    fn from(runner: &Runner) -> Self {
+        Self {
+            runner: runner.clone(),
+            test: None,
+            build: None,
+            folder: std::env::current_dir().unwrap_or_default().into(),
+        }
+    }
+}
+
 pub struct Outcome {
     /// Holds the built folder, and the files that launches saved.
-    folder: TempDir,
+    folder: Scratch,
     pub(crate) blame: Option<Blame>,
-    pub(crate) errors: Vec<(Symptom, Diagnostic)>,
+    pub(crate) errors: Vec<(Symptom, Finding)>,
     pub(crate) kernels: Vec<KernelReport>,
     pub(crate) launches: Vec<LaunchReport>,
     pub(crate) readings: Vec<Reading>,
+    /// What the user's commands decided, which settles it.
+    pub(crate) scripted: Option<(Verdict, String)>,
 }
 
-impl Runner {
+impl Steps {
     pub(crate) fn with_env(&self, name: &str, value: impl Into<OsString>) -> Self {
-        let mut runner = self.clone();
-        runner.env.push((name.to_owned(), value.into()));
-        runner
+        let mut steps = self.clone();
+        steps.runner.env.push((name.to_owned(), value.into()));
+        steps
     }
 
-    pub(crate) fn on_simulator(&self, flags: &[&str]) -> Self {
-        let mut runner = self.clone();
-        runner.launch_flags.extend(
-            ["--device=sim"]
-                .iter()
-                .chain(flags)
-                .map(|flag| (*flag).to_owned()),
-        );
-        runner
+    pub(crate) fn on_simulator(&self, more_flags: &[&str]) -> Self {
+        let mut steps = self.clone();
+        let flags = &mut steps.runner.launch_flags;
+        flags.push("--device=sim".to_owned());
+        flags.extend(more_flags.iter().map(|flag| (*flag).to_owned()));
+        steps
+    }
+
+    /// The first half of [`Self::run`].
+    pub(crate) fn build_only(&self, pipeline: &Path) -> Result<Outcome, Failure> {
+        let runner = &self.runner;
+        let mut outcome = Outcome::new()?;
+        let mut build = runner.command(&runner.kpipe, "build", pipeline);
+        build
+            .args(&runner.build_flags)
+            .arg("--out")
+            .arg(outcome.built());
+        outcome.kernels = outcome
+            .absorb(&mut build, runner.timeout, Instant::now())?
+            .kernels;
+        Ok(outcome)
     }
 
     /// `build` and `launch` in place of `run`, which would write its `save` files beside the pipeline file.
     pub(crate) fn run(&self, pipeline: &Path) -> Result<Outcome, Failure> {
-        let (errors, kernels, launches, readings) = Default::default();
-        let mut outcome = Outcome {
-            folder: scratch()?,
-            blame: None,
-            errors,
-            kernels,
-            launches,
-            readings,
-        };
-        let (built, began) = (outcome.folder.path().join("built"), Instant::now());
-        let command = |program: &Path, name: &str, subject: &Path, flags: &[String]| {
-            let mut command = Command::new(program);
-            command
-                .args([name, "--json"])
-                .arg(subject)
-                .args(flags)
-                .envs(self.env.iter().cloned());
-            command
-        };
-        let mut build = command(&self.kpipe, "build", pipeline, &self.build_flags);
-        outcome.kernels = outcome
-            .absorb(build.arg("--out").arg(&built), self.timeout, began)?
-            .kernels;
-        if outcome.blame > Some(Blame::Kernel)
-            || !outcome
-                .kernels
-                .iter()
-                .any(|kernel| kernel.status == KernelStatus::Ok)
-        {
+        let runner = &self.runner;
+        let began = Instant::now();
+        let mut outcome = self.build_only(pipeline)?;
+        let built = outcome.built();
+        if let Some(test) = &self.test {
+            outcome.scripted = Some(self.test(test, &built, &outcome)?);
             return Ok(outcome);
         }
-        match self.limit.map(|limit| limit.metric) {
+        let is_built = |kernel: &KernelReport| kernel.status == KernelStatus::Ok;
+        if outcome.blame > Some(Blame::Kernel) || !outcome.kernels.iter().any(is_built) {
+            return Ok(outcome);
+        }
+        match runner.limit.map(|limit| limit.metric) {
             None => {
-                let mut launch = command(&self.kpipe, "launch", &built, &self.launch_flags);
-                launch.current_dir(outcome.folder.path());
-                outcome.launches = outcome.absorb(&mut launch, self.timeout, began)?.launches;
+                let mut launch = runner.command(&runner.kpipe, "launch", &built);
+                launch
+                    .args(&runner.launch_flags)
+                    .current_dir(outcome.folder.path());
+                outcome.launches = outcome.absorb(&mut launch, runner.timeout, began)?.launches;
             }
             Some(Metric::Time) => {
-                let mut time = command(&this_program()?, TIME_COMMAND, &built, &[]);
-                let times = outcome
-                    .absorb(&mut time, self.timeout, began)?
-                    .bench
-                    .unwrap_or_default()
-                    .launches;
-                outcome.readings = times
+                let mut time = runner.command(&this_program()?, TIME_COMMAND, &built);
+                let report = outcome.absorb(&mut time, runner.timeout, began)?;
+                let times = report.bench.unwrap_or_default().launches;
+                let readings = times
                     .iter()
-                    .map(|timed| Reading::of_launch(&timed.name, timed.ms))
-                    .collect();
+                    .map(|timed| Reading::of_launch(&timed.name, timed.ms));
+                outcome.readings = readings.collect();
             }
             Some(metric) => {
-                outcome.readings = outcome
+                let readings = outcome
                     .kernels
                     .iter()
-                    .filter_map(|kernel| read(kernel, metric))
-                    .collect()
+                    .filter_map(|kernel| read(kernel, metric));
+                outcome.readings = readings.collect();
             }
         }
         Ok(outcome)
+    }
+
+    fn test(
+        &self,
+        test: &str,
+        built: &Path,
+        outcome: &Outcome,
+    ) -> Result<(Verdict, String), Failure> {
+        if let Some((_, error)) = outcome
+            .errors
+            .first()
+            .filter(|_| !built.join(MANIFEST).exists())
+        {
+            return Ok((Verdict::Skipped, error.to_string()));
+        }
+        let mut script = Script::new("--test", test);
+        // A kpipe that the test starts must not write into this step's record of passes.
+        let env = self
+            .runner
+            .env
+            .iter()
+            .filter(|(name, _)| name != gate::VARIABLE);
+        script
+            .command
+            .envs(env.cloned())
+            .env("KPIPE_CANDIDATE", built)
+            .current_dir(&self.folder);
+        script.verdict(self.runner.timeout)
+    }
+}
+
+impl Runner {
+    fn command(&self, program: &Path, name: &str, subject: &Path) -> Command {
+        let mut command = Command::new(program);
+        command
+            .args([name, "--json"])
+            .arg(subject)
+            .envs(self.env.iter().cloned());
+        command
     }
 }
 
 pub fn this_program() -> Result<PathBuf, Failure> {
     std::env::current_exe().map_err(|error| {
-        Failure::missing(Diagnostic::error(
-            "missing-tool",
-            format!("kpipe cannot find itself: {error}"),
-        ))
+        Failure::missing(Code::MissingTool.error(format!("kpipe cannot find itself: {error}")))
     })
 }
 
@@ -141,54 +199,77 @@ fn read(kernel: &KernelReport, metric: Metric) -> Option<Reading> {
     ))
 }
 
+/// `output` is `None` past the limit.
+fn report_in(output: Option<Output>, limit: Duration) -> Result<FullReport, Diagnostic> {
+    let Some(output) = output else {
+        let message = format!(
+            "the step took longer than the limit of {} s",
+            limit.as_secs()
+        );
+        return Err(Code::OverLimit
+            .error(message)
+            .help("`--timeout` gives it more seconds"));
+    };
+    serde_json::from_slice(&output.stdout).map_err(|_| {
+        let error = Code::Crash.error(format!("kpipe gave no report ({})", output.status));
+        error.note(decode(&output.stderr).trim())
+    })
+}
+
 impl Outcome {
+    fn new() -> Result<Self, Failure> {
+        Ok(Self {
+            folder: scratch()?,
+            blame: None,
+            errors: Vec::new(),
+            kernels: Vec::new(),
+            launches: Vec::new(),
+            readings: Vec::new(),
+            scripted: None,
+        })
+    }
+
+    /// Of a step in which kpipe built nothing.
+    pub(crate) fn of_script(verdict: (Verdict, String)) -> Result<Self, Failure> {
+        Ok(Self {
+            scripted: Some(verdict),
+            ..Self::new()?
+        })
+    }
+
     /// Runs a kpipe command, and keeps its errors.
     fn absorb(
         &mut self,
         command: &mut Command,
         timeout: Duration,
         began: Instant,
-    ) -> Result<Report, Failure> {
-        let only = |error| Report {
-            diagnostics: vec![error],
-            ..Report::default()
+    ) -> Result<FullReport, Failure> {
+        command.env("TMPDIR", self.folder.path());
+        let output = process::run(command, timeout.saturating_sub(began.elapsed()))?;
+        let blame = match output.as_ref().and_then(|output| output.status.code()) {
+            Some(2) => Blame::Usage,
+            Some(3) => Blame::Missing,
+            _ => Blame::Kernel,
         };
-        let output = process::run(
-            command.env("TMPDIR", self.folder.path()),
-            timeout.saturating_sub(began.elapsed()),
-        )?;
-        let report = match &output {
-            None => {
-                let message = format!(
-                    "the step took longer than the limit of {} s",
-                    timeout.as_secs()
-                );
-                only(
-                    Diagnostic::error("over-limit", message)
-                        .help("`--timeout` gives it more seconds"),
-                )
-            }
-            Some(output) => serde_json::from_slice(&output.stdout).unwrap_or_else(|_| {
-                let error =
-                    Diagnostic::error(CRASH, format!("kpipe gave no report ({})", output.status));
-                only(error.note(decode(&output.stderr).trim()))
-            }),
-        };
-        // `not-built` only repeats what the build said.
-        for error in report
+        let mut report = report_in(output, timeout).unwrap_or_else(|error| {
+            let mut report = FullReport::default();
+            report.diagnostics.push(error.into());
+            report
+        });
+        let names_launches = report
             .diagnostics
             .iter()
-            .filter(|error| error.is_error() && error.code != "not-built")
-        {
-            self.errors
-                .push((Symptom::of(error, &report.launches), error.clone()));
-            self.blame = self.blame.max(Some(
-                match output.as_ref().and_then(|output| output.status.code()) {
-                    Some(2) => Blame::Usage,
-                    Some(3) => Blame::Missing,
-                    _ => Blame::Kernel,
-                },
-            ));
+            .any(|finding| finding.launch.is_some());
+        for mut finding in std::mem::take(&mut report.diagnostics) {
+            // `not-built` only repeats what the build said.
+            if !finding.diagnostic.is_error() || finding.diagnostic.is(Code::NotBuilt) {
+                continue;
+            }
+            if !names_launches && !report.launches.is_empty() {
+                symptom::find_launch_by_title(&mut finding, &report.launches);
+            }
+            self.errors.push((Symptom::of(&finding), finding));
+            self.blame = self.blame.max(Some(blame));
         }
         Ok(report)
     }
@@ -198,10 +279,18 @@ impl Outcome {
         match self.blame.filter(|&blame| blame >= grave) {
             Some(blame) => Err(Failure {
                 blame,
-                diagnostics: self.errors.into_iter().map(|(_, error)| error).collect(),
+                diagnostics: self
+                    .errors
+                    .into_iter()
+                    .map(|(_, error)| error.diagnostic)
+                    .collect(),
             }),
             None => Ok(self),
         }
+    }
+
+    fn built(&self) -> PathBuf {
+        self.folder.path().join("built")
     }
 
     pub(crate) fn saved(&self, file: &str) -> PathBuf {

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::{Blame, Failure};
 use kpipe_formats::text::decode;
 use kpipe_tools::Toolkit;
 
 use crate::process;
 use crate::search::{self, Finding, Judge, Observer};
-use crate::step::Runner;
+use crate::step::{Runner, Steps};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -24,7 +25,7 @@ pub struct Tool {
 }
 
 struct Candidate {
-    runner: Runner,
+    steps: Steps,
     version: String,
 }
 
@@ -35,20 +36,26 @@ pub fn bisect(
     tools: &[Tool],
     observer: Observer,
 ) -> Result<Finding, Failure> {
+    bisect_with(&runner.into(), pipeline, tools, observer)
+}
+
+pub fn bisect_with(
+    steps: &Steps,
+    pipeline: &Path,
+    tools: &[Tool],
+    observer: Observer,
+) -> Result<Finding, Failure> {
     if tools.len() < 2 || tools.iter().any(|tool| tool.kind != tools[0].kind) {
-        let error = Diagnostic::error(
-            "usage",
-            "`--tool` must be given at least twice, and all of one NAME",
-        );
+        let error = Code::Usage.error("`--tool` must be given at least twice, and all of one NAME");
         return Err(Failure::usage(error.help(
             "list them oldest first: `--tool ptxas=OLD --tool ptxas=NEW`",
         )));
     }
     let candidates = match tools[0].kind {
-        Kind::Ptxas => assemblers(runner, tools)?,
+        Kind::Ptxas => assemblers(steps, tools)?,
         Kind::Kpipe => tools
             .iter()
-            .map(|tool| build_of_kpipe(runner, tool))
+            .map(|tool| build_of_kpipe(steps, tool))
             .collect::<Result<_, _>>()?,
     };
     let named = |index: usize| {
@@ -58,14 +65,14 @@ pub fn bisect(
             format!("`{path}` ({})", candidates[index].version),
         )
     };
-    let test = |index: usize| candidates[index].runner.run(pipeline);
+    let test = |index: usize| candidates[index].steps.run(pipeline);
 
     let last = tools.len() - 1;
     let newest = test(last)?.unless(Blame::Missing)?;
     let judge = Judge::of_bad_end(
         &newest,
         &format!("the last tool, {},", named(last).1),
-        runner.limit,
+        steps.runner.limit,
     )?;
     let oldest = test(0)?.unless(Blame::Usage)?;
     let judge = judge.with_good_end(&oldest, &format!("the first tool, {},", named(0).1))?;
@@ -107,12 +114,12 @@ fn locate(tool: &Tool) -> Result<PathBuf, Failure> {
                 "`--tool` names `{}`, which is not a program",
                 tool.path.display()
             );
-            Failure::missing(Diagnostic::error("missing-tool", message))
+            Failure::missing(Code::MissingTool.error(message))
         })
 }
 
 /// All get the same PTX, at the version that the oldest accepts.
-fn assemblers(runner: &Runner, tools: &[Tool]) -> Result<Vec<Candidate>, Failure> {
+fn assemblers(steps: &Steps, tools: &[Tool]) -> Result<Vec<Candidate>, Failure> {
     let base = Toolkit::find_unchanged()?;
     let toolkits = tools.iter().map(|tool| {
         Ok(Toolkit {
@@ -130,19 +137,19 @@ fn assemblers(runner: &Runner, tools: &[Tool]) -> Result<Vec<Candidate>, Failure
         .min()
         .map(|ptx| format!("{}.{}", ptx.major, ptx.minor))
         .unwrap_or_default();
-    let runner = runner.with_env(kpipe_build::PTX_VERSION_VARIABLE, oldest);
+    let steps = steps.with_env(kpipe_build::PTX_VERSION_VARIABLE, oldest);
     let candidate = |toolkit: &Toolkit| {
         Ok(Candidate {
-            runner: runner.with_env("KPIPE_PTXAS", &toolkit.ptxas),
+            steps: steps.with_env("KPIPE_PTXAS", &toolkit.ptxas),
             version: toolkit.ptxas_version()?,
         })
     };
     toolkits.iter().map(candidate).collect()
 }
 
-fn build_of_kpipe(runner: &Runner, tool: &Tool) -> Result<Candidate, Failure> {
+fn build_of_kpipe(steps: &Steps, tool: &Tool) -> Result<Candidate, Failure> {
     let kpipe = locate(tool)?;
-    let answer = process::run(Command::new(&kpipe).arg("--version"), runner.timeout)?;
+    let answer = process::run(Command::new(&kpipe).arg("--version"), steps.runner.timeout)?;
     let answer = answer
         .map(|output| decode(&output.stdout))
         .unwrap_or_default();
@@ -151,13 +158,12 @@ fn build_of_kpipe(runner: &Runner, tool: &Tool) -> Result<Candidate, Failure> {
             "`{}` is no build of kpipe: `--version` does not say so",
             tool.path.display()
         );
-        Failure::missing(Diagnostic::error("missing-tool", message))
+        Failure::missing(Code::MissingTool.error(message))
     })?;
+    let mut steps = steps.clone();
+    steps.runner.kpipe = kpipe;
     Ok(Candidate {
-        runner: Runner {
-            kpipe,
-            ..runner.clone()
-        },
+        steps,
         version: version.to_owned(),
     })
 }

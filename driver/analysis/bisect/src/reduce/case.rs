@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use kpipe_formats::arch::Arch;
-use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::{Blame, Failure};
 use kpipe_formats::pipeline::Pipeline;
 use kpipe_formats::source::{Language, Passes, Source};
 use toml::{Table, Value};
@@ -17,6 +18,8 @@ pub struct Target<'a> {
     pub arch: Arch,
     /// How many launches it takes to see it fail.
     pub launches: usize,
+    /// Whether the launches keep every `save` and `expect`, for a test of the user's.
+    pub keeps_checks: bool,
 }
 
 /// The source as IR, after only `passes`.
@@ -43,7 +46,7 @@ pub fn ir_of(
             "`{}` gives no IR, so there is nothing to reduce",
             source.name
         );
-        diagnostics.push(Diagnostic::error("not-reducible", message));
+        diagnostics.push(Code::NotReducible.error(message));
         Failure {
             blame: Blame::Kernel,
             diagnostics,
@@ -60,7 +63,8 @@ pub fn gather(pipeline: &Pipeline, target: &Target, folder: &Path) -> Result<Tab
             error.message()
         );
         Failure::usage(
-            Diagnostic::error("not-reducible", message)
+            Code::NotReducible
+                .error(message)
                 .help("move values past 2^63 into a data file"),
         )
     })?;
@@ -79,7 +83,8 @@ pub fn gather(pipeline: &Pipeline, target: &Target, folder: &Path) -> Result<Tab
             .enumerate()
         {
             launch.retain(|key, _| {
-                key != "save" && (key != "expect" || index + 1 == target.launches)
+                let is_last = index + 1 == target.launches;
+                target.keeps_checks || (key != "save" && (key != "expect" || is_last))
             });
         }
     }

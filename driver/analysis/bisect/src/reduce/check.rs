@@ -3,18 +3,20 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Diagnostic, Failure};
 use kpipe_formats::pipeline::FILE_NAME;
+use kpipe_formats::regression::Verdict;
 use serde::{Deserialize, Serialize};
 
 use super::{REDUCED, REFERENCE};
-use crate::step::Runner;
+use crate::step::Steps;
 use crate::symptom::Symptom;
 use crate::{copy, scratch, unwritable};
 
 #[derive(Serialize, Deserialize)]
 pub struct Check {
-    pub runner: Runner,
+    pub steps: Steps,
     /// Holds the pipeline files, and in `inputs` what they read.
     pub case: PathBuf,
     pub symptom: Symptom,
@@ -26,8 +28,11 @@ impl Check {
     /// Runs the case in `folder`, where its IR is. Gives the error that is the symptom, or the reason for none.
     pub fn run_in(&self, folder: &Path) -> Result<Result<Diagnostic, String>, Failure> {
         if !self.reference.is_empty() {
-            let mut simulator = self.runner.on_simulator(&["--check=races"]);
-            simulator.build_flags.push("--stop-after=ptx".to_owned());
+            let mut simulator = self.steps.on_simulator(&["--check=races"]);
+            simulator
+                .runner
+                .build_flags
+                .push("--stop-after=ptx".to_owned());
             let unoptimized = simulator.run(&folder.join(REFERENCE))?;
             if let Some((_, error)) = unoptimized.errors.first() {
                 return Ok(Err(format!("its unoptimized build fails: {error}")));
@@ -36,20 +41,24 @@ impl Check {
                 copy(&unoptimized.saved(file), &folder.join(file))?;
             }
         }
-        let mut errors = self.runner.run(&folder.join(FILE_NAME))?.errors;
-        Ok(
-            match errors
-                .iter()
-                .position(|(symptom, _)| *symptom == self.symptom)
-            {
-                Some(index) => Ok(errors.swap_remove(index).1),
-                None if !errors.is_empty() => {
-                    Err(format!("as IR it fails in another way: {}", errors[0].1))
-                }
-                None if self.reference.is_empty() => Err("as IR it does not fail".to_owned()),
-                None => Err("its unoptimized build gives the same result".to_owned()),
-            },
-        )
+        let steps = self
+            .steps
+            .with_env("KPIPE_CANDIDATE_IR", folder.join(REDUCED));
+        let outcome = steps.run(&folder.join(FILE_NAME))?;
+        match outcome.scripted {
+            Some((Verdict::Bad, account)) => return Ok(Ok(Code::WrongResult.error(account))),
+            Some((_, account)) => return Ok(Err(format!("as IR it is not bad: {account}"))),
+            None => {}
+        }
+        let mut errors = outcome.errors.iter();
+        if let Some((_, error)) = errors.find(|(symptom, _)| *symptom == self.symptom) {
+            return Ok(Ok(error.diagnostic.clone()));
+        }
+        Ok(Err(match outcome.errors.first() {
+            Some((_, error)) => format!("as IR it fails in another way: {error}"),
+            None if self.reference.is_empty() => "as IR it does not fail".to_owned(),
+            None => "its unoptimized build gives the same result".to_owned(),
+        }))
     }
 
     /// Copies the case, with this IR.

@@ -2,26 +2,27 @@
 
 mod case;
 mod check;
+mod target;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
+use kpipe_formats::built::DEFAULT_FOLDER;
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Finding};
+use kpipe_formats::guard::{Guard, Role};
 use kpipe_formats::pipeline::{FILE_NAME, Pipeline};
 use kpipe_formats::regression::Reduction;
-use kpipe_formats::report::{KernelReport, KernelStatus, LaunchStatus};
-use kpipe_formats::source::Language;
 use kpipe_formats::text::decode;
-use kpipe_protocol::names::KernelFilter;
 use kpipe_tools::Toolkit;
 
 use self::case::Target;
 use self::check::Check;
 pub use self::check::still_fails;
-use crate::step::{Outcome, Runner};
-use crate::symptom::{self, Symptom};
-use crate::{process, scratch, unwritable, write};
+use crate::step::{Runner, Steps};
+use crate::symptom::Symptom;
+use crate::{process, publish, scratch, unwritable, write};
 
 /// kpipe's hidden command that calls [`still_fails`].
 pub const CHECK_COMMAND: &str = "still-fails";
@@ -38,7 +39,7 @@ simplify-conditionals-false,unreachable-basic-blocks,basic-blocks,simplify-cfg,i
 global-variables,named-metadata,metadata";
 
 fn not_reducible(message: String, help: &str) -> Failure {
-    Failure::kernel(Diagnostic::error("not-reducible", message).help(help))
+    Failure::kernel(Code::NotReducible.error(message).help(help))
 }
 
 /// `starting` is told the failure, and the lines of IR, before the long part. Returns the reduced failure too.
@@ -49,78 +50,157 @@ pub fn reduce(
     jobs: usize,
     starting: &mut dyn FnMut(&Diagnostic, usize),
 ) -> Result<(Reduction, Diagnostic), Failure> {
+    let mut guard = Guard::default();
+    pipeline.protect(&mut guard);
+    reduce_with(&runner.into(), pipeline, out, jobs, &mut guard, starting)
+}
+
+/// As [`reduce`]. The files in `out` are written through `guard`.
+pub fn reduce_with(
+    steps: &Steps,
+    pipeline: &Pipeline,
+    out: &Path,
+    jobs: usize,
+    guard: &mut Guard,
+    starting: &mut dyn FnMut(&Diagnostic, usize),
+) -> Result<(Reduction, Diagnostic), Failure> {
     let out = &std::path::absolute(out).map_err(unwritable(out))?;
-    if fs::read_dir(out).is_ok_and(|mut files| files.next().is_some()) && !out.join(NOTES).is_file()
-    {
-        let error = Diagnostic::error(
-            "write-failed",
-            format!("`{}` holds files of someone else's", out.display()),
-        );
+    check_destination(out, guard)?;
+    let (reducer, reducer_version) = find_reducer()?;
+    let (symptom, error, target) = first_failure(steps, pipeline)?;
+
+    let work = scratch()?;
+    let check = prepare(steps, pipeline, &target, symptom, &work.path().join("case"))?;
+    let start = work.path().join("start.ll");
+    let lines_before = choose_start(pipeline, &target, &check, &start)?;
+    starting(&error.diagnostic, lines_before);
+    let reduced = work.path().join(REDUCED);
+    let shrunk = shrink(&reducer, &check, &start, &reduced, jobs);
+
+    let result = work.path().join("result");
+    if let Err(mut failure) = shrunk {
+        if reduced.exists() {
+            check.lay_out(&reduced, &result)?;
+            write(
+                &result.join(NOTES),
+                "The reduction was stopped. This is the smallest case so far.\n",
+            )?;
+            publish_folder(&result, out, guard)?;
+            let note = format!("`{}` holds the smallest case so far", out.display());
+            failure.diagnostics[0].notes.push(note);
+        }
+        return Err(failure);
+    }
+    check.lay_out(&reduced, &result)?;
+    let last = check.run_in(&result)?;
+    let command = describe(
+        &check,
+        last.as_ref().unwrap_or(&error.diagnostic),
+        &reducer_version,
+        &result,
+    )?;
+    publish_folder(&result, out, guard)?;
+    let last = last.map_err(|why| {
+        not_reducible(
+            format!("the failure comes and goes: {why}"),
+            "look for a race with `--check races`",
+        )
+    })?;
+    let text = fs::read_to_string(&reduced).map_err(unwritable(&reduced))?;
+    let reduction = Reduction {
+        folder: out.display().to_string(),
+        file: out.join(REDUCED).display().to_string(),
+        lines_before,
+        lines_after: text.lines().count(),
+        command,
+    };
+    Ok((reduction, last))
+}
+
+fn check_destination(out: &Path, guard: &Guard) -> Result<(), Failure> {
+    let has_files = fs::read_dir(out).is_ok_and(|mut files| files.next().is_some());
+    if has_files && !out.join(NOTES).is_file() {
+        let error =
+            Code::WriteFailed.error(format!("`{}` holds files of someone else's", out.display()));
         return Err(Failure::usage(error.help("give `--out` a new folder")));
     }
-    let reducer = find_reducer()?;
-    let original = runner
-        .run(&pipeline.root.join(&pipeline.file_name))?
-        .unless(Blame::Usage)?;
-    let Some((symptom, error)) = original.errors.first() else {
+    for file in [FILE_NAME, REDUCED, REFERENCE] {
+        guard
+            .check(Role::Code, &out.join(file))
+            .map_err(Failure::usage)?;
+    }
+    Ok(())
+}
+
+fn first_failure<'p>(
+    steps: &Steps,
+    pipeline: &'p Pipeline,
+) -> Result<(Symptom, Finding, Target<'p>), Failure> {
+    let file = pipeline.root.join(&pipeline.file_name);
+    if steps.test.is_some() {
+        // The test has its first say once there is IR for it to see.
+        let built = steps.build_only(&file)?.unless(Blame::Usage)?;
+        let error = Code::WrongResult.error("`--test` finds a fault");
+        return Ok((
+            Symptom::Tested,
+            error.into(),
+            target::of_test(pipeline, &built)?,
+        ));
+    }
+    let outcome = steps.run(&file)?.unless(Blame::Usage)?;
+    let Some((symptom, error)) = outcome.errors.first().cloned() else {
         let message = format!(
             "`{}` does not fail, so there is nothing to reduce",
             pipeline.file_name
         );
-        return Err(Failure::usage(Diagnostic::error("not-reducible", message)));
+        return Err(Failure::usage(Code::NotReducible.error(message)));
     };
-    let target = target(pipeline, &original, error)?;
+    let target = target::of_error(pipeline, &outcome, &error)?;
+    Ok((symptom, error, target))
+}
 
-    let work = scratch()?;
-    let (folder, ir) = (work.path().join("case"), work.path().join("start.ll"));
-    let mut file = case::gather(pipeline, &target, &folder)?;
+/// Writes into `folder` all of the case but the IR to reduce.
+fn prepare(
+    steps: &Steps,
+    pipeline: &Pipeline,
+    target: &Target,
+    symptom: Symptom,
+    folder: &Path,
+) -> Result<Check, Failure> {
+    let mut file = case::gather(pipeline, target, folder)?;
     let mut reference = Vec::new();
-    if error.code == "wrong-result" {
+    if matches!(&symptom, Symptom::Launch { code, .. } if code == Code::WrongResult.name()) {
         let unoptimized;
         (unoptimized, reference) = case::split_off_reference(&mut file);
         write(&folder.join(REFERENCE), unoptimized.to_string())?;
     }
     write(&folder.join(FILE_NAME), file.to_string())?;
     // The case names its architecture, may lose kernels, and has no use for the cache.
-    let runner = Runner {
-        build_flags: vec!["--no-cache".to_owned(), "--jobs=1".to_owned()],
-        ..runner.clone()
-    };
-    let check = Check {
-        runner,
-        case: folder,
-        symptom: symptom.clone(),
+    let mut steps = steps.clone();
+    steps.runner.build_flags = vec!["--no-cache".to_owned(), "--jobs=1".to_owned()];
+    Ok(Check {
+        steps,
+        case: folder.to_owned(),
+        symptom,
         reference,
-    };
+    })
+}
 
-    let lines_before = choose_start(pipeline, &target, &check, &ir)?;
-    starting(error, lines_before);
-    let reduced = shrink(&reducer.0, &check, &ir, work.path(), jobs)?;
-    write(&out.join(NOTES), "")?;
-    check.lay_out(&reduced, out)?;
-    let last = check.run_in(out)?.map_err(|why| {
-        not_reducible(
-            format!("the failure comes and goes: {why}"),
-            "look for a race with `--check races`",
-        )
-    })?;
-    let command = describe(&check, &last, &reducer.1, out)?;
-    let file = out.join(REDUCED);
-    let lines_after = fs::read_to_string(&file)
-        .map_err(unwritable(&file))?
-        .lines()
-        .count();
-    let (folder, file) = (out.display().to_string(), file.display().to_string());
-    Ok((
-        Reduction {
-            folder,
-            file,
-            lines_before,
-            lines_after,
-            command,
-        },
-        last,
-    ))
+fn publish_folder(from: &Path, to: &Path, guard: &mut Guard) -> Result<(), Failure> {
+    for entry in fs::read_dir(from).map_err(unwritable(to))? {
+        let entry = entry.map_err(unwritable(to))?;
+        let place = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            publish_folder(&entry.path(), &place, guard)?;
+        } else {
+            publish(
+                &place,
+                &fs::read(entry.path()).map_err(unwritable(&place))?,
+                guard,
+            )?;
+        }
+    }
+    Ok(())
 }
 
 /// With its version.
@@ -144,62 +224,9 @@ fn find_reducer() -> Result<(PathBuf, String), Failure> {
         .into_iter()
         .find_map(version)
         .ok_or_else(|| {
-            let error = Diagnostic::error("missing-tool", "`llvm-reduce` of LLVM 22 was not found");
+            let error = Code::MissingTool.error("`llvm-reduce` of LLVM 22 was not found");
             Failure::missing(error.help("install it: `apt-get install llvm-22`"))
         })
-}
-
-fn target<'p>(
-    pipeline: &'p Pipeline,
-    outcome: &Outcome,
-    error: &Diagnostic,
-) -> Result<Target<'p>, Failure> {
-    let mut launches = outcome.launches.iter();
-    let failed = launches.position(|launch| {
-        launch.status == LaunchStatus::Failed && symptom::is_about(error, launch)
-    });
-    let is_it =
-        |kernel: &&KernelReport| match failed.and_then(|index| pipeline.plan.launches.get(index)) {
-            Some(launch) => {
-                let bare = [launch
-                    .kernel
-                    .split(['<', '('])
-                    .next()
-                    .unwrap_or_default()
-                    .to_owned()];
-                let is_named = KernelFilter::new(&bare).accepts(&kernel.name)
-                    || kernel.entry.as_ref() == Some(&launch.kernel);
-                let is_meant = |source: &String| {
-                    Path::new(&kernel.source).ends_with(source.trim_start_matches("./"))
-                };
-                is_named && launch.source.as_ref().is_none_or(is_meant)
-            }
-            None => kernel.status == KernelStatus::Failed,
-        };
-    let likeliest = outcome
-        .kernels
-        .iter()
-        .filter(is_it)
-        .min_by_key(|kernel| !error.message.contains(&format!("`{}`", kernel.name)));
-    let target = likeliest.and_then(|kernel| {
-        let source = pipeline
-            .sources
-            .iter()
-            .find(|source| source.name == kernel.source)?;
-        let launches = failed.map_or(0, |index| index + 1);
-        (source.language != Language::Ptx).then_some(Target {
-            source,
-            arch: kernel.arch,
-            launches,
-        })
-    });
-    target.ok_or_else(|| {
-        let help = "`reduce` works on kernels that clang accepts, and on valid IR";
-        not_reducible(
-            format!("the failure is not one of a kernel's IR: {error}"),
-            help,
-        )
-    })
 }
 
 /// Writes IR that shows the failure. Returns the lines that the source has as IR.
@@ -220,9 +247,16 @@ fn choose_start(
             Err(why) => reason = why,
         }
     }
+    if check.symptom == Symptom::Tested {
+        let message = format!("`{}` gives nothing to reduce: {reason}", target.source.name);
+        return Err(Failure::usage(Code::NotReducible.error(message)));
+    }
     let help = match check.reference[..] {
         [] => "`kpipe run` shows the failure",
-        _ => "suspect the source or the expected values, not the optimizer",
+        _ => {
+            "the optimizer is not to blame. The back end may be, and `--test COMMAND` reduces by a judge of your own; \
+              or else suspect the source or the expected values"
+        }
     };
     Err(not_reducible(
         format!("`{}` cannot be reduced: {reason}", target.source.name),
@@ -234,10 +268,11 @@ fn shrink(
     reducer: &Path,
     check: &Check,
     ir: &Path,
-    work: &Path,
+    reduced: &Path,
     jobs: usize,
-) -> Result<PathBuf, Failure> {
-    let (stored, reduced) = (work.join("check.json"), work.join(REDUCED));
+) -> Result<(), Failure> {
+    let work = reduced.parent().unwrap_or(reduced);
+    let stored = work.join("check.json");
     write(
         &stored,
         serde_json::to_vec(check).map_err(unwritable(&stored))?,
@@ -245,17 +280,17 @@ fn shrink(
     let mut command = Command::new(reducer);
     command
         .arg("--test")
-        .arg(&check.runner.kpipe)
+        .arg(&check.steps.runner.kpipe)
         .args(["--test-arg", CHECK_COMMAND, "--test-arg"])
         .arg(stored);
     command
         .args([format!("--delta-passes={DELTAS}"), format!("-j={jobs}")])
         .arg("-o")
-        .arg(&reduced)
+        .arg(reduced)
         .arg(ir);
     let output = process::finish(command.env("TMPDIR", work).current_dir(work))?;
     // It writes each success as it goes, so what it left before a crash is still good.
-    let Ok(text) = fs::read_to_string(&reduced) else {
+    let Ok(text) = fs::read_to_string(reduced) else {
         let said = decode(&output.stderr);
         let message = format!(
             "`llvm-reduce` failed ({}): {}",
@@ -269,12 +304,11 @@ fn shrink(
     };
     // That comment holds a path of this machine's.
     write(
-        &reduced,
+        reduced,
         text.split_inclusive('\n')
             .filter(|line| !line.starts_with("; ModuleID"))
             .collect::<String>(),
-    )?;
-    Ok(reduced)
+    )
 }
 
 /// Writes the notes, and returns the command in them.
@@ -284,20 +318,21 @@ fn describe(
     reducer: &str,
     out: &Path,
 ) -> Result<String, Failure> {
-    let is_launch = matches!(check.symptom, Symptom::Launch { .. });
-    let flags = check
-        .runner
-        .launch_flags
-        .iter()
-        .filter(|flag| is_launch && !flag.starts_with("--jobs"));
-    let command = flags.fold(
-        format!("kpipe {}", if is_launch { "run" } else { "build" }),
-        |command, flag| command + " " + flag,
-    );
-    let (worker, ptxas) = (
-        kpipe_build::worker_info()?,
-        Toolkit::find()?.ptxas_version()?,
-    );
+    let mut command = match (&check.symptom, &check.steps.test) {
+        (_, Some(test)) => format!(
+            "kpipe build; export KPIPE_CANDIDATE=$PWD/{DEFAULT_FOLDER} KPIPE_CANDIDATE_IR=$PWD/{REDUCED}; {test}"
+        ),
+        (Symptom::Launch { .. }, _) => "kpipe run".to_owned(),
+        _ => "kpipe build".to_owned(),
+    };
+    if let Symptom::Launch { .. } = check.symptom {
+        let flags = check.steps.runner.launch_flags.iter();
+        for flag in flags.filter(|flag| !flag.starts_with("--jobs")) {
+            command += &format!(" {flag}");
+        }
+    }
+    let worker = kpipe_build::worker_info()?;
+    let ptxas = Toolkit::find()?.ptxas_version()?;
     let mut notes = format!(
         "In this folder, run:\n\n    {command}\n\nIt fails with error[{}]: {error}\n\n",
         error.code
