@@ -2,19 +2,21 @@
 
 use std::path::{self, Path, PathBuf};
 
-use kpipe_build::{Launched, Output, Request};
-use kpipe_device::{BoundPlan, Built, DeviceChoice, SimOptions};
+use kpipe_build::{Launched, Output, Progress, Request, Task};
+use kpipe_device::{BoundPlan, Built, DeviceChoice};
 use kpipe_formats::arch::Arch;
-use kpipe_formats::built::{Contents, DEFAULT_FOLDER, Draft};
-use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
+use kpipe_formats::built::{self, Contents, DEFAULT_FOLDER, Draft, Receipt};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Finding};
+use kpipe_formats::guard::Role;
 use kpipe_formats::pipeline::{self, Pipeline};
-use kpipe_formats::plan::{Plan, Shape};
-use kpipe_formats::report::{CodeFiles, KernelReport};
-use kpipe_formats::source::{Language, Passes, Source};
+use kpipe_formats::plan::{Extensions, Shape};
+use kpipe_formats::report::{CodeFiles, FullReport, KernelReport};
+use kpipe_formats::source::{Language, Source};
 
 use crate::flags::{BuildFlags, LanguageFlag};
 use crate::output::{Console, progress, summary};
-use crate::{save, trace};
+use crate::{launching, trace};
 
 /// A build that has run, though some of its kernels may have failed.
 pub struct Build<'a> {
@@ -25,16 +27,80 @@ pub struct Build<'a> {
     pipeline: Option<&'a Pipeline>,
 }
 
-/// Reads a pipeline file, or the `pipeline.toml` of a folder, and returns it with that folder as typed.
-pub fn read_pipeline(path: &Path, console: &mut Console) -> Result<(Pipeline, PathBuf), Failure> {
-    let file = if path.is_dir() {
+/// A pipeline file that has been read.
+pub struct Project {
+    pub pipeline: Pipeline,
+    pub extensions: Extensions,
+    /// The file's folder, as typed.
+    pub home: PathBuf,
+}
+
+impl Project {
+    /// Reads a pipeline file, or the `pipeline.toml` of a folder.
+    pub fn read(path: &Path, console: &mut Console) -> Result<Self, Failure> {
+        let file = pipeline_file(path);
+        let home = file.parent().unwrap_or(Path::new("")).to_owned();
+        console.locate_files_in(&home);
+        console.guard.protect(Role::Input, [&file]);
+        let (pipeline, extensions) = Pipeline::read_extended(&file).inspect_err(|_| {
+            console
+                .guard
+                .protect(Role::Input, pipeline::files_mentioned(&file));
+        })?;
+        pipeline.protect(&mut console.guard);
+        console.diagnose(Blame::Kernel, extensions.warnings.iter().cloned());
+        Ok(Self {
+            pipeline,
+            extensions,
+            home,
+        })
+    }
+}
+
+/// The file that a command's PIPELINE stands for.
+pub fn pipeline_file(path: &Path) -> PathBuf {
+    if path.is_dir() {
         path.join(pipeline::FILE_NAME)
     } else {
         path.to_owned()
-    };
-    let home = file.parent().unwrap_or(Path::new("")).to_owned();
-    console.locate_files_in(&home);
-    Ok((Pipeline::read(&file)?, home))
+    }
+}
+
+/// Where a build of what lies in `home` goes.
+pub fn built_folder(home: &Path, flags: &BuildFlags) -> PathBuf {
+    flags
+        .out
+        .clone()
+        .unwrap_or_else(|| home.join(DEFAULT_FOLDER))
+}
+
+/// Leaves word of a failure in the folder that the build would have replaced, so that its code isn't taken
+/// for the new one's.
+pub fn record_failure(folder: &Path, failure: &Failure) {
+    // These say nothing about the kernels.
+    let is_about_outputs =
+        |error: &Diagnostic| error.is(Code::OverwritesInput) || error.is(Code::WriteFailed);
+    if failure.diagnostics.iter().any(is_about_outputs) {
+        return;
+    }
+    let mut report = FullReport::default();
+    report.ok = false;
+    report.diagnostics = failure
+        .diagnostics
+        .iter()
+        .cloned()
+        .map(Finding::from)
+        .collect();
+    // Mostly there is no such folder yet, and the failure itself is what the user must hear of.
+    let _ = built::record_failure(folder, &report);
+}
+
+/// As [`record_failure`], for the build of a command's PIPELINE. A path that names none was no build.
+pub fn record_pipeline_failure(path: &Path, flags: &BuildFlags, failure: &Failure) {
+    let file = pipeline_file(path);
+    if let Some(home) = file.parent().filter(|_| file.is_file()) {
+        record_failure(&built_folder(home, flags), failure);
+    }
 }
 
 /// The attached GPU's, else the default.
@@ -44,11 +110,11 @@ pub fn native_arch() -> Arch {
 
 impl<'a> Build<'a> {
     pub fn of_pipeline(
-        pipeline: &'a Pipeline,
-        home: &Path,
+        project: &'a Project,
         flags: &BuildFlags,
         console: &mut Console,
     ) -> Result<Self, Failure> {
+        let pipeline = &project.pipeline;
         let launched = pipeline.plan.launches.iter().map(|launch| Launched {
             kernel: launch.kernel.clone(),
             source: launch.source.clone(),
@@ -70,7 +136,7 @@ impl<'a> Build<'a> {
                 flags,
             )
         };
-        Self::run(request, Some(pipeline), home, flags, console)
+        Self::run(request, Some(pipeline), &project.home, flags, console)
     }
 
     /// Of files named relative to the current folder.
@@ -96,47 +162,34 @@ impl<'a> Build<'a> {
         console: &mut Console,
     ) -> Result<Self, Failure> {
         if flags.work.device() == DeviceChoice::Cuda && kpipe_device::probe_gpu().is_err() {
-            kpipe_device::open(DeviceChoice::Cuda, SimOptions::default())?;
+            kpipe_device::open_with(&launching::plain(DeviceChoice::Cuda))?;
         }
-        let bar = progress::bar("building");
-        let output = kpipe_build::build(&request, &|progress| {
-            bar.set_length(progress.total as u64);
-            bar.set_position(progress.done as u64);
-        });
-        bar.finish_and_clear();
-        let output = output?;
+        let folder = built_folder(home, flags);
+        console.guard.protect(Role::Built, built::files(&folder));
+        console.expect_report(flags.trace.as_deref())?;
+        let compiled = console.compile(|compiler| {
+            let bar = progress::bar("building");
+            let show = |progress: Progress| {
+                bar.set_length(progress.total as u64);
+                bar.set_position(progress.done as u64);
+            };
+            let mut task = Task::new(&request);
+            task.progress = &show;
+            compiler.build(&task)
+        })?;
+        let findings = compiled.findings();
+        let output = compiled.output;
         console.aside(&output.profile.log);
         if let Some(path) = &flags.trace {
-            save::write_json(path, &trace::events(&output.profile)).map_err(Failure::usage)?;
+            console.write_json(Role::Report, path, &trace::events(&output.profile))?;
         }
 
-        console.diagnose(Blame::Kernel, output.diagnostics.iter().cloned());
-        let built = output.units.iter().flat_map(|unit| {
-            unit.kernels
-                .iter()
-                .map(move |kernel| KernelReport::built(unit, kernel, CodeFiles::default()))
-        });
-        console.report.kernels = built
-            .chain(output.failed.iter().filter_map(KernelReport::failed))
-            .collect();
+        console.diagnose(Blame::Kernel, findings);
+        console.report.kernels = kernel_reports(&output);
         // A source that failed as a whole may hold any kernel.
         if output.failed.iter().all(|kernel| kernel.name.is_some()) {
-            let names = console
-                .report
-                .kernels
-                .iter()
-                .map(|kernel| &kernel.name)
-                .chain(&output.left_out);
-            let kernels = output.units.iter().flat_map(|unit| &unit.kernels);
-            let names = names.chain(kernels.flat_map(|kernel| &kernel.signature.spellings));
-            flags
-                .work
-                .check_kernel_globs(&names.map(String::as_str).collect::<Vec<_>>())?;
+            flags.work.check_kernel_globs(&kernel_names(&output))?;
         }
-        let folder = flags
-            .out
-            .clone()
-            .unwrap_or_else(|| home.join(DEFAULT_FOLDER));
         Ok(Self {
             request,
             output,
@@ -146,25 +199,17 @@ impl<'a> Build<'a> {
     }
 
     /// Checks each launch against its kernel's signature.
-    pub fn bind<'b>(&'b self, plan: &'b Plan) -> Result<BoundPlan<'b>, Failure> {
-        let Output {
-            units,
-            failed,
-            left_out,
-            ..
-        } = &self.output;
-        kpipe_device::bind(
-            plan,
-            &Built {
-                units,
-                failed,
-                left_out,
-            },
-        )
+    pub fn bind<'b>(&'b self, project: &'b Project) -> Result<BoundPlan<'b>, Failure> {
+        let built = Built {
+            units: &self.output.units,
+            failed: &self.output.failed,
+            left_out: &self.output.left_out,
+        };
+        kpipe_device::bind_extended(&project.pipeline.plan, &project.extensions, &built)
     }
 
     /// Writes the built folder.
-    pub fn write(&self, console: &mut Console) -> Result<(), Failure> {
+    pub fn write(&self, console: &mut Console) -> Result<Receipt, Failure> {
         let Output {
             units,
             failed,
@@ -180,11 +225,37 @@ impl<'a> Build<'a> {
         let kernels = draft.kernels().to_vec();
         let mut report = console.report.clone();
         report.kernels.clone_from(&kernels);
-        let written = draft.write(&self.folder, &report)?;
+        let receipt = draft.commit(&self.folder, &report, &mut console.guard)?;
         console.list_kernels(kernels, &self.folder);
-        summary::build(console, &self.request.archs, &self.folder, written);
-        Ok(())
+        summary::build(
+            console,
+            &self.request.archs,
+            &self.folder,
+            receipt.has_kernels(),
+        );
+        Ok(receipt)
     }
+}
+
+/// Without their files, which the built folder names.
+fn kernel_reports(output: &Output) -> Vec<KernelReport> {
+    let mut reports = Vec::new();
+    for unit in &output.units {
+        let report = |kernel| KernelReport::built(unit, kernel, CodeFiles::default());
+        reports.extend(unit.kernels.iter().map(report));
+    }
+    reports.extend(output.failed.iter().filter_map(KernelReport::failed));
+    reports
+}
+
+/// All that `--kernel` may mean.
+fn kernel_names(output: &Output) -> Vec<&str> {
+    let built = || output.units.iter().flat_map(|unit| &unit.kernels);
+    let mut names: Vec<_> = built().map(|kernel| &kernel.signature.name).collect();
+    names.extend(output.failed.iter().flat_map(|kernel| &kernel.name));
+    names.extend(&output.left_out);
+    names.extend(built().flat_map(|kernel| &kernel.signature.spellings));
+    names.into_iter().map(String::as_str).collect()
 }
 
 fn request(
@@ -198,65 +269,78 @@ fn request(
     } else {
         &flags.arch
     };
-    let first_mentions = listed
-        .iter()
-        .enumerate()
-        .filter(|(index, arch)| !listed[..*index].contains(arch));
-    Request {
-        root,
-        sources,
-        archs: if listed.is_empty() {
-            vec![native_arch()]
-        } else {
-            first_mentions.map(|(_, &arch)| arch).collect()
-        },
-        passes: Passes::default(),
-        kernel_globs: flags.work.kernels.clone(),
-        launched: Vec::new(),
-        stop_after: flags.last_stage(),
-        jobs: flags.work.jobs(),
-        use_cache: !flags.no_cache,
-        time_passes: false,
+    let first = listed.first().copied().unwrap_or_else(native_arch);
+    let mut request = Request::new(root, sources, first);
+    for &arch in listed {
+        if !request.archs.contains(&arch) {
+            request.archs.push(arch);
+        }
     }
+    request.kernel_globs.clone_from(&flags.work.kernels);
+    request.stop_after = flags.last_stage();
+    request.jobs = flags.work.jobs();
+    request.use_cache = !flags.no_cache;
+    request
 }
 
 pub fn current_folder() -> Result<PathBuf, Failure> {
     path::absolute(".").map_err(|error| {
-        Failure::usage(Diagnostic::error(
-            "missing-file",
-            format!("the current folder can't be used: {error}"),
-        ))
+        Failure::usage(
+            Code::MissingFile.error(format!("the current folder can't be used: {error}")),
+        )
     })
 }
 
-/// A file named on the command line.
-pub fn source(file: &Path, language: &LanguageFlag, flags: &[String]) -> Result<Source, Failure> {
-    let name = file.to_string_lossy().into_owned();
-    let refuse = |error| Err(Failure::usage(error));
-    let unreadable = |why: String| {
-        refuse(Diagnostic::error(
-            "missing-file",
-            format!("can't read `{name}`: {why}"),
-        ))
+/// The files named on the command line.
+pub fn sources(
+    files: &[PathBuf],
+    language: &LanguageFlag,
+    flags: &[String],
+    console: &mut Console,
+) -> Result<Vec<Source>, Failure> {
+    console.guard.protect(Role::Input, files);
+    let sources = files
+        .iter()
+        .map(|file| source(file, language, flags, console));
+    Ok(Source::distinct(sources.collect::<Result<_, _>>()?))
+}
+
+pub fn source(
+    file: &Path,
+    language: &LanguageFlag,
+    flags: &[String],
+    console: &mut Console,
+) -> Result<Source, Failure> {
+    console.guard.protect(Role::Input, [file]);
+    let name = readable_name(file).map_err(Failure::usage)?;
+    let Some(language) = language.language.or_else(|| Language::of_path(file)) else {
+        let message = format!("the extension of `{name}` does not tell its language");
+        let help = "give it with `-x opencl`, `-x cuda`, `-x llvm` or `-x ptx`";
+        return Err(Failure::usage(
+            Code::UnknownLanguage.error(message).help(help),
+        ));
     };
-    match file.metadata() {
-        Err(error) => return unreadable(error.to_string()),
-        Ok(found) if !found.is_file() => return unreadable("it is not a regular file".to_owned()),
-        Ok(_) => {}
-    }
-    match language.language.or_else(|| Language::of_path(file)) {
-        Some(language) => Ok(Source {
-            name,
-            files: vec![file.to_owned()],
-            language,
-            flags: flags.to_vec(),
-        }),
-        None => refuse(
-            Diagnostic::error(
-                "unknown-language",
-                format!("the extension of `{name}` does not tell its language"),
-            )
-            .help("give it with `-x opencl`, `-x cuda`, `-x llvm` or `-x ptx`"),
-        ),
-    }
+    Ok(Source {
+        name: name.to_owned(),
+        files: vec![file.to_owned()],
+        language,
+        flags: flags.to_vec(),
+    })
+}
+
+fn readable_name(file: &Path) -> Result<&str, Diagnostic> {
+    let Some(name) = file.to_str() else {
+        let error = Code::Usage.error(format!("the name {file:?} is not UTF-8"));
+        return Err(error.help("rename the file or folder"));
+    };
+    let why = match file.metadata() {
+        Ok(found) if found.is_file() => return Ok(name),
+        Ok(_) => "it is not a regular file".to_owned(),
+        Err(error) => error.to_string(),
+    };
+    let mut error = Code::MissingFile.error(format!("can't read `{name}`: {why}"));
+    error.help = name
+        .contains('\\')
+        .then(|| "separate folders with `/`".to_owned());
+    Err(error)
 }

@@ -5,13 +5,15 @@
 
 use std::ffi::OsString;
 
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
 use kpipe_protocol::options::{NextArgument, next_argument};
 
 /// Every flag with one dash is the compiler's, but for these.
 const OWN_SHORT: &[&str] = &["-j", "-x", "-h", "-o"];
 
 /// The arguments for clap, and the compiler's flags with each value joined to its flag where it can be.
-pub fn split_off(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Vec<String>) {
+pub fn split_off(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Vec<OsString>) {
     let (mut own, mut flags): (Vec<_>, _) = (args.next().into_iter().collect(), Vec::new());
     for arg in args.by_ref() {
         let is_command = !arg.as_encoded_bytes().starts_with(b"-");
@@ -27,10 +29,11 @@ pub fn split_off(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Ve
     });
     let mut args = args.peekable();
     while let Some(arg) = args.next_if(|arg| is_compile && arg != "--") {
-        let Some(flag) = arg.to_str().filter(|arg| is_compilers(arg)) else {
-            own.push(arg);
+        let flag = &*arg.to_string_lossy();
+        if !is_compilers(flag) {
+            own.push(arg.clone());
             continue;
-        };
+        }
         let takes = next_argument(flag).unwrap_or(NextArgument::NotItsValue);
         let value = args.next_if(|next| match takes {
             NextArgument::NotItsValue => false,
@@ -39,18 +42,26 @@ pub fn split_off(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Ve
             }
             NextArgument::OtherToolsFlag => true,
         });
-        match value.map(|value| value.to_string_lossy().into_owned()) {
-            Some(value) if takes != NextArgument::Operand => flags.push(format!("{flag}={value}")),
-            Some(value) if flag.len() == 2 => flags.push(format!("{flag}{value}")),
-            Some(value) => flags.extend([flag.to_owned(), value]),
+        let joined = |between: &str, value| [arg.clone(), value].join(between.as_ref());
+        match value {
+            Some(value) if takes != NextArgument::Operand => flags.push(joined("=", value)),
+            Some(value) if flag.len() == 2 => flags.push(joined("", value)),
+            Some(value) => flags.extend([arg.clone(), value]),
             None if flag == "-arch" || flag.starts_with("-arch=") => {
                 own.push(format!("-{flag}").into())
             }
-            None => flags.push(flag.to_owned()),
+            None => flags.push(arg.clone()),
         }
     }
     own.extend(args);
     (own, flags)
+}
+
+pub fn as_text(flags: Vec<OsString>) -> Result<Vec<String>, Failure> {
+    let flags: Result<_, _> = flags.into_iter().map(OsString::into_string).collect();
+    flags.map_err(|flag| {
+        Failure::usage(Code::BadFlag.error(format!("the flag {flag:?} is not UTF-8")))
+    })
 }
 
 fn is_compilers(arg: &str) -> bool {
@@ -67,7 +78,7 @@ mod tests {
         let (own, flags) = super::split_off(line.split(' ').map(Into::into));
         (
             own.join(" ".as_ref()).into_string().unwrap(),
-            flags.join(" "),
+            flags.join(" ".as_ref()).into_string().unwrap(),
         )
     }
 

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::{slice, thread};
 
 use clap::{Args, ValueEnum};
-use kpipe_device::{DeviceChoice, SimOptions};
+use kpipe_device::{DeviceChoice, DeviceSettings};
 use kpipe_formats::arch::Arch;
-use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
 use kpipe_formats::source::{Language, Stage};
 use kpipe_formats::text::suggest;
 use kpipe_protocol::names::KernelFilter;
@@ -93,10 +94,7 @@ pub fn check_kernel_globs(globs: &[String], kernels: &[&str]) -> Result<(), Fail
     for glob in globs {
         let filter = KernelFilter::new(slice::from_ref(glob));
         if !kernels.iter().any(|name| filter.accepts(name)) {
-            let error = Diagnostic::error(
-                "unknown-kernel",
-                format!("`--kernel {glob}` matches no kernel"),
-            );
+            let error = Code::UnknownKernel.error(format!("`--kernel {glob}` matches no kernel"));
             return Err(Failure::usage(
                 error.help(suggest(glob, "kernels", kernels)),
             ));
@@ -110,24 +108,36 @@ pub fn check_kernel_globs(globs: &[String], kernels: &[&str]) -> Result<(), Fail
 pub struct SimFlags {
     /// Run on the simulator, and check for more
     #[arg(long, value_name = "WHAT", value_delimiter = ',')]
-    check: Vec<Check>,
+    pub check: Vec<Check>,
     /// How many steps the simulator gives a block before it counts as endless [default: 100000000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    step_limit: Option<u64>,
+    pub step_limit: Option<u64>,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Check {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub enum Check {
     /// Races, reads of uninitialized shared memory, and divergent barriers
     Races,
 }
 
 impl SimFlags {
-    pub fn options(&self) -> SimOptions {
-        SimOptions {
-            step_limit: self.step_limit,
-            check_races: self.check.contains(&Check::Races),
-        }
+    pub fn settings(&self, choice: DeviceChoice) -> DeviceSettings {
+        let mut settings = DeviceSettings::default();
+        settings.choice = choice;
+        settings.step_limit = self.step_limit;
+        settings.check = match self.check.iter().max() {
+            None => kpipe_device::Check::Off,
+            Some(Check::Races) => kpipe_device::Check::Races,
+        };
+        settings
+    }
+
+    /// The same flags, for another kpipe.
+    pub fn spelt(&self) -> Vec<String> {
+        let checks = self.check.iter().filter_map(Check::to_possible_value);
+        let checks = checks.map(|check| format!("--check={}", check.get_name()));
+        let step_limit = self.step_limit.map(|steps| format!("--step-limit={steps}"));
+        step_limit.into_iter().chain(checks).collect()
     }
 }
 

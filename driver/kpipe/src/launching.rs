@@ -1,8 +1,8 @@
 //! The steps that `run` and `launch` share: from a bound plan to checked and saved results.
 
-use kpipe_build::Request;
-use kpipe_device::{BoundPlan, Device, DeviceChoice, Execution, Observer, SimOptions};
-use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Location};
+use kpipe_build::{Compiler, Request, Task};
+use kpipe_device::{BoundPlan, Device, DeviceChoice, DeviceSettings, Execution, Observer};
+use kpipe_formats::diagnostic::{Diagnostic, Failure, Finding, Location};
 use kpipe_formats::plan::{Buffer, Plan, Save};
 use kpipe_formats::report::{DeviceKind, DeviceReport, LaunchReport, LaunchStatus};
 use kpipe_formats::unit::Unit;
@@ -13,12 +13,18 @@ use crate::output::{Console, summary};
 use crate::save::Destination;
 
 pub fn open_device(
-    choice: DeviceChoice,
+    settings: &DeviceSettings,
     work: &WorkFlags,
-    options: SimOptions,
-) -> Result<Box<dyn Device>, Failure> {
+) -> Result<Box<dyn Device + Send>, Failure> {
     size_pool(work);
-    kpipe_device::open(choice, options)
+    kpipe_device::open_with(settings)
+}
+
+/// With nothing asked of the simulator.
+pub fn plain(choice: DeviceChoice) -> DeviceSettings {
+    let mut settings = DeviceSettings::default();
+    settings.choice = choice;
+    settings
 }
 
 pub fn size_pool(work: &WorkFlags) {
@@ -60,7 +66,7 @@ impl Launcher<'_> {
         for launch in &plan.launches {
             let (name, kernel) = (launch.name.clone(), launch.kernel.clone());
             let status = LaunchStatus::Skipped;
-            self.finished(
+            self.found(
                 &LaunchReport {
                     name,
                     kernel,
@@ -94,11 +100,9 @@ impl Launcher<'_> {
 }
 
 impl Observer for Launcher<'_> {
-    fn finished(&mut self, report: &LaunchReport, diagnostics: &[Diagnostic]) {
+    fn found(&mut self, report: &LaunchReport, findings: &[Finding]) {
         summary::launch(self.console, report);
-        self.console.report.launches.push(report.clone());
-        self.console
-            .diagnose(Blame::Kernel, diagnostics.iter().cloned());
+        self.console.add_launch(report.clone(), findings);
     }
 
     fn save(
@@ -107,10 +111,14 @@ impl Observer for Launcher<'_> {
         buffer: &Buffer,
         contents: &mut dyn Read,
     ) -> Result<(), Diagnostic> {
-        self.saves.write(save, buffer, contents)
+        self.saves
+            .write(save, buffer, contents, &mut self.console.guard)
     }
 
     fn source_line(&mut self, unit: &Unit, function: &str, instruction: usize) -> Option<Location> {
-        kpipe_build::source_line(self.request?, unit, function, instruction)
+        let task = Task::new(self.request?);
+        let find =
+            |compiler: &Compiler| Ok(compiler.source_line(&task, unit, function, instruction));
+        self.console.compile(find).ok()?
     }
 }

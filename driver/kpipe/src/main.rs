@@ -3,6 +3,7 @@
 mod building;
 mod commands;
 mod compiler_flags;
+mod depfile;
 mod flags;
 mod launching;
 mod output;
@@ -16,7 +17,8 @@ use std::process::ExitCode;
 use std::sync::OnceLock;
 
 use clap::Parser;
-use kpipe_formats::diagnostic::{CRASH, Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
 
 use crate::commands::Command;
 use crate::output::Console;
@@ -59,8 +61,13 @@ fn main() -> ExitCode {
     }));
 
     let mut console = Console::new(cli.json, cli.deny_warnings);
+    if let Err(failure) = console.expect_report(cli.junit.as_deref()) {
+        console.fail(failure);
+        return console.finish();
+    }
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-        cli.command.run(compiler_flags, &mut console)
+        cli.command
+            .run(compiler_flags::as_text(compiler_flags)?, &mut console)
     }));
     if let Err(failure) = outcome.unwrap_or_else(|_| Err(crash())) {
         console.fail(failure);
@@ -74,7 +81,8 @@ fn main() -> ExitCode {
 fn crash() -> Failure {
     let message = format!("kpipe {}", PANIC.get().map_or("panicked", String::as_str));
     Failure::kernel(
-        Diagnostic::error(CRASH, message)
+        Code::Crash
+            .error(message)
             .help("this is a bug in kpipe: please report it, with the input"),
     )
 }
@@ -96,10 +104,8 @@ fn answer_without_running(answer: &clap::Error, args: &[OsString]) -> ExitCode {
             .split("\n\n")
             .next()
             .unwrap_or_default();
-        let mut error = Diagnostic::error(
-            "usage",
-            cause.lines().map(str::trim).collect::<Vec<_>>().join(" "),
-        );
+        let mut error =
+            Code::Usage.error(cause.lines().map(str::trim).collect::<Vec<_>>().join(" "));
         error.help = text
             .lines()
             .find_map(|line| line.trim().strip_prefix("tip: "))

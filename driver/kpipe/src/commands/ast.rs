@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use kpipe_formats::arch::Arch;
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
 use kpipe_formats::tree::{Node, Tree};
 use kpipe_protocol::Parsed;
@@ -28,17 +29,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, compiler_flags: &[String], console: &mut Console) -> Result<(), Failure> {
-    let source = building::source(&args.file, &args.language, compiler_flags)?;
+    let source = building::source(&args.file, &args.language, compiler_flags, console)?;
+    let root = building::current_folder()?;
     let Parsed {
         mut tree,
         mut diagnostics,
-    } = kpipe_build::syntax_tree(
-        &building::current_folder()?,
-        &source,
-        args.arch,
-        &args.kernels,
-    )?;
-    diagnostics.retain(|remark| remark.code != "no-kernels");
+    } = console
+        .compile(|compiler| compiler.syntax_tree(&root, &source, args.arch, &args.kernels))?;
+    diagnostics.retain(|remark| !remark.is(Code::NoKernels));
     let is_whole = !diagnostics.iter().any(Diagnostic::is_error);
     console.diagnose(Blame::Kernel, diagnostics);
     if !args.kernels.is_empty() {

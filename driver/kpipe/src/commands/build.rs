@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use kpipe_formats::diagnostic::Failure;
 use kpipe_formats::pipeline;
 
-use crate::building::{self, Build};
+use crate::building::{self, Build, Project};
 use crate::flags::BuildFlags;
 use crate::output::{Console, summary};
 
@@ -19,9 +19,10 @@ pub struct Args {
 }
 
 pub fn run(Args { pipeline, flags }: &Args, console: &mut Console) -> Result<(), Failure> {
-    let (pipeline, home) = building::read_pipeline(pipeline, console)?;
-    let build = Build::of_pipeline(&pipeline, &home, flags, console)?;
-    build.bind(&pipeline.plan)?;
+    let record = |failure: &Failure| building::record_pipeline_failure(pipeline, flags, failure);
+    let project = Project::read(pipeline, console).inspect_err(record)?;
+    let build = Build::of_pipeline(&project, flags, console).inspect_err(record)?;
+    build.bind(&project).inspect_err(record)?;
     summary::kernels(console);
-    build.write(console)
+    build.write(console).map(drop)
 }

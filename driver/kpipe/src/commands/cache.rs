@@ -2,7 +2,8 @@
 
 use clap::Subcommand;
 use kpipe_build::cache::Store;
-use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
 use kpipe_formats::report::CacheReport;
 
 use crate::output::{Console, summary};
@@ -32,13 +33,10 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
         Ok(())
     };
     let contents = cleared.and_then(|()| store.contents()).map_err(|error| {
-        Failure::usage(Diagnostic::error(
-            "cache",
-            format!(
-                "can't use the cache in `{}`: {error}",
-                store.folder.display()
-            ),
-        ))
+        Failure::usage(Code::Cache.error(format!(
+            "can't use the cache in `{}`: {error}",
+            store.folder.display()
+        )))
     })?;
     let path = store.folder.to_string_lossy().into_owned();
     let report = CacheReport {

@@ -1,17 +1,14 @@
 //! `kpipe compile`: a build that the command line alone describes.
 
-use std::collections::BTreeSet;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use kpipe_formats::built::MANIFEST;
-use kpipe_formats::diagnostic::{Diagnostic, Failure};
-use kpipe_formats::source::Source;
+use kpipe_formats::diagnostic::Failure;
 
 use crate::building::{self, Build};
+use crate::depfile;
 use crate::flags::{BuildFlags, LanguageFlag};
 use crate::output::{Console, summary};
-use crate::save::replace_file;
 
 #[derive(clap::Args)]
 #[command(after_help = COMPILER_FLAGS)]
@@ -34,43 +31,18 @@ Compiler flags, which apply to every file:
   nvcc's   --use_fast_math  --fmad=BOOL  --maxrregcount=N  -lineinfo";
 
 pub fn run(args: &Args, compiler_flags: &[String], console: &mut Console) -> Result<(), Failure> {
-    let sources = args
-        .files
-        .iter()
-        .map(|file| building::source(file, &args.language, compiler_flags));
-    let build = Build::of_sources(
-        Source::distinct(sources.collect::<Result<_, _>>()?),
-        &args.flags,
-        console,
-    )?;
+    let folder = building::built_folder(Path::new(""), &args.flags);
+    let record = |failure: &Failure| building::record_failure(&folder, failure);
+    let sources = building::sources(&args.files, &args.language, compiler_flags, console)
+        .inspect_err(record)?;
+    console.expect_report(args.depfile.as_deref())?;
+    let build = Build::of_sources(sources, &args.flags, console).inspect_err(record)?;
     summary::kernels(console);
     build.write(console)?;
-    args.depfile
-        .as_ref()
-        .map_or(Ok(()), |depfile| write_depfile(depfile, &build))
-}
-
-fn write_depfile(depfile: &Path, build: &Build) -> Result<(), Failure> {
-    let inputs = build
-        .output
-        .inputs
-        .iter()
-        .map(|input| input.strip_prefix(&build.request.root).unwrap_or(input));
-    let mut rule = escape(&build.folder.join(MANIFEST)) + ":";
-    for input in inputs.collect::<BTreeSet<_>>() {
-        rule += &format!(" \\\n  {}", escape(input));
-    }
-    replace_file(depfile, |file| writeln!(file, "{rule}")).map_err(|error| {
-        let message = format!("can't write the depfile `{}`: {error}", depfile.display());
-        Failure::usage(Diagnostic::error("write-failed", message))
-    })
-}
-
-/// As Make and Ninja both read it.
-fn escape(path: &Path) -> String {
-    path.to_string_lossy()
-        .replace(' ', "\\ ")
-        .replace('#', "\\#")
-        .replace(':', "\\:")
-        .replace('$', "$$")
+    let Some(path) = &args.depfile else {
+        return Ok(());
+    };
+    let inputs = build.output.inputs.iter();
+    let inputs = inputs.map(|input| input.strip_prefix(&build.request.root).unwrap_or(input));
+    depfile::write(path, &folder.join(MANIFEST), inputs, &mut console.guard).map_err(Failure::usage)
 }

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
+use kpipe_build::Compiler;
 use kpipe_device::{Gpu, NoGpu};
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
 use kpipe_formats::report::ToolReport;
 use kpipe_tools::Toolkit;
@@ -54,7 +56,8 @@ pub fn run(console: &mut Console) -> Result<(), Failure> {
             );
             if let NoGpu::Driver(_) = why {
                 problems.push(
-                    Diagnostic::warning("no-device", why.to_string())
+                    Code::NoDevice
+                        .warning(why.to_string())
                         .help("check it with `nvidia-smi`"),
                 );
             }
@@ -65,8 +68,9 @@ pub fn run(console: &mut Console) -> Result<(), Failure> {
 }
 
 fn show_llvm(console: &mut Console) -> Result<(), Failure> {
-    let worker =
-        kpipe_build::worker_info().inspect_err(|_| summary::tool(console, missing("llvm")))?;
+    let worker = console
+        .compile(Compiler::worker_info)
+        .inspect_err(|_| summary::tool(console, missing("llvm")))?;
     let detail = Some(format!("linked by {}", worker.path.display()));
     summary::tool(
         console,
@@ -77,10 +81,7 @@ fn show_llvm(console: &mut Console) -> Result<(), Failure> {
     );
     let Some(libclc) = worker.libclc else {
         summary::tool(console, missing("libclc"));
-        let error = Diagnostic::error(
-            "missing-tool",
-            "libclc, which has OpenCL's builtins, was not found",
-        );
+        let error = Code::MissingTool.error("libclc, which has OpenCL's builtins, was not found");
         return Err(Failure::missing(
             error.help("install it with `apt-get install libclc-22`"),
         ));
@@ -140,7 +141,7 @@ fn driver_too_old(gpu: &Gpu, ptxas_version: &str) -> Option<Diagnostic> {
             "NVIDIA's driver supports CUDA {}, which is too old for the cubins of ptxas {ptxas_version}",
             gpu.driver_version
         );
-        Diagnostic::error("old-driver", message).help(format!(
+        Code::OldDriver.error(message).help(format!(
             "install a driver for CUDA {needed}, set CUDA_HOME to an older toolkit, or use `--device sim`"
         ))
     })

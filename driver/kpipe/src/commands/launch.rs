@@ -1,16 +1,19 @@
 //! `kpipe launch`: runs the launches of a built folder.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use kpipe_device::{Built, DeviceChoice, SimOptions};
+use kpipe_device::{Built, DeviceChoice};
 use kpipe_formats::arch::Arch;
-use kpipe_formats::built::BuiltFolder;
+use kpipe_formats::built::{self, BuiltFolder};
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
+use kpipe_formats::guard::Role;
+use kpipe_formats::plan::Extensions;
 use kpipe_formats::unit::FailedKernel;
 use kpipe_protocol::names::KernelFilter;
 
 use crate::flags::{SimFlags, WorkFlags};
-use crate::launching::{Launcher, open_device};
+use crate::launching::{self, Launcher, open_device};
 use crate::output::Console;
 use crate::save::Destination;
 
@@ -33,7 +36,8 @@ pub struct Args {
 
 pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
     console.locate_files_in(&args.folder);
-    let mut built = BuiltFolder::read(&args.folder)?;
+    let (mut built, extensions) = read_folder(&args.folder, console)?;
+    console.diagnose(Blame::Kernel, extensions.warnings.iter().cloned());
     if let Some(arch) = args.arch {
         keep_arch(&mut built, arch)?;
     }
@@ -54,7 +58,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
 
     let refuse = |problem: &str, help: &str| {
         let message = format!("`{}` {problem}", args.folder.display());
-        Failure::usage(Diagnostic::error("built-folder", message).help(help))
+        Failure::usage(Code::BuiltFolder.error(message).help(help))
     };
     let plan = plan.ok_or_else(|| {
         refuse(
@@ -69,9 +73,10 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
         ));
     }
     let saves = Destination::CurrentFolder;
-    saves.check(&plan)?;
-    let plan = kpipe_device::bind(
+    saves.check(&plan, &mut console.guard)?;
+    let plan = kpipe_device::bind_extended(
         &plan,
+        &extensions,
         &Built {
             units: &units,
             failed: &failed,
@@ -85,19 +90,22 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
         request: None,
     };
     if args.compare_devices {
-        let mut gpu = open_device(DeviceChoice::Cuda, &args.work, SimOptions::default())?;
-        launcher.run_on_both(
-            &mut *open_device(DeviceChoice::Sim, &args.work, args.sim.options())?,
-            &mut *gpu,
-            &plan,
-        );
+        let mut gpu = open_device(&launching::plain(DeviceChoice::Cuda), &args.work)?;
+        let mut simulator = open_device(&args.sim.settings(DeviceChoice::Sim), &args.work)?;
+        launcher.run_on_both(&mut *simulator, &mut *gpu, &plan);
     } else {
-        launcher.run(
-            &mut *open_device(args.work.device(), &args.work, args.sim.options())?,
-            &plan,
-        );
+        let mut device = open_device(&args.sim.settings(args.work.device()), &args.work)?;
+        launcher.run(&mut *device, &plan);
     }
     Ok(())
+}
+
+pub(super) fn read_folder(
+    folder: &Path,
+    console: &mut Console,
+) -> Result<(BuiltFolder, Extensions), Failure> {
+    console.guard.protect(Role::Input, built::files(folder));
+    BuiltFolder::read_extended(folder)
 }
 
 fn keep_arch(built: &mut BuiltFolder, arch: Arch) -> Result<(), Failure> {
@@ -106,10 +114,7 @@ fn keep_arch(built: &mut BuiltFolder, arch: Arch) -> Result<(), Failure> {
         archs.sort();
         archs.dedup();
         let names: Vec<_> = archs.iter().map(|arch| arch.name()).collect();
-        let error = Diagnostic::error(
-            "usage",
-            format!("the folder holds no kernel for `--arch {arch}`"),
-        );
+        let error = Code::Usage.error(format!("the folder holds no kernel for `--arch {arch}`"));
         return Err(Failure::usage(
             error.help(format!("it was built for {}", names.join(", "))),
         ));
@@ -150,9 +155,7 @@ fn never_built(FailedKernel { name, source, arch }: &FailedKernel) -> Diagnostic
         .as_ref()
         .map(|name| format!("kernel `{name}` of "))
         .unwrap_or_default();
-    Diagnostic::error(
-        "not-built",
-        format!("{kernel}`{source}` failed to build for {arch}"),
-    )
-    .help("the folder's `report.json` has the cause")
+    Code::NotBuilt
+        .error(format!("{kernel}`{source}` failed to build for {arch}"))
+        .help("the folder's `report.json` has the cause")
 }

@@ -40,7 +40,7 @@ pub enum Command {
     Ast(ast::Args),
     /// Measure how fast a pipeline builds, by stage and by pass, and on a GPU how fast it runs
     Bench(bench::Args),
-    /// Compare two built folders, kernel by kernel
+    /// Compare two built folders or PTX files, kernel by kernel
     Diff(regression::diff::Args),
     /// Find the commit, the pass or the tool that made a pipeline bad
     #[command(subcommand)]

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use kpipe_formats::arch::Arch;
 use kpipe_formats::diagnostic::{Blame, Failure};
+use kpipe_formats::guard::Role;
 use kpipe_formats::source::Passes;
 
 use crate::building;
@@ -28,19 +29,16 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
-    let source = building::source(&args.file, &args.language, &[])?;
+    let source = building::source(&args.file, &args.language, &[], console)?;
+    console.guard.protect(Role::Input, &args.plugins);
     let passes = Passes {
         pipeline: Some(args.passes.clone()),
         plugins: args.plugins.clone(),
     };
     let arch = args.arch.unwrap_or_else(building::native_arch);
-    let (ir, diagnostics) = kpipe_build::run_passes(
-        &building::current_folder()?,
-        &source,
-        &passes,
-        arch,
-        Vec::new(),
-    )?;
+    let root = building::current_folder()?;
+    let (ir, diagnostics) = console
+        .compile(|compiler| compiler.run_passes(&root, &source, &passes, arch, Vec::new()))?;
     console.diagnose(Blame::Kernel, diagnostics);
     match ir {
         Some(ir) => console.result(ir),

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use kpipe_formats::diagnostic::Failure;
+use kpipe_formats::pipeline;
 use kpipe_formats::source::Stage;
-use kpipe_formats::{built, pipeline};
 
-use crate::building::{self, Build};
+use crate::building::{self, Build, Project};
 use crate::flags::{BuildFlags, SimFlags};
 use crate::launching::{self, Launcher};
 use crate::output::Console;
@@ -23,24 +23,23 @@ pub struct Args {
     sim: SimFlags,
 }
 
-pub fn run(
-    Args {
-        pipeline,
-        flags,
-        sim,
-    }: &Args,
-    console: &mut Console,
-) -> Result<(), Failure> {
-    let (pipeline, home) = building::read_pipeline(pipeline, console)?;
-    let mut device = launching::open_device(flags.work.device(), &flags.work, sim.options())?;
-    let build = Build::of_pipeline(&pipeline, &home, flags, console)?;
-    let plan = build.bind(&pipeline.plan)?;
+pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
+    let flags = &args.flags;
+    let record =
+        |failure: &Failure| building::record_pipeline_failure(&args.pipeline, flags, failure);
+    let project = Project::read(&args.pipeline, console).inspect_err(record)?;
+    let pipeline = &project.pipeline;
+    let mut device = launching::open_device(&args.sim.settings(flags.work.device()), &flags.work)?;
+    let build = Build::of_pipeline(&project, flags, console).inspect_err(record)?;
+    let plan = build.bind(&project).inspect_err(record)?;
     // Written before the launches, so that the PTX is there to read when a kernel hangs.
-    build.write(console)?;
+    let receipt = build.write(console)?;
 
+    let saves = Destination::Beside(&pipeline.root);
+    saves.check(&pipeline.plan, &mut console.guard)?;
     let launcher = Launcher {
         console,
-        saves: Destination::Beside(&pipeline.root),
+        saves,
         request: Some(&build.request),
     };
     if flags.last_stage() == Stage::Cubin {
@@ -48,5 +47,5 @@ pub fn run(
     } else {
         launcher.skip(device.kind(), &pipeline.plan);
     }
-    built::replace_report(&build.folder, &console.report)
+    receipt.replace_report(&console.report)
 }

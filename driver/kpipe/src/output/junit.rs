@@ -1,9 +1,10 @@
 //! A report as JUnit XML: a test case for each kernel and each launch.
 
-use std::io::{self, Write};
+use std::collections::HashMap;
+use std::io::{self, BufWriter, Write};
 
 use kpipe_formats::diagnostic::Diagnostic;
-use kpipe_formats::report::{KernelStatus, LaunchStatus, Report};
+use kpipe_formats::report::{FullReport, KernelStatus, LaunchStatus};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
@@ -29,16 +30,15 @@ fn text(raw: &str) -> String {
         .collect()
 }
 
-fn cases(report: &Report) -> Vec<Case<'_>> {
-    let errors = || {
-        report
-            .diagnostics
-            .iter()
-            .filter(|diagnostic| diagnostic.is_error())
-    };
+fn cases(report: &FullReport) -> Vec<Case<'_>> {
     let mut cases = Vec::new();
+    let mut failed_builds: HashMap<_, Vec<usize>> = HashMap::new();
     for kernel in &report.kernels {
         let outcome = (kernel.status == KernelStatus::Failed).then_some("failure");
+        if outcome.is_some() {
+            let key = (Some(&kernel.source), Some(&kernel.name));
+            failed_builds.entry(key).or_default().push(cases.len());
+        }
         cases.push(Case {
             class: format!("build.{}.{}", kernel.arch, kernel.source),
             name: &kernel.name,
@@ -61,18 +61,25 @@ fn cases(report: &Report) -> Vec<Case<'_>> {
             stdout: &launch.stdout,
         });
     }
-    for case in cases
-        .iter_mut()
-        .filter(|case| case.outcome == Some("failure"))
-    {
-        case.errors = errors()
-            .filter(|error| error.message.contains(&format!("`{}`", case.name)))
-            .collect();
-    }
     // Such as a wrong pipeline file: a CI server must see that too.
-    let rest: Vec<_> = errors()
-        .filter(|error| cases.iter().all(|case| !case.errors.contains(error)))
-        .collect();
+    let mut rest = Vec::new();
+    for finding in &report.diagnostics {
+        if !finding.diagnostic.is_error() {
+            continue;
+        }
+        let build = (finding.source.as_ref(), finding.kernel.as_ref());
+        let mut owners = match finding.launch {
+            Some(launch) => vec![report.kernels.len() + launch],
+            None => failed_builds.get(&build).cloned().unwrap_or_default(),
+        };
+        owners.retain(|&owner| cases[owner].outcome == Some("failure"));
+        if owners.is_empty() {
+            rest.push(&finding.diagnostic);
+        }
+        for owner in owners {
+            cases[owner].errors.push(&finding.diagnostic);
+        }
+    }
     cases.extend((!rest.is_empty()).then(|| Case {
         class: "kpipe".to_owned(),
         name: "other errors",
@@ -83,8 +90,9 @@ fn cases(report: &Report) -> Vec<Case<'_>> {
     cases
 }
 
-pub fn write(report: &Report, to: impl Write) -> io::Result<()> {
-    let (cases, mut writer) = (cases(report), Writer::new_with_indent(to, b' ', 2));
+pub fn write(report: &FullReport, to: impl Write) -> io::Result<()> {
+    let cases = cases(report);
+    let mut writer = Writer::new_with_indent(BufWriter::new(to), b' ', 2);
     let count = |outcome| {
         cases
             .iter()
@@ -101,8 +109,8 @@ pub fn write(report: &Report, to: impl Write) -> io::Result<()> {
     writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     let suite = writer.create_element("testsuite").with_attributes(totals);
     suite
-        .write_inner_content(|writer| cases.iter().try_for_each(|case| write_case(writer, case)))
-        .map(drop)
+        .write_inner_content(|writer| cases.iter().try_for_each(|case| write_case(writer, case)))?;
+    writer.into_inner().flush()
 }
 
 fn write_case<W: Write>(writer: &mut Writer<W>, case: &Case<'_>) -> io::Result<()> {

@@ -5,18 +5,27 @@ pub mod progress;
 mod render;
 pub mod summary;
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 
-use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Severity};
-use kpipe_formats::report::{KernelReport, Report};
+use kpipe_build::{Compiler, Settings};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Finding, Severity};
+use kpipe_formats::guard::{Guard, Role};
+use kpipe_formats::report::{FullReport, KernelReport, LaunchReport};
+use serde::Serialize;
 
 use self::render::Renderer;
 
 /// Collects a command's report, and decides its exit status.
 pub struct Console {
-    pub report: Report,
+    pub report: FullReport,
+    /// Every file that the command writes goes through it.
+    pub guard: Guard,
+    /// Made when a command first needs it.
+    compiler: Option<Compiler>,
     json: bool,
     deny_warnings: bool,
     blame: Option<Blame>,
@@ -30,7 +39,9 @@ pub struct Console {
 impl Console {
     pub fn new(json: bool, deny_warnings: bool) -> Self {
         Self {
-            report: Report::default(),
+            report: FullReport::default(),
+            guard: Guard::default(),
+            compiler: None,
             json,
             deny_warnings,
             blame: None,
@@ -38,6 +49,20 @@ impl Console {
             built_folder: PathBuf::new(),
             stdout_error: None,
         }
+    }
+
+    /// Gives `work` the command's one compiler, whose settings are the environment's, and guards all that it reads.
+    pub fn compile<T>(
+        &mut self,
+        work: impl FnOnce(&Compiler) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let compiler = match &mut self.compiler {
+            Some(compiler) => compiler,
+            none => none.insert(Compiler::new(Settings::from_env()?).listing_files()),
+        };
+        let result = work(compiler);
+        self.guard.protect(Role::Input, compiler.files_read());
+        result
     }
 
     /// Sets the folder that diagnostics' files are relative to.
@@ -52,8 +77,10 @@ impl Console {
     }
 
     /// Reports diagnostics, the errors among which are `blame`'s fault.
-    pub fn diagnose(&mut self, blame: Blame, diagnostics: impl IntoIterator<Item = Diagnostic>) {
-        for mut diagnostic in diagnostics {
+    pub fn diagnose(&mut self, blame: Blame, findings: impl IntoIterator<Item: Into<Finding>>) {
+        for finding in findings {
+            let mut finding: Finding = finding.into();
+            let diagnostic = &mut finding.diagnostic;
             if diagnostic.is_error() {
                 self.blame(blame);
             } else if self.deny_warnings {
@@ -64,10 +91,21 @@ impl Console {
                 self.blame(Blame::Kernel);
             }
             if !self.json {
-                self.show(&diagnostic);
+                self.show(diagnostic);
             }
-            self.report.diagnostics.push(diagnostic);
+            self.report.diagnostics.push(finding);
         }
+    }
+
+    /// Reports a launch, and what was found in it.
+    pub fn add_launch(&mut self, launch: LaunchReport, findings: &[Finding]) {
+        let index = self.report.launches.len();
+        for mut finding in findings.iter().cloned() {
+            finding.launch = Some(index);
+            finding.kernel = Some(launch.kernel.clone());
+            self.diagnose(Blame::Kernel, [finding]);
+        }
+        self.report.launches.push(launch);
     }
 
     pub fn fail(&mut self, failure: Failure) {
@@ -135,13 +173,29 @@ impl Console {
         let _ = writeln!(anstream::stderr(), "{}\n", self.renderer.render(diagnostic));
     }
 
+    /// Refuses, before any work, a flag's file that is already known to be no place for a report.
+    pub fn expect_report(&mut self, path: Option<&Path>) -> Result<(), Failure> {
+        let Some(path) = path else {
+            return Ok(());
+        };
+        self.guard.sweep_beside(path);
+        self.guard.check(Role::Report, path).map_err(Failure::usage)
+    }
+
+    pub fn write_json(
+        &mut self,
+        role: Role,
+        path: &Path,
+        value: &impl Serialize,
+    ) -> Result<(), Failure> {
+        let write = |file: &mut File| writeln!(file, "{}", serde_json::to_string_pretty(value)?);
+        self.guard.write(role, path, write).map_err(Failure::usage)
+    }
+
     pub fn write_junit(&mut self, path: &Path) {
-        if let Err(error) = crate::save::replace_file(path, |file| junit::write(&self.report, file))
-        {
-            self.fail(Failure::usage(Diagnostic::error(
-                "write-failed",
-                format!("can't write `{}`: {error}", path.display()),
-            )));
+        let write = |file: &mut File| junit::write(&self.report, file);
+        if let Err(error) = self.guard.write(Role::Report, path, write) {
+            self.fail(Failure::usage(error));
         }
     }
 
@@ -169,10 +223,7 @@ impl Console {
             .take()
             .filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
         {
-            self.show(&Diagnostic::error(
-                "write-failed",
-                format!("can't write to standard output: {error}"),
-            ));
+            self.show(&Code::WriteFailed.error(format!("can't write to standard output: {error}")));
             self.blame(Blame::Usage);
         }
         ExitCode::from(self.blame.map_or(0, |blame| blame as u8))

@@ -176,10 +176,9 @@ fn a_new_pipeline_file_tests_old_commits_and_their_submodules() {
         git(&project, "-C gpu/lib commit --allow-empty -m step");
         commit(&project, "\n#include \"lib/body.h\"\n")
     });
-    assert_eq!(
-        project.report("bisect commits gpu --good HEAD~3", 0)["culprit"]["commit"],
-        commits[2]
-    );
+    let culprit = &project.report("bisect commits gpu --good HEAD~3", 0)["culprit"];
+    assert_eq!(culprit["commit"], commits[2]);
+    assert_eq!(culprit["from_work_tree"], "gpu/pipeline.toml");
 }
 
 #[test]
@@ -234,4 +233,55 @@ fn ctrl_c_leaves_nothing_behind() {
     );
     assert_eq!(bisect.wait().unwrap().signal(), Some(2));
     assert_eq!((folders().count(), snapshot(&project)), (0, before));
+}
+
+/// `make.sh` writes the kernel from `body`, and counts its runs in a file that git ignores.
+fn generated_history(bodies: &[&str]) -> (Project, Vec<String>) {
+    let project = repository();
+    project.write(".gitignore", "k.cl\nruns");
+    let script = "echo >> runs; if grep -q = body; then echo \"kernel void k(global int *x) { $(cat body) }\" > gpu/k.cl
+        else echo no body; exit 1; fi";
+    project.write("make.sh", script);
+    let commit = |body: &&str| {
+        project.write("body", body);
+        record(&project)
+    };
+    let commits = bodies.iter().map(commit).collect();
+    (project, commits)
+}
+
+#[test]
+fn a_generator_is_run_at_each_commit_and_its_failures_are_skipped() {
+    let (project, commits) = generated_history(&[RIGHT, RIGHT, "", "", RIGHT, WRONG, WRONG]);
+    let mut bisect = project.kpipe("bisect commits gpu --good HEAD~6 --build");
+    let found = report(bisect.arg("sh make.sh"), 0);
+    assert_eq!(found["culprit"]["commit"], commits[5]);
+    assert!(
+        column(&found["bisection"], "steps", "detail").contains(&"`--build` exits with 1: no body")
+    );
+    assert!(!project.path("gpu/k.cl").exists());
+}
+
+#[test]
+fn a_test_alone_judges_and_what_was_built_stays() {
+    let (project, commits) = generated_history(&[RIGHT, RIGHT, BROKEN, RIGHT, WRONG, WRONG]);
+    let bisect = |test: &str, status| {
+        let mut bisect = project.kpipe("bisect commits --good HEAD~5");
+        report(
+            bisect.args(["--build", "sh make.sh", "--test", test]),
+            status,
+        )
+    };
+    let found = bisect(
+        "grep -q '= ;' body && exit 125; wc -l < runs; ! grep -q += gpu/k.cl",
+        0,
+    );
+    assert_eq!(found["culprit"]["commit"], commits[4]);
+    let details = column(&found["bisection"], "steps", "detail");
+    assert_eq!(
+        details[..2],
+        ["`--test` exits with 1: 1", "`--test` exits with 0: 2"]
+    );
+    assert_says(&bisect("true", 2), "is not bad");
+    assert_says(&bisect("exit 130", 2), "exits with 130");
 }

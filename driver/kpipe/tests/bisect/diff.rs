@@ -103,3 +103,29 @@ fn time_needs_a_gpu() {
         "launch `k` takes 1.0000",
     );
 }
+
+#[test]
+fn two_ptx_files_are_compared_kernel_by_kernel_across_a_new_counter() {
+    let project = Project::empty();
+    let entry = |name: &str, value: u32| {
+        format!(
+            ".visible .entry {name}(.param .u64 {name}_param_0)\n{{\n.reg .b64 a;
+            ld.param.u64 a, [{name}_param_0];\nst.global.u32 [a], {value};\nret;\n}}\n"
+        )
+    };
+    let head = ".version 8.0\n.target sm_90\n.address_size 64\n";
+    project.write(
+        "old.ptx",
+        &[head, &entry("fused_3", 1), &entry("fill", 2)].concat(),
+    );
+    project.write(
+        "new.ptx",
+        &[head, &entry("fused_12", 1), &entry("fill", 5)].concat(),
+    );
+    let report = project.report("diff old.ptx new.ptx", 0);
+    assert_eq!(column(&report, "diff", "name"), ["fused_12", "fill"]);
+    assert_eq!(column(&report, "diff", "change"), ["same", "changed"]);
+    assert_eq!(column(&report, "diff", "arch"), ["sm_90"; 2]);
+    assert!(column(&report, "diff", "ptx_diff")[1].contains("+st.global.u32 [a], 5;"));
+    project.report("diff old.ptx new.ptx --metric registers --limit 0", 1);
+}

@@ -116,3 +116,28 @@ fn a_kernel_that_is_wrong_without_any_pass_has_no_culprit() {
         "passes on the simulator",
     );
 }
+
+#[test]
+fn a_test_judges_each_steps_built_folder() {
+    let project = fixture("overflow");
+    let mut bisect = project.kpipe("bisect passes --test");
+    let found = report(bisect.arg(r#"grep -q setp "$KPIPE_CANDIDATE"/*.ptx"#), 0);
+    assert!(
+        found["culprit"]["diff"]
+            .as_str()
+            .unwrap()
+            .contains("-  %cmp"),
+        "{found:#}"
+    );
+}
+
+#[test]
+fn what_is_wrong_without_passes_may_be_the_back_ends_fault() {
+    let project = Project::empty();
+    project.write("k.cl", &kernel("k", "x[0] += x[1];"));
+    project.write("pipeline.toml", &pipeline(&["k"], "[5, 2]"));
+    assert_says(
+        &project.report("bisect passes", 1),
+        "the back end may be at fault",
+    );
+}

@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::project::{Project, column, text};
+use crate::project::{Project, column, report, text};
 use crate::{assert_says, kernel, pipeline, plant_plugin};
 
 /// Kernel `k` does `fault` among much else.
@@ -82,4 +82,23 @@ fn a_fault_of_the_source_is_not_reduced() {
     );
     project.edit("k.cl", "+= x[1]", "+= ");
     assert_says(&project.report("reduce", 1), "not one of a kernel's IR");
+}
+
+#[test]
+fn a_test_reduces_what_kpipe_finds_no_fault_in() {
+    let project = Project::empty();
+    project.write("k.cl", &kernel("k", "x[0] /= x[1]; x[1] *= 3;"));
+    project.write("pipeline.toml", &pipeline(&["k"], "[3, 6]"));
+    let test = r#"test -f "$KPIPE_CANDIDATE/manifest.json" || exit 125; ! grep -q sdiv "$KPIPE_CANDIDATE_IR""#;
+    report(project.kpipe("reduce --test").arg(test), 0);
+    let ir = text(&project.read("kpipe-reduced/reduced.ll"));
+    assert!(ir.contains(" = sdiv ") && !ir.contains(" = mul "), "{ir}");
+
+    let again = report(
+        project
+            .kpipe("reduce kpipe-reduced --out kpipe-reduced --test")
+            .arg(test),
+        2,
+    );
+    assert_eq!(column(&again, "diagnostics", "code"), ["overwrites-input"]);
 }

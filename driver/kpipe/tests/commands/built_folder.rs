@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
 
 use crate::project::{KPIPE, Project, column, finish, report, text};
 
@@ -169,8 +171,49 @@ fn a_build_that_makes_nothing_keeps_the_old_code_but_not_its_report() {
     project.edit("types.h", "float", "flaot");
     project.report("build", 1);
     assert!(text(&project.read("kpipe-out/report.json")).contains("flaot"));
+    let launched = project.report("launch kpipe-out", 0);
     assert_eq!(
-        column(&project.report("launch kpipe-out", 0), "launches", "status"),
+        column(&launched, "launches", "status"),
         ["passed", "passed"]
     );
+    assert_eq!(column(&launched, "diagnostics", "code"), ["stale-build"]);
+}
+
+#[test]
+fn launch_says_when_the_last_build_stopped_at_its_pipeline_file() {
+    let project = Project::saxpy();
+    let warnings = || {
+        column(
+            &project.report("launch kpipe-out", 0),
+            "diagnostics",
+            "code",
+        )
+        .join(" ")
+    };
+    for (right, wrong) in [("grid", "gird"), ("\"negate\"", "\"negated\"")] {
+        project.report("build", 0);
+        assert_eq!(warnings(), "");
+        project.edit("pipeline.toml", right, wrong);
+        project.report("build", 2);
+        assert_eq!(warnings(), "stale-build");
+        project.edit("pipeline.toml", wrong, right);
+    }
+}
+
+#[test]
+fn a_run_that_ends_after_a_later_build_leaves_that_ones_report() {
+    let project = Project::saxpy();
+    // The run waits at its `save` until the pipe is read.
+    project.edit("pipeline.toml", "results/y.npy", "pipe");
+    finish(&mut project.command("mkfifo", "pipe"), 0);
+    let mut run = project.kpipe("run").stdout(Stdio::null()).spawn().unwrap();
+    while !project.path("kpipe-out/manifest.json").exists() {
+        assert!(run.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    project.report("compile kernels.cl --kernel negate", 0);
+    let later = project.read("kpipe-out/report.json");
+    assert_eq!(project.read("pipe").len(), 16);
+    assert!(run.wait().unwrap().success());
+    assert!(project.read("kpipe-out/report.json") == later);
 }

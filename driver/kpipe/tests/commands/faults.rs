@@ -57,8 +57,10 @@ fn a_ptxas_that_hangs_is_stopped_and_the_last_build_stays() {
 #[test]
 fn ctrl_c_leaves_no_process_and_the_last_build() {
     let project = with_hanging_ptxas();
+    // A shell's background job inherits SIGINT as ignored.
     let mut build = project
-        .kpipe("build")
+        .command("env", "--default-signal=INT")
+        .args([KPIPE, "build"])
         .env("KPIPE_PTXAS", "./ptxas")
         .process_group(0)
         .stderr(Stdio::null())

@@ -117,3 +117,32 @@ fn junit_has_each_kernel_and_launch_and_keeps_names_as_text() {
     project.report("run nowhere.toml --junit out.xml", 2);
     assert!(text(&project.read("out.xml")).contains("failures=\"1\""));
 }
+
+#[test]
+fn each_junit_case_holds_its_own_errors_only() {
+    let project = Project::empty();
+    let lost = |name| format!("void {name}(void); kernel void k(global int *o) {{ {name}(); }}");
+    project.write("a.cl", &lost("first"));
+    project.write("b.cl", &lost("second"));
+    project.write("c.cl", "kernel void count(global int *o) { *o += 1; }");
+    let launch = "[[launch]]\nkernel = 'count'\nglobal = 1\nargs = ['o']\nexpect.o = [0]\n";
+    let head = "[[source]]\npath = '*.cl'\n[buffer.o]\ntype = 'i32'\nlen = 1\n";
+    project.write("pipeline.toml", &format!("{head}{launch}{launch}"));
+    project.report("run --junit out.xml", 1);
+    let xml = text(&project.read("out.xml"));
+    let document = roxmltree::Document::parse(&xml).unwrap();
+    let failures = document
+        .descendants()
+        .filter(|node| node.has_tag_name("failure"));
+    let failures: Vec<_> = failures
+        .map(|node| node.text().unwrap_or_default())
+        .collect();
+    let wanted = ["`first`", "`second`", "got 1,", "got 2,"];
+    assert_eq!(failures.len(), wanted.len(), "{xml}");
+    for (failure, words) in failures.iter().zip(wanted) {
+        assert!(
+            failure.contains(words) && failure.lines().count() == 1,
+            "{xml}"
+        );
+    }
+}

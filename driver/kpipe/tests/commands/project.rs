@@ -118,6 +118,9 @@ pub fn report(command: &mut Command, status: i32) -> Value {
         status != 0,
         "{report:#}"
     );
+    for code in column(&report, "diagnostics", "code") {
+        code.parse::<kpipe_formats::code::Code>().unwrap();
+    }
     report
 }
 

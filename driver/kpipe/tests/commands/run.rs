@@ -167,3 +167,45 @@ fn warnings_fail_only_when_denied() {
         .contains("careful")
     );
 }
+
+#[test]
+fn a_fault_has_its_launch_block_and_thread_as_fields() {
+    let project = Project::empty();
+    project.write(
+        "k.cl",
+        "kernel void k(global int *x) { x[get_global_id(0)] = 1; }",
+    );
+    let launch =
+        |grid| format!("[[launch]]\nkernel = 'k'\ngrid = {grid}\nblock = 4\nargs = ['x']\n");
+    let head = "[[source]]\npath = 'k.cl'\n[buffer.x]\ntype = 'i32'\nlen = 11\n";
+    project.write("pipeline.toml", &[head, &launch(2), &launch(3)].concat());
+    let printed = project.report("run", 1);
+    let stored = serde_json::from_slice(&project.read("kpipe-out/report.json")).unwrap();
+    for report in [printed, stored] {
+        let fault = &report["diagnostics"][0];
+        let fields = ["code", "launch", "kernel", "block", "thread"].map(|field| &fault[field]);
+        assert_eq!(
+            serde_json::json!(fields),
+            serde_json::json!(["out-of-bounds", 1, "k", [2, 0, 0], [3, 0, 0]])
+        );
+    }
+}
+
+#[test]
+fn fp8_buffers_are_compared_as_floats_from_a_built_folder_too() {
+    let project = Project::empty();
+    project.write(
+        "k.cl",
+        "kernel void k(global uchar *x) { x[get_global_id(0)] ^= 0x80; }",
+    );
+    project.write(
+        "pipeline.toml",
+        "[[source]]\npath = 'k.cl'\n[buffer.x]\ntype = 'f8e4m3'\ndata = [1.5, 0, nan]
+        [[launch]]\nkernel = 'k'\nglobal = 3\nargs = ['x']\nexpect.x = [-1.5, 0, nan]",
+    );
+    project.report("run", 0);
+    project.report("launch kpipe-out", 0);
+    project.edit("pipeline.toml", "-1.5", "-1.75");
+    let wrong = project.report("run", 1);
+    assert!(column(&wrong, "diagnostics", "message")[0].contains("got -1.5, wanted -1.75"));
+}

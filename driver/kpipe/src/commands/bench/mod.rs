@@ -5,18 +5,20 @@ mod table;
 
 use std::path::{Path, PathBuf};
 
-use kpipe_device::{DeviceChoice, SimOptions};
+use kpipe_device::DeviceChoice;
 use kpipe_formats::bench::{BenchReport, Spread, Timed};
-use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::{Blame, Failure};
+use kpipe_formats::guard::Role;
 use kpipe_formats::pipeline;
 use kpipe_formats::report::{DeviceKind, DeviceReport, Report};
 use kpipe_formats::source::Stage;
 use kpipe_formats::text::decode;
 
-use crate::building::{self, Build};
+use crate::building::{Build, Project};
 use crate::flags::BuildFlags;
+use crate::launching;
 use crate::output::Console;
-use crate::{launching, save};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,14 +39,20 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
+    console.guard.protect(Role::Data, &args.baseline);
+    // To compare with a baseline and then replace it is fair.
+    let renews = args.baseline.is_some() && args.baseline == args.save_baseline;
+    if !renews {
+        console.expect_report(args.save_baseline.as_deref())?;
+    }
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
-    let (pipeline, home) = building::read_pipeline(&args.pipeline, console)?;
+    let project = Project::read(&args.pipeline, console)?;
     let flags = BuildFlags {
         no_cache: true,
         ..args.flags.clone()
     };
-    let build = Build::of_pipeline(&pipeline, &home, &flags, console)?;
-    let plan = build.bind(&pipeline.plan)?;
+    let build = Build::of_pipeline(&project, &flags, console)?;
+    let plan = build.bind(&project)?;
     // The time of a build that fails says nothing.
     if !console.report.ok {
         return Ok(());
@@ -53,7 +61,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
 
     if flags.work.device() != DeviceChoice::Sim && flags.last_stage() == Stage::Cubin {
         let mut device =
-            launching::open_device(flags.work.device(), &flags.work, SimOptions::default())?;
+            launching::open_device(&launching::plain(flags.work.device()), &flags.work)?;
         if device.kind() == DeviceKind::Cuda {
             console.report.device = Some(DeviceReport {
                 kind: device.kind(),
@@ -76,7 +84,8 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
             bench: Some(bench.clone()),
             ..Report::default()
         };
-        save::write_json(path, &report).map_err(Failure::usage)?;
+        let role = if renews { Role::Data } else { Role::Report };
+        console.write_json(role, path, &report)?;
     }
     bench.against_baseline = baseline
         .map(|baseline| bench.compare(&baseline))
@@ -95,10 +104,7 @@ fn read_baseline(path: &Path) -> Result<BenchReport, Failure> {
         )
     };
     read().map_err(|why| {
-        let error = Diagnostic::error(
-            "baseline",
-            format!("`{}` is no baseline: {why}", path.display()),
-        );
+        let error = Code::Baseline.error(format!("`{}` is no baseline: {why}", path.display()));
         Failure::usage(error.help("write one with `kpipe bench --save-baseline FILE`"))
     })
 }

@@ -6,8 +6,10 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use kpipe_build::Request;
-use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
+use kpipe_build::{Request, Task};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::{Blame, Failure};
+use kpipe_formats::guard::Role;
 use kpipe_formats::pipeline::FILE_NAME;
 use kpipe_formats::source::{Language, Stage};
 
@@ -34,8 +36,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
                 Language::OpenCl => ("saxpy.cl", include_str!("../../../templates/saxpy.cl")),
                 Language::Cuda => ("saxpy.cu", include_str!("../../../templates/saxpy.cu")),
                 Language::Llvm | Language::Ptx => {
-                    let error =
-                        Diagnostic::error("usage", "the example comes in `opencl` and `cuda` only");
+                    let error = Code::Usage.error("the example comes in `opencl` and `cuda` only");
                     return Err(Failure::usage(
                         error.help("name an IR or PTX file to get a pipeline file for it"),
                     ));
@@ -52,10 +53,8 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
         .iter()
         .find(|(name, _)| Path::new(name).symlink_metadata().is_ok())
     {
-        let error = Diagnostic::error(
-            "file-exists",
-            format!("`{name}` exists, and `init` overwrites nothing"),
-        );
+        let error =
+            Code::FileExists.error(format!("`{name}` exists, and `init` overwrites nothing"));
         return Err(Failure::usage(
             error.help("move it away, or start in another folder"),
         ));
@@ -64,13 +63,11 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
         File::create_new(name)
             .and_then(|mut file| file.write_all(text.as_bytes()))
             .map_err(|error| {
-                Failure::usage(Diagnostic::error(
-                    "write-failed",
-                    format!("can't write `{name}`: {error}"),
-                ))
+                Failure::usage(Code::WriteFailed.error(format!("can't write `{name}`: {error}")))
             })?;
     }
     let names: Vec<_> = files.iter().map(|(name, _)| *name).collect();
+    console.guard.protect(Role::Code, &names);
     console.text(&format!("Wrote {}. Next: `kpipe run`", names.join(" and ")));
     Ok(())
 }
@@ -80,20 +77,17 @@ fn describe(
     language: Option<Language>,
     console: &mut Console,
 ) -> Result<String, Failure> {
-    let source = building::source(file, &LanguageFlag { language }, &[])?;
-    let request = Request {
-        root: building::current_folder()?,
-        sources: vec![source.clone()],
-        archs: vec![building::native_arch()],
-        passes: Default::default(),
-        kernel_globs: Vec::new(),
-        launched: Vec::new(),
-        stop_after: Stage::Ir,
-        jobs: flags::cores(),
-        use_cache: false,
-        time_passes: false,
-    };
-    let output = kpipe_build::build(&request, &|_| ())?;
+    let source = building::source(file, &LanguageFlag { language }, &[], console)?;
+    let mut request = Request::new(
+        building::current_folder()?,
+        vec![source.clone()],
+        building::native_arch(),
+    );
+    request.stop_after = Stage::Ir;
+    request.jobs = flags::cores();
+    let output = console
+        .compile(|compiler| compiler.build(&Task::new(&request)))?
+        .output;
     let kernels: Vec<_> = output
         .units
         .iter()
@@ -106,7 +100,7 @@ fn describe(
             "`{}` has no kernel that builds, so no pipeline file was written",
             source.name
         );
-        return Err(Failure::kernel(Diagnostic::error("no-kernels", message)));
+        return Err(Failure::kernel(Code::NoKernels.error(message)));
     }
     Ok(skeleton::write(&source, &kernels))
 }

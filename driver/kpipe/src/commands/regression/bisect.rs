@@ -6,12 +6,15 @@ use clap::Subcommand;
 use kpipe_bisect::search::{Finding, Progress};
 use kpipe_bisect::tools::{Kind, Tool};
 use kpipe_bisect::{commits, passes, process, tools};
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_formats::guard::Role;
+use kpipe_formats::pipeline;
 use kpipe_formats::regression::{BISECT_FOLDER, Verdict};
 use kpipe_formats::text::count;
 
 use super::flags::{MetricFlags, StepFlags};
-use crate::building;
+use crate::building::Project;
 use crate::output::Console;
 
 #[derive(Subcommand)]
@@ -27,6 +30,9 @@ pub enum Over {
         /// Test every commit with the work tree's pipeline file, data and plugins, in place of its own
         #[arg(long)]
         current_pipeline: bool,
+        /// A shell command to run first in each commit's checkout; if it fails, the commit is skipped
+        #[arg(long, value_name = "COMMAND")]
+        build: Option<String>,
         #[command(flatten)]
         flags: Flags,
     },
@@ -73,20 +79,33 @@ fn tool(written: &str) -> Result<Tool, &'static str> {
 pub fn run(over: &Over, console: &mut Console) -> Result<(), Failure> {
     let (Over::Commits { flags, .. } | Over::Passes { flags, .. } | Over::Tools { flags, .. }) =
         over;
-    let runner = flags
+    let mut steps = flags
         .step
-        .runner(flags.metric.limit(flags.step.work.device())?)?;
+        .steps(flags.metric.limit(flags.step.work.device())?)?;
     let pipeline = &flags.step.absolute_file()?;
     // Commits have pipeline files of their own, so the work tree's may be anything.
-    if !matches!(over, Over::Commits { .. }) {
-        building::read_pipeline(&flags.step.file(), console)?;
+    if matches!(over, Over::Commits { .. }) {
+        let file = flags.step.file();
+        console
+            .guard
+            .protect(Role::Input, pipeline::files_mentioned(&file));
+        console.guard.protect(Role::Input, [file]);
+    } else {
+        Project::read(&flags.step.file(), console)?;
     }
+    if let Over::Tools { tools, .. } = over {
+        console
+            .guard
+            .protect(Role::Input, tools.iter().map(|tool| &tool.path));
+    }
+    let mut guard = std::mem::take(&mut console.guard);
     let observer = &mut |progress| show(progress, console);
     let finding = process::interruptible(|| match over {
         Over::Commits {
             good,
             bad,
             current_pipeline,
+            build,
             ..
         } => {
             let request = commits::Request {
@@ -95,17 +114,19 @@ pub fn run(over: &Over, console: &mut Console) -> Result<(), Failure> {
                 bad,
                 current_pipeline: *current_pipeline,
             };
-            commits::bisect(&runner, &request, observer)
+            steps.build.clone_from(build);
+            commits::bisect_with(&steps, &request, observer)
         }
         Over::Passes { out, .. } => {
             let out = out
                 .clone()
                 .unwrap_or_else(|| flags.step.file().with_file_name(BISECT_FOLDER));
-            passes::bisect(&runner, pipeline, &out, observer)
+            passes::bisect_with(&steps, pipeline, &out, &mut guard, observer)
         }
-        Over::Tools { tools, .. } => tools::bisect(&runner, pipeline, tools, observer),
-    })?;
-    match finding {
+        Over::Tools { tools, .. } => tools::bisect_with(&steps, pipeline, tools, observer),
+    });
+    console.guard = guard;
+    match finding? {
         Finding::Culprit { fields, account } => {
             console.text(&format!("\n{account}"));
             console.report.culprit = Some(fields);
@@ -155,6 +176,6 @@ fn hidden(suspects: Vec<(String, String)>, console: &mut Console) -> Failure {
     Failure::kernel(
         titles
             .into_iter()
-            .fold(Diagnostic::error("inconclusive", message), Diagnostic::note),
+            .fold(Code::Inconclusive.error(message), Diagnostic::note),
     )
 }

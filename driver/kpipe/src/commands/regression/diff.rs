@@ -1,30 +1,34 @@
-//! `kpipe diff`: what changed between two built folders, and a gate for CI.
+//! `kpipe diff`: what changed between two built folders or PTX files, and a gate for CI.
 
+use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use kpipe_bisect::metric::{Limit, Metric, Reading};
 use kpipe_bisect::{diff, markdown};
 use kpipe_formats::arch::Arch;
-use kpipe_formats::built::{BuiltFolder, REPORT};
+use kpipe_formats::built::BuiltFolder;
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
+use kpipe_formats::guard::Role;
+use kpipe_formats::plan::Extensions;
 use kpipe_formats::regression::{KernelChange, KernelDiff};
-use kpipe_formats::report::Report;
+use kpipe_formats::source::Language;
 use kpipe_protocol::names::KernelFilter;
 
 use super::flags::MetricFlags;
-use super::timing;
+use super::{ptx_file, timing};
+use crate::commands::launch::read_folder;
 use crate::flags::WorkFlags;
 use crate::output::Console;
-use crate::save;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A built folder
-    #[arg(value_name = "OLD_DIR")]
+    /// A built folder, or a PTX file
+    #[arg(value_name = "OLD")]
     old: PathBuf,
-    /// The built folder to compare with it, and to hold to --limit
-    #[arg(value_name = "NEW_DIR")]
+    /// The one to compare with it, and to hold to --limit
+    #[arg(value_name = "NEW")]
     new: PathBuf,
     #[command(flatten)]
     metric: MetricFlags,
@@ -43,7 +47,17 @@ pub struct Args {
 
 pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
     let limit = args.metric.limit(args.work.device())?;
-    let (old, mut new) = (BuiltFolder::read(&args.old)?, BuiltFolder::read(&args.new)?);
+    console.guard.protect(Role::Input, [&args.old, &args.new]);
+    let ptx_archs = ptx_file::archs([&args.old, &args.new], &args.arch);
+    let mut read = |path: &Path| match Language::of_path(path) {
+        Some(Language::Ptx) if !path.is_dir() => Ok((
+            ptx_file::build(path, &ptx_archs, console)?,
+            Extensions::default(),
+        )),
+        _ => read_folder(path, console),
+    };
+    let (old, old_extensions) = read(&args.old)?;
+    let (mut new, new_extensions) = read(&args.new)?;
     let all = || old.kernels.iter().chain(&new.kernels);
     args.work
         .check_kernel_globs(&all().map(|kernel| kernel.name.as_str()).collect::<Vec<_>>())?;
@@ -53,19 +67,25 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
         .find(|arch| !all().any(|kernel| kernel.arch == **arch))
     {
         let message = format!("neither folder holds a kernel for `--arch {arch}`");
-        return Err(Failure::usage(Diagnostic::error("usage", message)));
+        return Err(Failure::usage(Code::Usage.error(message)));
     }
     let mut kernels = diff::compare(&old, &new, &args.work.kernels, &args.arch);
     if args.brief {
         kernels.iter_mut().for_each(|kernel| kernel.ptx_diff = None);
     }
-    let mut findings = unbuilt(&new, &kernels, args);
+    let mut findings = unbuilt(&mut new, &kernels, args);
     if let Some(limit) = limit {
         findings = findings
             .into_iter()
             .map(|warning| Diagnostic::error(&warning.code, warning.message))
             .collect();
-        findings.extend(gate(&old, &new, &kernels, limit, args)?);
+        findings.extend(gate(
+            (&old, &old_extensions),
+            (&new, &new_extensions),
+            &kernels,
+            limit,
+            args,
+        )?);
     }
 
     let table = markdown::table(&kernels, &findings);
@@ -74,12 +94,11 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
         path => {
             console.text(&render(&kernels));
             if let Some(path) = path {
-                save::replace_file(path, |file| file.write_all(table.as_bytes())).map_err(
-                    |error| {
-                        let message = format!("can't write `{}`: {error}", path.display());
-                        Failure::usage(Diagnostic::error("write-failed", message))
-                    },
-                )?;
+                let write = |file: &mut File| file.write_all(table.as_bytes());
+                console
+                    .guard
+                    .write(Role::Report, path, write)
+                    .map_err(Failure::usage)?;
             }
         }
     }
@@ -93,7 +112,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
 }
 
 /// What has no figure because it failed to build. Under a limit that fails the gate.
-fn unbuilt(new: &BuiltFolder, kernels: &[KernelDiff], args: &Args) -> Vec<Diagnostic> {
+fn unbuilt(new: &mut BuiltFolder, kernels: &[KernelDiff], args: &Args) -> Vec<Diagnostic> {
     let folder = args.new.display();
     let sources = new.failed.iter().filter(|failed| failed.name.is_none());
     let failed = kernels
@@ -104,37 +123,30 @@ fn unbuilt(new: &BuiltFolder, kernels: &[KernelDiff], args: &Args) -> Vec<Diagno
         .map(|what| format!("{what} failed to build in `{folder}`"))
         .collect();
     messages.dedup();
-    // When every kernel fails, a folder keeps its earlier build beside the new report.
-    let report = std::fs::read(args.new.join(REPORT))
-        .ok()
-        .and_then(|bytes| serde_json::from_slice::<Report>(&bytes).ok());
-    if report.is_some_and(|report| {
-        !report.ok && report.kernels.iter().all(|kernel| kernel.entry.is_none())
-    }) {
-        messages.push(format!(
-            "the last build into `{folder}` failed, so its kernels are from an earlier one"
-        ));
-    }
+    let stale = new
+        .warnings
+        .extract_if(.., |warning| warning.is(Code::StaleBuild));
+    messages.extend(stale.map(|warning| warning.message));
     messages
         .into_iter()
-        .map(|message| Diagnostic::warning("not-built", message))
+        .map(|message| Code::NotBuilt.warning(message))
         .collect()
 }
 
 fn gate(
-    old: &BuiltFolder,
-    new: &BuiltFolder,
+    old: (&BuiltFolder, &Extensions),
+    new: (&BuiltFolder, &Extensions),
     kernels: &[KernelDiff],
     limit: Limit,
     args: &Args,
 ) -> Result<Vec<Diagnostic>, Failure> {
-    let times = |built: &BuiltFolder, folder| {
+    let times = |(built, extensions): (&BuiltFolder, &Extensions), folder| {
         let filter = KernelFilter::new(&args.work.kernels);
         let launches = || built.plan.iter().flat_map(|plan| &plan.launches);
         let is_wanted = |name: &str| {
             launches().any(|launch| launch.name == name && filter.accepts(&launch.kernel))
         };
-        let timed = timing::launches(built, folder)?
+        let timed = timing::launches(built, extensions, folder)?
             .into_iter()
             .filter(|timed| is_wanted(&timed.name));
         Ok::<Vec<_>, Failure>(
@@ -154,12 +166,11 @@ fn gate(
     let judge = |reading: &Reading| {
         let (figure, most) = (limit.describe(reading), limit.most);
         let mut finding = if limit.is_exceeded_by(reading) {
-            Diagnostic::error("over-limit", format!("{figure}, over the limit of {most}"))
+            Code::OverLimit.error(format!("{figure}, over the limit of {most}"))
         } else if limit.is_straddled_by(reading) {
-            Diagnostic::warning(
-                "inconclusive",
-                format!("inconclusive: {figure}, on both sides of the limit of {most}"),
-            )
+            Code::Inconclusive.warning(format!(
+                "inconclusive: {figure}, on both sides of the limit of {most}"
+            ))
         } else {
             return None;
         };

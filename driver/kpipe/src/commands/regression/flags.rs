@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use kpipe_bisect::metric::{Limit, Metric};
-use kpipe_bisect::step::{self, Runner};
-use kpipe_device::{DeviceChoice, SimOptions};
+use kpipe_bisect::step::{self, Runner, Steps};
+use kpipe_device::DeviceChoice;
 use kpipe_formats::arch::Arch;
-use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
 use kpipe_formats::pipeline;
 
 use crate::building;
@@ -53,16 +54,14 @@ impl MetricFlags {
             Some(MetricName::Instructions) => Metric::Instructions,
             Some(MetricName::Time) if device == DeviceChoice::Sim => {
                 let message = "`--metric time` needs a GPU, and can't be used with `--device sim`";
-                return Err(Failure::usage(Diagnostic::error("usage", message)));
+                return Err(Failure::usage(Code::Usage.error(message)));
             }
             Some(MetricName::Time) => {
                 kpipe_device::probe_gpu()
                     .map(|_| Metric::Time)
                     .map_err(|why| {
-                        let error = Diagnostic::error(
-                            "no-device",
-                            format!("`--metric time` needs a GPU: {why}"),
-                        );
+                        let error =
+                            Code::NoDevice.error(format!("`--metric time` needs a GPU: {why}"));
                         Failure::missing(error.help("`--metric instructions` needs none"))
                     })?
             }
@@ -83,6 +82,9 @@ pub struct StepFlags {
     /// Neither read nor write the cache of built kernels
     #[arg(long)]
     no_cache: bool,
+    /// A shell command that alone judges each step: 0 is good, 125 skips it, and 1 to 127 is bad
+    #[arg(long, value_name = "COMMAND")]
+    test: Option<String>,
     /// How long one step may take
     #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
@@ -95,18 +97,24 @@ pub struct StepFlags {
 impl StepFlags {
     /// As typed.
     pub fn file(&self) -> PathBuf {
-        if self.pipeline.is_dir() {
-            self.pipeline.join(pipeline::FILE_NAME)
-        } else {
-            self.pipeline.clone()
-        }
+        building::pipeline_file(&self.pipeline)
     }
 
     pub fn absolute_file(&self) -> Result<PathBuf, Failure> {
         path::absolute(self.file()).or_else(|_| building::current_folder())
     }
 
-    pub fn runner(&self, limit: Option<Limit>) -> Result<Runner, Failure> {
+    pub fn steps(&self, limit: Option<Limit>) -> Result<Steps, Failure> {
+        if limit.is_some() && self.test.is_some() {
+            let message = "`--test` alone judges each step, so it can't be used with `--metric`";
+            return Err(Failure::usage(Code::Usage.error(message)));
+        }
+        let mut steps = Steps::from(&self.runner(limit)?);
+        steps.test.clone_from(&self.test);
+        Ok(steps)
+    }
+
+    fn runner(&self, limit: Option<Limit>) -> Result<Runner, Failure> {
         let jobs = format!("--jobs={}", self.work.jobs());
         let mut build_flags = vec![jobs.clone()];
         build_flags.extend(self.arch.iter().map(|arch| format!("--arch={arch}")));
@@ -118,18 +126,13 @@ impl StepFlags {
         );
         build_flags.extend(self.no_cache.then(|| "--no-cache".to_owned()));
 
-        let SimOptions {
-            step_limit,
-            check_races,
-        } = self.sim.options();
         let mut launch_flags = vec![jobs];
         launch_flags.extend(match self.work.device() {
             DeviceChoice::Auto => None,
             DeviceChoice::Cuda => Some("--device=cuda".to_owned()),
             DeviceChoice::Sim => Some("--device=sim".to_owned()),
         });
-        launch_flags.extend(step_limit.map(|steps| format!("--step-limit={steps}")));
-        launch_flags.extend(check_races.then(|| "--check=races".to_owned()));
+        launch_flags.extend(self.sim.spelt());
         let timeout = Duration::from_secs(self.timeout.into());
         Ok(Runner {
             kpipe: step::this_program()?,

@@ -3,5 +3,6 @@
 pub mod bisect;
 pub mod diff;
 mod flags;
+mod ptx_file;
 pub mod reduce;
 pub mod timing;

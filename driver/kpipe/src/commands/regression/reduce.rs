@@ -7,7 +7,7 @@ use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
 use kpipe_formats::regression::REDUCED_FOLDER;
 
 use super::flags::StepFlags;
-use crate::building;
+use crate::building::Project;
 use crate::output::{Console, progress};
 
 #[derive(clap::Args)]
@@ -20,19 +20,32 @@ pub struct Args {
 }
 
 pub fn run(Args { out, step }: &Args, console: &mut Console) -> Result<(), Failure> {
-    let (pipeline, home) = building::read_pipeline(&step.file(), console)?;
-    let (out, runner) = (
-        out.clone().unwrap_or_else(|| home.join(REDUCED_FOLDER)),
-        step.runner(None)?,
-    );
-    let (reduction, error) = process::interruptible(|| {
+    let Project { pipeline, home, .. } = Project::read(&step.file(), console)?;
+    let out = out.clone().unwrap_or_else(|| home.join(REDUCED_FOLDER));
+    let steps = step.steps(None)?;
+    let mut guard = std::mem::take(&mut console.guard);
+    let result = process::interruptible(|| {
         let mut clock = None;
         let starting = &mut |error: &Diagnostic, lines| {
             console.text(&format!("Reducing {lines} lines of IR, in which {error}"));
             clock = Some(progress::clock("reducing"));
         };
-        reduce::reduce(&runner, &pipeline, &out, step.work.jobs(), starting)
-    })?;
+        let result = reduce::reduce_with(
+            &steps,
+            &pipeline,
+            &out,
+            step.work.jobs(),
+            &mut guard,
+            starting,
+        );
+        drop(clock);
+        // Here, since Ctrl-C ends the process as this closure returns.
+        result.map_err(|failure| console.fail(failure)).ok()
+    });
+    console.guard = guard;
+    let Some((reduction, error)) = result else {
+        return Ok(());
+    };
     let (lines, command) = (reduction.lines_after, &reduction.command);
     console.text(&format!("{lines} lines are left, in which {error}"));
     console.text(&format!("`{command}` reproduces it in `{}`", out.display()));

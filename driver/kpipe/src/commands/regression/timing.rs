@@ -3,16 +3,23 @@
 use std::path::Path;
 
 use kpipe_bisect::metric;
-use kpipe_device::{Built, DeviceChoice, SimOptions};
+use kpipe_device::{Built, DeviceChoice};
 use kpipe_formats::bench::{BenchReport, Timed};
 use kpipe_formats::built::BuiltFolder;
-use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
+use kpipe_formats::plan::Extensions;
 
+use crate::launching;
 use crate::output::Console;
 
 const ROUNDS: usize = 25;
 
-pub fn launches(built: &BuiltFolder, folder: &Path) -> Result<Vec<Timed>, Failure> {
+pub fn launches(
+    built: &BuiltFolder,
+    extensions: &Extensions,
+    folder: &Path,
+) -> Result<Vec<Timed>, Failure> {
     let BuiltFolder {
         units,
         failed,
@@ -24,20 +31,20 @@ pub fn launches(built: &BuiltFolder, folder: &Path) -> Result<Vec<Timed>, Failur
         .as_ref()
         .filter(|plan| !plan.launches.is_empty())
         .ok_or_else(|| {
-            Failure::usage(Diagnostic::error(
-                "built-folder",
-                format!("`{}` has no launches to time", folder.display()),
-            ))
+            Failure::usage(
+                Code::BuiltFolder.error(format!("`{}` has no launches to time", folder.display())),
+            )
         })?;
-    let plan = kpipe_device::bind(
+    let plan = kpipe_device::bind_extended(
         plan,
+        extensions,
         &Built {
             units,
             failed,
             left_out,
         },
     )?;
-    let mut gpu = kpipe_device::open(DeviceChoice::Cuda, SimOptions::default())?;
+    let mut gpu = kpipe_device::open_with(&launching::plain(DeviceChoice::Cuda))?;
     let times = kpipe_device::time_launches(&mut *gpu, &plan, ROUNDS).map_err(Failure::kernel)?;
     let timed = times.into_iter().map(|(name, times)| Timed {
         name,
@@ -48,7 +55,8 @@ pub fn launches(built: &BuiltFolder, folder: &Path) -> Result<Vec<Timed>, Failur
 
 /// A bisection's step is a process of its own, since a kernel that hangs takes its process with it.
 pub fn run(folder: &Path, console: &mut Console) -> Result<(), Failure> {
-    let launches = launches(&BuiltFolder::read(folder)?, folder)?;
+    let (built, extensions) = BuiltFolder::read_extended(folder)?;
+    let launches = launches(&built, &extensions, folder)?;
     console.report.bench = Some(BenchReport {
         launches,
         ..BenchReport::default()

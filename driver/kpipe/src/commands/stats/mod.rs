@@ -5,17 +5,19 @@ mod table;
 
 use std::path::{Path, PathBuf};
 
-use kpipe_build::{BySource, Counts};
+use kpipe_build::{BySource, Counts, Task};
 use kpipe_device::DeviceChoice;
 use kpipe_formats::arch::Arch;
-use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
+use kpipe_formats::guard::Role;
 use kpipe_formats::report::KernelReport;
-use kpipe_formats::source::{Language, Source, Stage};
+use kpipe_formats::source::{Language, Stage};
 use kpipe_formats::stats::{Compiled, Levels, Written};
 use kpipe_protocol::names::{overload, source_name};
 use kpipe_stats::Profile;
 
-use crate::building::{self, Build};
+use crate::building::{self, Build, Project};
 use crate::flags::{BuildFlags, LanguageFlag, SimFlags};
 use crate::output::Console;
 
@@ -37,40 +39,32 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, compiler_flags: &[String], console: &mut Console) -> Result<(), Failure> {
-    if args.flags.work.device() == DeviceChoice::Cuda || args.sim.options().check_races {
+    if args.flags.work.device() == DeviceChoice::Cuda || !args.sim.check.is_empty() {
         let message = "`kpipe stats` counts on the simulator, so it takes neither `--device cuda` nor `--check`";
-        return Err(Failure::usage(Diagnostic::error("usage", message)));
+        return Err(Failure::usage(Code::Usage.error(message)));
     }
-    let (pipelines, files): (Vec<_>, Vec<_>) =
-        args.files.iter().partition(|file| is_pipeline(file));
+    console.guard.protect(Role::Input, &args.files);
+    let (pipelines, files): (Vec<_>, Vec<_>) = args
+        .files
+        .iter()
+        .cloned()
+        .partition(|file| is_pipeline(file));
     let mut kernels = Vec::new();
     if !files.is_empty() {
-        let sources = files
-            .iter()
-            .map(|file| building::source(file, &args.language, compiler_flags));
-        let build = Build::of_sources(
-            Source::distinct(sources.collect::<Result<_, _>>()?),
-            &args.flags,
-            console,
-        )?;
+        let sources = building::sources(&files, &args.language, compiler_flags, console)?;
+        let build = Build::of_sources(sources, &args.flags, console)?;
         kernels = levels(args, &build, &[], console)?;
     }
     for path in pipelines {
-        let (mut pipeline, home) = building::read_pipeline(path, console)?;
-        for source in pipeline
-            .sources
-            .iter_mut()
-            .filter(|source| source.language != Language::Ptx)
-        {
-            source.flags.extend(
-                compiler_flags
-                    .iter()
-                    .cloned()
-                    .chain(["-lineinfo".to_owned()]),
-            );
+        let mut project = Project::read(&path, console)?;
+        for source in &mut project.pipeline.sources {
+            if source.language != Language::Ptx {
+                source.flags.extend_from_slice(compiler_flags);
+                source.flags.push("-lineinfo".to_owned());
+            }
         }
-        let build = Build::of_pipeline(&pipeline, &home, &args.flags, console)?;
-        let plan = build.bind(&pipeline.plan)?;
+        let build = Build::of_pipeline(&project, &args.flags, console)?;
+        let plan = build.bind(&project)?;
         let runs = args.flags.last_stage() == Stage::Cubin;
         let profiles = if runs {
             simulate::run(&plan, args, console)
@@ -111,7 +105,8 @@ fn levels(
     if args.flags.out.is_some() {
         build.write(console)?;
     }
-    let counts = kpipe_build::count_operations(&build.request)?;
+    let counts =
+        console.compile(|compiler| compiler.count_operations(&Task::new(&build.request)))?;
     let mut kernels = console.report.kernels.clone();
     for kernel in &mut kernels {
         // Of a list of architectures, the simulator runs the first.

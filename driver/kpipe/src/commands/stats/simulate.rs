@@ -3,8 +3,8 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use kpipe_device::{BoundPlan, Observer};
-use kpipe_formats::diagnostic::{Blame, Diagnostic};
+use kpipe_device::{BoundPlan, Observer, SimOptions};
+use kpipe_formats::diagnostic::{Diagnostic, Finding};
 use kpipe_formats::plan::{Buffer, Save};
 use kpipe_formats::report::{DeviceReport, LaunchReport};
 use kpipe_stats::{Profile, Profiler};
@@ -17,7 +17,11 @@ use crate::output::Console;
 pub fn run(plan: &BoundPlan, args: &Args, console: &mut Console) -> Vec<Profile> {
     launching::size_pool(&args.flags.work);
     let profiler = Arc::new(Profiler::default());
-    let mut device = kpipe_device::watched_simulator(&args.sim.options(), profiler.clone());
+    let options = SimOptions {
+        step_limit: args.sim.step_limit,
+        check_races: false,
+    };
+    let mut device = kpipe_device::watched_simulator(&options, profiler.clone());
     console.report.device = Some(DeviceReport {
         kind: device.kind(),
         description: device.description(),
@@ -40,14 +44,13 @@ struct Collector<'a> {
 }
 
 impl Observer for Collector<'_> {
-    fn finished(&mut self, report: &LaunchReport, diagnostics: &[Diagnostic]) {
+    fn found(&mut self, report: &LaunchReport, findings: &[Finding]) {
         let profile = self.profiler.take();
-        self.console.report.launches.push(LaunchReport {
+        let report = LaunchReport {
             run: profile.as_ref().map(Profile::report),
             ..report.clone()
-        });
-        self.console
-            .diagnose(Blame::Kernel, diagnostics.iter().cloned());
+        };
+        self.console.add_launch(report, findings);
         let Some(profile) = profile else { return };
         match self
             .kernels
