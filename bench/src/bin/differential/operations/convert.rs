@@ -1,0 +1,159 @@
+//! Conversions between types.
+
+use super::Family;
+use super::float::{below_power, in_reference, power};
+use crate::draft::{Draft, Value};
+use crate::types::{FLOATS, Scalar, Ty, WIDTHS, int};
+
+pub fn numbers(family: &mut Family) {
+    for bits in WIDTHS {
+        let to = Scalar::Int(bits);
+        let is_wider = move |ty: &Ty| ty.is_int() && ty.bits() > bits;
+        family.add(format!("trunc to {to}"), is_wider, move |draft, x| {
+            draft.cast("trunc", x, to)
+        });
+        for op in ["zext", "sext"] {
+            let is_narrower = move |ty: &Ty| ty.is_int() && ty.bits() < bits;
+            family.add(format!("{op} to {to}"), is_narrower, move |draft, x| {
+                draft.cast(op, x, to)
+            });
+        }
+        for op in ["fptosi", "fptoui"] {
+            family.add(format!("{op} to {to}"), Ty::is_float, move |draft, x| {
+                let x = in_range(draft, x, bits, op == "fptosi");
+                draft.cast(op, &x, to)
+            });
+            family.add(
+                format!("{op}.sat to {to}"),
+                Ty::is_float,
+                move |draft, x| draft.call(&x.ty.with_lane(to), &format!("llvm.{op}.sat"), &[x]),
+            );
+        }
+    }
+    for to in FLOATS {
+        for op in ["sitofp", "uitofp"] {
+            family.add(format!("{op} to {to}"), Ty::is_int, move |draft, x| {
+                to_float(draft, op, x, to)
+            });
+        }
+        let is_narrower = move |ty: &Ty| ty.is_float() && ty.bits() < to.bits();
+        family.add(format!("fpext to {to}"), is_narrower, move |draft, x| {
+            draft.cast("fpext", x, to)
+        });
+        let is_wider = move |ty: &Ty| ty.is_float() && ty.bits() > to.bits();
+        family.add(format!("fptrunc to {to}"), is_wider, move |draft, x| {
+            draft.cast("fptrunc", x, to)
+        });
+        for (number, mode) in ["towardzero", "tonearest", "upward", "downward"]
+            .into_iter()
+            .enumerate()
+        {
+            let takes = move |ty: &Ty| is_wider(ty) && ty.bits() <= 64;
+            family.add(
+                format!("fptrunc.round {mode} to {to}"),
+                takes,
+                move |draft, x| {
+                    let ty = x.ty.with_lane(to);
+                    let call =
+                        format!("call {ty} @llvm.fptrunc.round({x}, metadata !\"round.{mode}\")");
+                    draft.spelt_apart(
+                        |draft| draft.emit(&ty, call),
+                        |draft| round_on_host(draft, x, to, number),
+                    )
+                },
+            );
+        }
+    }
+}
+
+/// Replaces with zero what the integer can't hold.
+fn in_range(draft: &mut Draft, x: &Value, bits: u32, signed: bool) -> Value {
+    if signed && bits == 1 {
+        let size = below_power(draft, x, 1);
+        return draft.call(&x.ty, "llvm.copysign", &[&size, &power(&x.ty, 0, true)]);
+    }
+    let small = below_power(draft, x, bits as i32 - i32::from(signed));
+    if signed {
+        small
+    } else {
+        draft.call(&x.ty, "llvm.fabs", &[&small])
+    }
+}
+
+/// x86 goes to a 16-bit float by way of `float`. The host therefore rounds to odd first, in integers.
+fn to_float(draft: &mut Draft, op: &str, x: &Value, to: Scalar) -> Value {
+    if to.bits() > 16 || x.ty.bits() <= 24 {
+        return draft.cast(op, x, to);
+    }
+    let on_host = |draft: &mut Draft| {
+        let no = Value::splat(&int(1), false);
+        let size = if op == "sitofp" {
+            draft.call(&x.ty, "llvm.abs", &[x, &no])
+        } else {
+            x.clone()
+        };
+        let zeros = draft.call(&x.ty, "llvm.ctlz", &[&size, &no]);
+        let cut = draft.call(
+            &x.ty,
+            "llvm.usub.sat",
+            &[&Value::splat(&x.ty, x.ty.bits() - 24), &zeros],
+        );
+        let kept = draft.binary("lshr", &size, &cut);
+        let back = draft.binary("shl", &kept, &cut);
+        let is_inexact = draft.compare("icmp ne", &back, &size);
+        let sticky = draft.cast("zext", &is_inexact, Scalar::Int(x.ty.bits()));
+        let odd = draft.binary("or", &kept, &sticky);
+        let odd = draft.binary("shl", &odd, &cut);
+        let mut exact = draft.cast("uitofp", &odd, Scalar::Double);
+        if op == "sitofp" {
+            let is_negative = draft.compare("icmp slt", x, &Value::zero(&x.ty));
+            let negated = draft.emit(&exact.ty, format!("fneg {exact}"));
+            exact = draft.select(&is_negative, &negated, &exact);
+        }
+        draft.cast("fptrunc", &exact, to)
+    };
+    draft.spelt_apart(|draft| draft.cast(op, x, to), on_host)
+}
+
+fn round_on_host(draft: &mut Draft, x: &Value, to: Scalar, mode: usize) -> Value {
+    let fraction = to.fraction_bits().expect("the type is a float");
+    let bias = (1 << (to.bits() - fraction - 2)) - 1;
+    let format = [mode as u32, fraction, bias].map(|number| Value::splat(&int(32), number));
+    let rounded = in_reference(draft, "round_to_format", &[x], &format);
+    draft.cast("fptrunc", &rounded, to)
+}
+
+pub fn bits(family: &mut Family) {
+    let total = |ty: &Ty| ty.bits() * ty.lanes();
+    family.add(
+        "bitcast to an integer",
+        move |ty| (1..=256).contains(&total(ty)),
+        move |draft, x| bitcast(draft, x, &int(total(&x.ty))),
+    );
+    for lane in [1, 4, 8, 16, 32, 64]
+        .map(Scalar::Int)
+        .into_iter()
+        .chain(FLOATS)
+    {
+        let divides = move |ty: &Ty| {
+            total(ty).is_multiple_of(lane.bits()) && (1..=32).contains(&(total(ty) / lane.bits()))
+        };
+        family.add(
+            format!("bitcast to lanes of {lane}"),
+            divides,
+            move |draft, x| {
+                let to = match total(&x.ty) / lane.bits() {
+                    1 => Ty::Scalar(lane),
+                    lanes => Ty::Vector(lane, lanes),
+                };
+                bitcast(draft, x, &to)
+            },
+        );
+    }
+}
+
+fn bitcast(draft: &mut Draft, x: &Value, to: &Ty) -> Value {
+    let x = draft.without_nans(x);
+    let result = draft.emit(to, format!("bitcast {x} to {to}"));
+    draft.without_nans(&result)
+}
