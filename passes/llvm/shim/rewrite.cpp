@@ -8,6 +8,7 @@
 #include "llvm/IR/ReplaceConstant.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LowerAtomic.h"
 
 using namespace llvm;
@@ -93,6 +94,40 @@ extern "C" void kpipe_remove_named_metadata(LLVMModuleRef M, Text Name) {
 extern "C" bool kpipe_intrinsic_fits(LLVMValueRef F) {
   SmallVector<Type *> Overloads;
   return Intrinsic::getIntrinsicSignature(unwrap<Function>(F), Overloads);
+}
+
+extern "C" Text kpipe_intrinsic_name(LLVMValueRef F) {
+  return text(Intrinsic::getBaseName(unwrap<Function>(F)->getIntrinsicID()));
+}
+
+// Null if there is no such intrinsic, or if it can't have that type.
+extern "C" LLVMValueRef kpipe_declare_intrinsic(LLVMModuleRef M, Text Name, LLVMTypeRef Type) {
+  Intrinsic::ID Id = Intrinsic::lookupIntrinsicID(Name.ref());
+  SmallVector<llvm::Type *> Overloads;
+  if (!Intrinsic::getIntrinsicSignature(Id, unwrap<FunctionType>(Type), Overloads))
+    return nullptr;
+  return wrap(Intrinsic::getOrInsertDeclaration(unwrap(M), Id, Overloads));
+}
+
+// -1 unless the constant is an integer or a float. Bits past its width are 0.
+extern "C" int kpipe_constant_bit(LLVMValueRef C, uint32_t Index) {
+  APInt Bits;
+  if (auto *Int = dyn_cast<ConstantInt>(unwrap(C)))
+    Bits = Int->getValue();
+  else if (auto *Float = dyn_cast<ConstantFP>(unwrap(C)))
+    Bits = Float->getValue().bitcastToAPInt();
+  else
+    return -1;
+  return Index < Bits.getBitWidth() && Bits[Index];
+}
+
+extern "C" void kpipe_remove_unwinding(LLVMValueRef Ref) {
+  Function &F = *unwrap<Function>(Ref);
+  for (BasicBlock &Block : F)
+    if (auto *Invoke = dyn_cast<InvokeInst>(Block.getTerminator()))
+      changeToCall(Invoke);
+  EliminateUnreachableBlocks(F);
+  F.setPersonalityFn(nullptr);
 }
 
 struct SpaceRules {

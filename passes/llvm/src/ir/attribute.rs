@@ -42,9 +42,19 @@ impl<'m> Attribute<'m> {
 
     /// One of LLVM's own that is there or not, such as `convergent`.
     pub fn flag(module: Module<'m>, name: &str) -> Self {
+        Self::number(module, name, 0)
+    }
+
+    /// As in `align 16`.
+    pub fn number(module: Module<'m>, name: &str, value: u64) -> Self {
         assert!(kind_of(name) != 0, "LLVM has no attribute {name}");
         // SAFETY: the kind was just checked.
-        Self::wrap(unsafe { LLVMCreateEnumAttribute(module.context(), kind_of(name), 0) })
+        Self::wrap(unsafe { LLVMCreateEnumAttribute(module.context(), kind_of(name), value) })
+    }
+
+    pub fn byval(module: Module<'m>, ty: Type<'m>) -> Self {
+        // SAFETY: `byval` is an attribute that takes a type.
+        Self::wrap(unsafe { LLVMCreateTypeAttribute(module.context(), kind_of("byval"), ty.raw()) })
     }
 
     pub fn text(module: Module<'m>, name: &str, value: &str) -> Self {

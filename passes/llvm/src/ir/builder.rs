@@ -8,9 +8,10 @@ use llvm_sys::prelude::LLVMBuilderRef;
 
 use super::handle::raw_list;
 use super::{
-    Atomic, AtomicOrdering, AtomicRMWBinOp, Block, Call, Function, FunctionType, Handle,
-    Instruction, IntPredicate, Module, Opcode, Space, Type, Value,
+    Atomic, AtomicOrdering, AtomicRMWBinOp, Block, Call, FloatPredicate, Function, FunctionType,
+    Handle, Instruction, IntPredicate, Module, Opcode, Space, Type, Value, shim,
 };
+use crate::ffi::Text;
 
 const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
 
@@ -100,6 +101,8 @@ impl<'m> Builder<'m> {
         fn resize_float(value: Value<'m>, to: Type<'m>) -> Value = LLVMBuildFPCast, UNNAMED;
         fn negate_float(value: Value<'m>) -> Value = LLVMBuildFNeg, UNNAMED;
         fn compare(predicate: IntPredicate, left: Value<'m>, right: Value<'m>) -> Value = LLVMBuildICmp, UNNAMED;
+        fn compare_floats(predicate: FloatPredicate, left: Value<'m>, right: Value<'m>) -> Value = LLVMBuildFCmp, UNNAMED;
+        fn freeze(value: Value<'m>) -> Value = LLVMBuildFreeze, UNNAMED;
         fn select(condition: Value<'m>, yes: Value<'m>, no: Value<'m>) -> Value = LLVMBuildSelect, UNNAMED;
         fn load(ty: Type<'m>, address: Value<'m>) -> Instruction = LLVMBuildLoad2, UNNAMED;
         fn store(value: Value<'m>, address: Value<'m>) -> Instruction = LLVMBuildStore;
@@ -204,6 +207,26 @@ impl<'m> Builder<'m> {
         let ty = result.function(&args.iter().map(|arg| arg.ty()).collect::<Vec<_>>(), false);
         self.call_as(ty, self.module.declare(name, ty).value(), args)
             .value()
+    }
+
+    /// Calls an intrinsic by its name without types. `None` if it can't have these.
+    pub fn try_intrinsic(
+        &self,
+        name: &str,
+        result: Type<'m>,
+        args: &[Value<'m>],
+    ) -> Option<Value<'m>> {
+        let ty = result.function(&args.iter().map(|arg| arg.ty()).collect::<Vec<_>>(), false);
+        // SAFETY: module and type are live, and the name outlives the call.
+        let callee =
+            unsafe { shim::kpipe_declare_intrinsic(self.module.raw(), Text::new(name), ty.raw()) };
+        Some(self.call(Option::wrap(callee)?, args).value())
+    }
+
+    /// [`Self::try_intrinsic`], for types that are known to fit.
+    pub fn intrinsic(&self, name: &str, result: Type<'m>, args: &[Value<'m>]) -> Value<'m> {
+        self.try_intrinsic(name, result, args)
+            .unwrap_or_else(|| panic!("these types don't fit {name}"))
     }
 
     pub fn phi(&self, ty: Type<'m>, incoming: &[(Value<'m>, Block<'m>)]) -> Value<'m> {

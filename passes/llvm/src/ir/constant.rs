@@ -4,7 +4,7 @@ use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMValueRef;
 
 use super::handle::raw_list;
-use super::{Handle, Shape, Type, Value};
+use super::{FloatKind, Handle, Shape, Type, Value, shim};
 use crate::ffi;
 
 handle!(Constant(LLVMValueRef): Value);
@@ -65,6 +65,21 @@ impl<'m> Constant<'m> {
                 _ => panic!("these elements do not make a {ty}"),
             }
         })
+    }
+
+    /// The bits of an integer or a float, lowest first.
+    pub fn bits(self) -> Option<Vec<bool>> {
+        let width = match self.ty().shape() {
+            Shape::Int(bits) => bits,
+            Shape::Float(FloatKind::Half | FloatKind::BFloat) => 16,
+            Shape::Float(FloatKind::Single) => 32,
+            Shape::Float(FloatKind::Double) => 64,
+            Shape::Float(FloatKind::Wide) => 128,
+            _ => return None,
+        };
+        // SAFETY: the constant is live, and the shim checks its kind and the index.
+        let bit = |index| unsafe { shim::kpipe_constant_bit(self.raw(), index) };
+        (bit(0) >= 0).then(|| (0..width).map(|index| bit(index) == 1).collect())
     }
 
     /// The bytes of an array of `i8`.

@@ -6,7 +6,7 @@ use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};
 
 use super::handle::chain;
 use super::instruction::file_of_scope;
-use super::{Call, FunctionType, Global, Handle, Instruction, Value};
+use super::{Call, FunctionType, Global, Handle, Instruction, Value, shim};
 use crate::{Place, ffi};
 
 /// A calling convention.
@@ -52,6 +52,9 @@ impl<'m> Function<'m> {
         /// Moves name, body, attributes and metadata to a new function of that type. The caller rewires
         /// the parameters and the uses, and erases this one.
         pub fn move_to_type(ty: FunctionType<'m>) -> Function<'m> = ffi::kpipe_move_to_type;
+        pub fn has_personality() -> bool = LLVMHasPersonalityFn;
+        /// Makes each `invoke` a call, and drops the landing pads and the personality.
+        pub fn remove_unwinding() = shim::kpipe_remove_unwinding;
         pub(super) fn next() -> Option<Function<'m>> = LLVMGetNextFunction;
         fn first_block() -> Option<Block<'m>> = LLVMGetFirstBasicBlock;
         fn param_count() -> u32 = LLVMCountParams;
@@ -66,6 +69,15 @@ impl<'m> Function<'m> {
     pub fn is_intrinsic(self) -> bool {
         // SAFETY: the handle is a live function.
         self.intrinsic_id() != 0 && unsafe { ffi::kpipe_intrinsic_fits(self.raw()) }
+    }
+
+    /// An intrinsic's name without its types, such as `llvm.fma`.
+    pub fn intrinsic(self) -> Option<&'static str> {
+        // SAFETY: only an intrinsic is asked, and LLVM's table of names is static.
+        let name = self
+            .is_intrinsic()
+            .then(|| unsafe { shim::kpipe_intrinsic_name(self.raw()) })?;
+        std::str::from_utf8(name.bytes()).ok()
     }
 
     pub fn params(self) -> Vec<Value<'m>> {

@@ -4,7 +4,6 @@ use llvm_sys::LLVMVisibility;
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMValueRef;
 
-use super::handle::counted_string;
 use super::{Constant, Handle, Linkage, Module, Space, Type, Value};
 use crate::ffi;
 
@@ -55,10 +54,12 @@ impl<'m> Global<'m> {
 
     /// The strings that a metadata node of this kind holds, as `kernel_arg_type` does.
     pub fn metadata_strings(self, kind: &str) -> Option<Vec<String>> {
-        // SAFETY: LLVM gives the length, or null for what is not a string.
-        let string =
-            |text: Value<'m>| unsafe { counted_string(|size| LLVMGetMDString(text.raw(), size)) };
-        Some(self.metadata(kind)?.into_iter().map(string).collect())
+        Some(
+            self.metadata(kind)?
+                .into_iter()
+                .map(Value::metadata_text)
+                .collect(),
+        )
     }
 
     /// The integers that a metadata node of this kind holds, as `reqd_work_group_size` does.

@@ -59,6 +59,7 @@ converted! {
     super::Linkage => llvm_sys::LLVMLinkage,
     super::AtomicOrdering => llvm_sys::LLVMAtomicOrdering,
     super::AtomicRMWBinOp => llvm_sys::LLVMAtomicRMWBinOp,
+    super::FloatPredicate => llvm_sys::LLVMRealPredicate,
     super::IntPredicate => llvm_sys::LLVMIntPredicate,
 }
 

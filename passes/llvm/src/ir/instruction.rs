@@ -43,6 +43,42 @@ impl<'m> Instruction<'m> {
             .unwrap_or_default()
     }
 
+    /// The intrinsic that it calls, as [`Function::intrinsic`] names it.
+    pub fn intrinsic(self) -> Option<&'static str> {
+        self.as_call()?.called_function()?.intrinsic()
+    }
+
+    fn can_wrap(self) -> bool {
+        matches!(
+            self.op(),
+            Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl
+        )
+    }
+
+    /// Whether it has the `nsw` flag.
+    pub fn excludes_signed_wrap(self) -> bool {
+        // SAFETY: only an instruction that can have the flag is asked.
+        self.can_wrap() && unsafe { LLVMGetNSW(self.raw()) } != 0
+    }
+
+    pub fn allow_signed_wrap(self) {
+        assert!(self.can_wrap());
+        // SAFETY: the opcode was just checked.
+        unsafe { LLVMSetNSW(self.raw(), 0) }
+    }
+
+    /// Whether it is a volatile access.
+    pub fn is_volatile(self) -> bool {
+        // SAFETY: only a memory access is asked.
+        self.address_index().is_some() && unsafe { LLVMGetVolatile(self.raw()) } != 0
+    }
+
+    pub fn set_volatile(self, volatile: bool) {
+        assert!(self.address_index().is_some());
+        // SAFETY: it was just found to be a memory access.
+        unsafe { LLVMSetVolatile(self.raw(), volatile.raw()) }
+    }
+
     /// The outcomes for which an `fcmp` holds: equal 1, greater 2, less 4, unordered 8.
     pub fn float_predicate(self) -> Option<u32> {
         // SAFETY: only an `fcmp` is asked.
@@ -68,14 +104,11 @@ impl<'m> Instruction<'m> {
 
     /// The type that an `alloca` holds, or that a `getelementptr` steps through.
     pub fn element_type(self) -> Option<Type<'m>> {
-        // SAFETY: each function is called for the instruction that it is meant for.
-        unsafe {
-            match self.op() {
-                Opcode::Alloca => Some(Type::wrap(LLVMGetAllocatedType(self.raw()))),
-                Opcode::GetElementPtr => Some(Type::wrap(LLVMGetGEPSourceElementType(self.raw()))),
-                _ => None,
-            }
+        if self.op() != Opcode::Alloca {
+            return self.stepped_type();
         }
+        // SAFETY: it was just found to be an `alloca`.
+        Some(Type::wrap(unsafe { LLVMGetAllocatedType(self.raw()) }))
     }
 
     fn has_alignment(self) -> bool {
@@ -104,13 +137,22 @@ impl<'m> Instruction<'m> {
         unsafe { LLVMSetOperand(self.raw(), index, value.raw()) }
     }
 
-    /// Whether it has the `afn` flag, which allows an approximate result.
-    pub fn allows_approximation(self) -> bool {
+    fn has_fast_math_flag(self, flag: llvm_sys::LLVMFastMathFlags) -> bool {
         // SAFETY: the flags are read only if the instruction has any.
         unsafe {
             LLVMCanValueUseFastMathFlags(self.raw()) != 0
-                && LLVMGetFastMathFlags(self.raw()) & llvm_sys::LLVMFastMathApproxFunc != 0
+                && LLVMGetFastMathFlags(self.raw()) & flag != 0
         }
+    }
+
+    /// Whether it has the `afn` flag, which allows an approximate result.
+    pub fn allows_approximation(self) -> bool {
+        self.has_fast_math_flag(llvm_sys::LLVMFastMathApproxFunc)
+    }
+
+    /// Whether it has the `nsz` flag.
+    pub fn ignores_sign_of_zero(self) -> bool {
+        self.has_fast_math_flag(llvm_sys::LLVMFastMathNoSignedZeros)
     }
 
     pub fn allow_approximation(self) {

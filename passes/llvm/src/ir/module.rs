@@ -8,8 +8,8 @@ use llvm_sys::target::*;
 
 use super::handle::{chain, counted_string, raw_list};
 use super::{
-    Alias, Constant, FloatKind, Function, FunctionType, Global, Handle, Instruction, Shape, Space,
-    Type, Value, Variable,
+    Alias, Constant, FloatKind, Function, FunctionType, Global, Handle, Instruction, Space, Type,
+    Value, Variable,
 };
 use crate::ffi::{self, SpaceRules, Text};
 use crate::message::Message;
@@ -233,6 +233,20 @@ impl<'m> Module<'m> {
         }
     }
 
+    /// Adds a node with one string to a named metadata list.
+    pub fn add_named_note(self, name: &CStr, text: &str) {
+        // SAFETY: pointer and length come from one string, and the node is of this context.
+        unsafe {
+            let mut text = LLVMMDStringInContext2(self.context(), text.as_ptr().cast(), text.len());
+            let node = LLVMMDNodeInContext2(self.context(), &mut text, 1);
+            LLVMAddNamedMetadataOperand(
+                self.raw(),
+                name.as_ptr(),
+                LLVMMetadataAsValue(self.context(), node),
+            );
+        }
+    }
+
     pub fn remove_named_metadata(self, name: &CStr) {
         // SAFETY: the module is live, and the name outlives the call.
         unsafe { ffi::kpipe_remove_named_metadata(self.raw(), Text::new(name.to_bytes())) }
@@ -277,12 +291,26 @@ impl<'m> Module<'m> {
         })
     }
 
-    /// The bytes, with a NUL after them.
-    pub fn string(self, bytes: &[u8]) -> Constant<'m> {
+    /// A struct of these values, with no padding between them.
+    pub fn packed(self, fields: &[Constant<'m>]) -> Constant<'m> {
+        let mut fields = raw_list(fields);
+        // SAFETY: pointer and length come from one vector of live constants.
+        Constant::wrap(unsafe {
+            LLVMConstStructInContext(self.context(), fields.as_mut_ptr(), fields.len() as u32, 1)
+        })
+    }
+
+    /// An array of `i8`.
+    pub fn bytes(self, bytes: &[u8]) -> Constant<'m> {
         // SAFETY: pointer and length come from one slice, which LLVM copies.
         Constant::wrap(unsafe {
-            LLVMConstStringInContext2(self.context(), bytes.as_ptr().cast(), bytes.len(), 0)
+            LLVMConstStringInContext2(self.context(), bytes.as_ptr().cast(), bytes.len(), 1)
         })
+    }
+
+    /// The bytes, with a NUL after them.
+    pub fn string(self, bytes: &[u8]) -> Constant<'m> {
+        self.bytes(&[bytes, &[0]].concat())
     }
 
     fn measure<N>(
@@ -311,15 +339,7 @@ impl<'m> Module<'m> {
 
     /// The byte offset of an element of a struct, an array or a vector.
     pub fn offset_of(self, ty: Type<'m>, index: u32) -> u64 {
-        match ty.shape() {
-            // SAFETY: the struct is sized and has that field.
-            Shape::Struct(fields) if ty.is_sized() && (index as usize) < fields.len() => unsafe {
-                LLVMOffsetOfElement(LLVMGetModuleDataLayout(self.raw()), ty.raw(), index)
-            },
-            Shape::Array(element, _) | Shape::Vector(element, _) => {
-                self.size_of(element) * u64::from(index)
-            }
-            _ => panic!("{ty} has no element {index}"),
-        }
+        // SAFETY: the module owns its layout.
+        unsafe { super::layout::offset_of(LLVMGetModuleDataLayout(self.raw()), ty, index) }
     }
 }

@@ -7,7 +7,7 @@ use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMTypeRef;
 
 use super::handle::{raw_list, take_message};
-use super::{Constant, Handle};
+use super::{Constant, Handle, Value};
 
 /// An address space, in NVPTX's numbering.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -198,6 +198,32 @@ impl<'m> Type<'m> {
         assert!(self.int_bits().is_some(), "{self} is not an integer type");
         // SAFETY: the type was just checked.
         Constant::wrap(unsafe { LLVMConstInt(self.raw(), value as u64, 1) })
+    }
+
+    /// The number in each lane of this type, which must be an integer or a float, or a vector of those.
+    pub fn splat(self, value: i64) -> Value<'m> {
+        let lane = match self.scalar().shape() {
+            // SAFETY: the type was just found to be a float.
+            Shape::Float(_) => {
+                Constant::wrap(unsafe { LLVMConstReal(self.scalar().raw(), value as f64) })
+            }
+            _ => self.scalar().int(value),
+        };
+        match self.shape() {
+            Shape::Vector(_, lanes) => {
+                Constant::aggregate(self, &vec![lane; lanes as usize]).value()
+            }
+            _ => lane.value(),
+        }
+    }
+
+    /// The types of an aggregate's elements or fields; none for anything else.
+    pub fn members(self) -> Vec<Type<'m>> {
+        match self.shape() {
+            Shape::Struct(fields) => fields,
+            Shape::Array(element, len) => vec![element; len as usize],
+            _ => Vec::new(),
+        }
     }
 
     /// The type of a function that returns this type.

@@ -83,6 +83,19 @@ impl<'m> Value<'m> {
         fits.then(|| unsafe { LLVMConstIntGetSExtValue(self.raw()) })
     }
 
+    /// The string that a metadata operand holds; empty for anything else.
+    pub fn metadata_text(self) -> String {
+        // SAFETY: LLVM gives the length, or null for what is not a string.
+        unsafe { counted_string(|size| LLVMGetMDString(self.raw(), size)) }
+    }
+
+    /// The type that a `getelementptr` instruction or expression steps through.
+    pub fn stepped_type(self) -> Option<Type<'m>> {
+        // SAFETY: only a `getelementptr` is asked.
+        (self.opcode() == Some(Opcode::GetElementPtr))
+            .then(|| Type::wrap(unsafe { LLVMGetGEPSourceElementType(self.raw()) }))
+    }
+
     fn operand_count(self) -> u32 {
         // SAFETY: only a user is asked.
         self.as_user()
