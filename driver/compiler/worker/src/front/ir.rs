@@ -1,49 +1,70 @@
 //! LLVM IR, as text or bitcode.
 
+mod newer;
+mod older;
+mod tokens;
+
+use std::io;
 use std::path::Path;
 
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Diagnostic, Location};
 use kpipe_formats::text::decode;
 use kpipe_llvm::ir::Module;
-use kpipe_llvm::{Context, OwnedModule};
-use kpipe_protocol::SourceJob;
+use kpipe_llvm::{Context, Message, OwnedModule};
+use kpipe_protocol::{Reply, SourceJob};
 
-use super::{Loaded, nesting, old_ir};
+use super::{Loaded, nesting};
 use crate::diagnostics;
+use crate::session::Session;
 
-const CODE: &str = "invalid-ir";
-
-/// Links the source's files into one module.
-pub fn read<'c>(job: &SourceJob, context: &'c Context) -> Loaded<'c> {
-    let mut modules = job.source.files.iter().map(|path| read_file(path, context));
-    let first = modules.next().transpose();
-    let linked = first.and_then(|mut first| {
-        for (module, path) in modules.zip(&job.source.files[1..]) {
-            first.as_mut().map_or(Ok(()), |first| {
-                first
-                    .link(module?)
-                    .map_err(|reason| invalid(path, "cannot be linked", &reason))
-            })?;
+/// Links the source's files into one module. `bytes_of` reads a file.
+pub fn read<'c>(
+    session: &Session,
+    job: &SourceJob,
+    context: &'c Context,
+    bytes_of: &dyn Fn(&Path) -> io::Result<Vec<u8>>,
+) -> Reply<Loaded<'c>> {
+    let files = &job.source.files;
+    let loaded = |module, diagnostics| Loaded {
+        module,
+        diagnostics,
+        refused: Vec::new(),
+        tree: None,
+    };
+    let mut modules = Vec::new();
+    for path in files {
+        let bytes =
+            bytes_of(path).map_err(|error| invalid(path, "cannot be read", &error.to_string()));
+        match bytes.and_then(|bytes| parse(path, &bytes, context)) {
+            Ok(module) => modules.push(module),
+            Err(error) => return Ok(loaded(None, vec![error])),
         }
-        Ok(first)
-    });
-    let inputs = job.source.files.clone();
-    match linked {
-        Ok(module) => Loaded {
-            module,
-            diagnostics: Vec::new(),
-            inputs,
-            refused: Vec::new(),
-            tree: None,
-        },
-        Err(error) => Loaded {
-            module: None,
-            diagnostics: vec![error],
-            inputs,
-            refused: Vec::new(),
-            tree: None,
-        },
     }
+    // Linking would give them all the target and the data layout of the first.
+    let target = |module: &OwnedModule<'_>| (module.ir().triple(), module.ir().data_layout());
+    if modules
+        .windows(2)
+        .any(|pair| target(&pair[0]) != target(&pair[1]))
+    {
+        let machine = session.machine(job.arch, true)?;
+        for module in &mut modules {
+            session.run_own("retarget", module, &machine)?;
+        }
+    }
+    let mut modules = modules.into_iter().zip(files);
+    let Some((mut whole, _)) = modules.next() else {
+        return Ok(loaded(None, Vec::new()));
+    };
+    for (module, path) in modules {
+        if let Err(reason) = whole.link(module) {
+            return Ok(loaded(
+                None,
+                vec![invalid(path, "cannot be linked", &reason)],
+            ));
+        }
+    }
+    Ok(loaded(Some(whole), Vec::new()))
 }
 
 fn invalid(path: &Path, what: &str, reason: &str) -> Diagnostic {
@@ -53,42 +74,69 @@ fn invalid(path: &Path, what: &str, reason: &str) -> Diagnostic {
         path.display(),
         lines.next().unwrap_or_default()
     );
-    let error = Diagnostic::error(CODE, message).at(Location::new(path.to_string_lossy(), 0, 0));
+    let error = Code::InvalidIr
+        .error(message)
+        .at(Location::new(path.to_string_lossy(), 0, 0));
     lines.take(4).fold(error, Diagnostic::note)
 }
 
-fn read_file<'c>(path: &Path, context: &'c Context) -> Result<OwnedModule<'c>, Diagnostic> {
-    let name = path.to_string_lossy();
-    let bytes =
-        std::fs::read(path).map_err(|error| invalid(path, "cannot be read", &error.to_string()))?;
-    let is_bitcode = bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b");
-    let text = (!is_bitcode).then(|| decode(&bytes));
-    let module = match &text {
-        None => context.parse_bitcode(&bytes),
-        Some(text) => {
-            nesting::check_ir(text, &name)?;
-            context.parse_ir(text.as_bytes(), &name, true)
-        }
+/// The text in LLVM 22's syntax, if it is in an older or a newer one.
+fn in_current_syntax(text: &str) -> String {
+    let mut edits = Vec::new();
+    for line in tokens::lines(text) {
+        edits.extend(older::edits(text, &line));
+        edits.extend(newer::edits(&line));
+    }
+    tokens::apply(text, edits)
+}
+
+/// The error is the reader's first message.
+fn parse_text<'c>(
+    text: &str,
+    name: &str,
+    context: &'c Context,
+) -> Result<OwnedModule<'c>, Option<Message>> {
+    let attempt = |text: &str| {
+        let module = context.parse_ir(text.as_bytes(), name, true);
+        let messages = context.take_messages();
+        module.ok_or(messages.into_iter().next())
     };
-    let messages = context.take_messages();
-    let module =
-        module.or_else(|| context.parse_ir(old_ir::upgrade(&text?).as_bytes(), &name, true));
-    context.take_messages();
-    let module = module.ok_or_else(|| {
-        let first = messages.first();
-        let what = if is_bitcode {
-            "is not valid bitcode"
-        } else {
-            "is not valid IR"
-        };
-        let error = invalid(
-            path,
-            what,
-            first.map_or("it is cut short", |message| &message.body),
-        );
-        first.map_or(error.clone(), |message| {
-            error.at(diagnostics::location(&message.place, &name))
+    attempt(text).or_else(|first| {
+        // Whichever reading got further is the more likely to have met the real mistake.
+        let line = |message: &Option<Message>| message.as_ref().map(|message| message.place.line);
+        attempt(&in_current_syntax(text)).map_err(|second| {
+            if line(&second) > line(&first) {
+                second
+            } else {
+                first
+            }
         })
+    })
+}
+
+fn parse<'c>(
+    path: &Path,
+    bytes: &[u8],
+    context: &'c Context,
+) -> Result<OwnedModule<'c>, Diagnostic> {
+    let name = path.to_string_lossy();
+    let is_bitcode = bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b");
+    let (parsed, what) = if is_bitcode {
+        let module = context.parse_bitcode(bytes);
+        (
+            module.ok_or(context.take_messages().into_iter().next()),
+            "is not valid bitcode",
+        )
+    } else {
+        let text = decode(bytes);
+        nesting::check_ir(&text, &name)?;
+        (parse_text(&text, &name, context), "is not valid IR")
+    };
+    let module = parsed.map_err(|message| match message {
+        Some(message) => {
+            invalid(path, what, &message.body).at(diagnostics::location(&message.place, &name))
+        }
+        None => invalid(path, what, "it is cut short"),
     })?;
     module.verify().map_err(|complaint| {
         let mut error = invalid(path, "is not valid IR", &complaint);
@@ -107,10 +155,15 @@ fn read_file<'c>(path: &Path, context: &'c Context) -> Result<OwnedModule<'c>, D
 }
 
 /// Whether its line tables are those that reading it added.
-pub fn has_lines_of_its_text(module: Module<'_>) -> bool {
-    module
+pub fn has_lines_of_its_text(job: &SourceJob, module: Module<'_>) -> bool {
+    let mut places = module
         .functions()
-        .iter()
-        .filter_map(|function| function.place())
-        .all(|place| place.file.to_lowercase().ends_with(".ll"))
+        .into_iter()
+        .filter_map(|function| function.place());
+    places.all(|place| {
+        job.source
+            .files
+            .iter()
+            .any(|file| file.to_string_lossy() == place.file)
+    })
 }

@@ -11,7 +11,6 @@ mod files;
 mod ir;
 mod macro_names;
 mod nesting;
-mod old_ir;
 mod opencl;
 mod opening_includes;
 mod precompiled;
@@ -40,7 +39,6 @@ pub struct Loaded<'c> {
     /// `None` after an error.
     pub module: Option<OwnedModule<'c>>,
     diagnostics: Vec<Diagnostic>,
-    inputs: Vec<std::path::PathBuf>,
     /// Spellings of kernels that could not be instantiated.
     refused: Vec<String>,
     /// As JSON, if the options ask for it.
@@ -52,7 +50,6 @@ impl Loaded<'_> {
         Self {
             module: None,
             diagnostics,
-            inputs: Vec::new(),
             refused: Vec::new(),
             tree: None,
         }
@@ -78,7 +75,7 @@ fn load_from<'c>(
     context: &'c Context,
 ) -> Reply<Loaded<'c>> {
     let loaded = match (job.source.language, clang::check_included_names(job)) {
-        (Language::Llvm | Language::Ptx, _) => Ok(ir::read(job, context)),
+        (Language::Llvm | Language::Ptx, _) => ir::read(session, job, context, &|path| files.read(path)),
         (_, Err(error)) => Ok(Loaded::failed(vec![error])),
         (Language::OpenCl, Ok(())) => Ok(opencl::compile(session, job, files, context)),
         (Language::Cuda, Ok(())) => cuda::compile(session, job, files, context),
@@ -196,7 +193,7 @@ pub fn opt(session: &Session, job: &SourceJob) -> Reply<Emitted> {
             .map(|message| diagnostics::convert(message, "llvm", &job.source.name)),
     );
     if !job.options.lines
-        && (job.source.language != Language::Llvm || ir::has_lines_of_its_text(module.ir()))
+        && (job.source.language != Language::Llvm || ir::has_lines_of_its_text(job, module.ir()))
     {
         module.strip_debug_info();
     }
