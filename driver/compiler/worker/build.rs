@@ -16,6 +16,8 @@ const FLAGS: &[&str] = &[
     "-ffp-contract=off",
     "-fno-builtin",
     "-fconvergent-functions",
+    "-Xclang",
+    "-fexperimental-max-bitint-width=256",
     // The worker answers `__nvvm_reflect`, from the flags of the source at hand.
     "-mllvm",
     "-nvvm-reflect-enable=false",

@@ -1,6 +1,7 @@
 // IEEE 754 quadruple precision on the bits of the numbers, rounding to nearest even. `lower-quad` calls it.
 
 typedef unsigned __int128 u128;
+typedef unsigned _BitInt(256) u256;
 typedef unsigned long u64;
 
 #define OUTLINED __attribute__((noinline))
@@ -119,3 +120,100 @@ u128 __kpipe_quad_to_int(u128 a) {
   u128 whole = x.exponent < -124 || x.exponent > 3 ? 0 : x.exponent < 0 ? x.digits >> -x.exponent : x.digits << x.exponent;
   return a & SIGN ? -whole : whole;
 }
+
+OUTLINED u128 __kpipe_quad_sqrt(u128 a) {
+  if (is_nan(a) || (a & SIGN && magnitude(a)))
+    return NOT_A_NUMBER;
+  if (!magnitude(a) || a == INFINITE)
+    return a;
+  Parts x = unpack(a);
+  int is_odd = x.exponent & 1;
+  // Each round takes two bits from the top of `digits`, and gives one of the root.
+  u128 digits = x.digits << (2 + is_odd), rest = 0, root = 0;
+#pragma nounroll
+  for (int bit = 0; bit < 120; bit++) {
+    rest = rest << 2 | digits >> 126;
+    digits <<= 2;
+    int fits = rest > root << 2;
+    rest -= fits ? root << 2 | 1 : 0;
+    root = root << 1 | fits;
+  }
+  return pack_quad(root | (rest != 0), (x.exponent - 2 - is_odd) / 2 - 56);
+}
+
+OUTLINED u128 __kpipe_quad_remainder(u128 a, u128 b) {
+  if (magnitude(a) >= INFINITE || is_nan(b) || !magnitude(b))
+    return NOT_A_NUMBER;
+  if (magnitude(a) < magnitude(b))
+    return a;
+  Parts x = unpack(a), y = unpack(b);
+#pragma nounroll
+  for (;; x.exponent--, x.digits <<= 1) {
+    x.digits -= x.digits >= y.digits ? y.digits : 0;
+    if (x.exponent == y.exponent)
+      return (a & SIGN) | pack_quad(x.digits, x.exponent);
+  }
+}
+
+static u256 shift_wide_right(u256 digits, int by) {
+  return by > 255 ? digits != 0 : digits >> by | (digits >> by << by != digits);
+}
+
+OUTLINED u128 __kpipe_quad_fma(u128 a, u128 b, u128 c) {
+  // With such a factor the product is exact, and beside such an addend its size doesn't matter.
+  if (!magnitude(a) || !magnitude(b) || magnitude(a) >= INFINITE || magnitude(b) >= INFINITE)
+    return __kpipe_quad_add(__kpipe_quad_multiply(a, b), c);
+  if (magnitude(c) >= INFINITE)
+    return c;
+  if (!magnitude(c))
+    return __kpipe_quad_multiply(a, b);
+  Parts x = unpack(a), y = unpack(b), z = unpack(c);
+  int product_exponent = x.exponent + y.exponent, addend_exponent = z.exponent - 124;
+  int exponent = product_exponent > addend_exponent ? product_exponent : addend_exponent;
+  u256 product = shift_wide_right((u256)x.digits * y.digits, exponent - product_exponent);
+  u256 addend = shift_wide_right((u256)z.digits << 124, exponent - addend_exponent);
+  u256 large = product > addend ? product : addend, small = product ^ addend ^ large;
+  u256 sum = (a ^ b ^ c) & SIGN ? large - small : large + small;
+  int cut = sum >> 124 ? 256 - __builtin_clzg(sum) - 124 : 0;
+  u128 sign = !sum ? 0 : product > addend ? (a ^ b) & SIGN : c & SIGN;
+  return sign | pack_quad(shift_wide_right(sum, cut), exponent + cut);
+}
+
+#define ONE ((u128)16383 << 112)
+#define HALF ((u128)16382 << 112)
+
+// What decides a rounding to a whole number: the two candidates, and how far past the inner one the value is.
+typedef struct {
+  u128 inner, outer, excess, half;
+  int is_inner_odd;
+} Neighbours;
+
+static Neighbours neighbours(u128 a) {
+  int places = 16383 + 112 - (int)(magnitude(a) >> 112);
+  if (places <= 0)
+    return (Neighbours){a, a, 0, 1, 0};
+  if (places > 112)
+    return (Neighbours){a & SIGN, (a & SIGN) | ONE, magnitude(a), HALF, 0};
+  u128 unit = BIT(places), inner = a & ~(unit - 1);
+  return (Neighbours){inner, inner + unit, a - inner, unit >> 1, (inner & unit) != 0};
+}
+
+#define ROUNDING(name, goes_outward)                                                                         \
+  u128 __kpipe_quad_##name(u128 a) {                                                                         \
+    Neighbours n = neighbours(a);                                                                            \
+    return goes_outward ? n.outer : n.inner;                                                                 \
+  }
+
+ROUNDING(trunc, 0)
+ROUNDING(floor, n.excess && a & SIGN)
+ROUNDING(ceil, n.excess && !(a & SIGN))
+ROUNDING(round, n.excess >= n.half)
+ROUNDING(rint, n.excess + n.is_inner_odd > n.half)
+
+// Whether `a` comes before `b`, with -0 before +0.
+static int is_before(u128 a, u128 b) { return (a ^ b) & SIGN ? a >> 127 : a & SIGN ? a > b : a < b; }
+
+u128 __kpipe_quad_least_number(u128 a, u128 b) { return is_nan(b) || (!is_nan(a) && is_before(a, b)) ? a : b; }
+u128 __kpipe_quad_greatest_number(u128 a, u128 b) { return is_nan(b) || (!is_nan(a) && is_before(b, a)) ? a : b; }
+u128 __kpipe_quad_minimum(u128 a, u128 b) { return is_nan(a) || is_nan(b) ? NOT_A_NUMBER : is_before(a, b) ? a : b; }
+u128 __kpipe_quad_maximum(u128 a, u128 b) { return is_nan(a) || is_nan(b) ? NOT_A_NUMBER : is_before(b, a) ? a : b; }
