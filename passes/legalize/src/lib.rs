@@ -8,6 +8,7 @@
 mod addrspace;
 mod args;
 mod asm;
+mod backend;
 mod check;
 mod front;
 mod libcalls;

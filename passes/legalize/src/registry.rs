@@ -3,7 +3,7 @@
 use kpipe_llvm::ir::Module;
 use kpipe_llvm::pass::{Body, Pass, Registry};
 
-use crate::{addrspace, args, asm, check, front, libcalls, module};
+use crate::{addrspace, args, asm, backend, check, front, libcalls, module};
 
 const fn pass(name: &'static str, run: fn(Module<'_>) -> bool) -> Pass {
     Pass {
@@ -27,7 +27,7 @@ pub static REGISTRY: Registry = Registry(&[
     ),
     group(
         "legalize-module",
-        "retarget,upgrade-intrinsics,mark-kernels,resolve-aliases,call-constructors,legalize-names,split-called-kernels,\
+        "retarget,drop-unwinding,upgrade-intrinsics,mark-kernels,resolve-aliases,call-constructors,legalize-names,split-called-kernels,\
          lower-thread-locals",
     ),
     group(
@@ -36,7 +36,8 @@ pub static REGISTRY: Registry = Registry(&[
     ),
     group(
         "legalize-addrspace",
-        "move-allocas,mend-space-casts,check-constant-writes,set-shared-variables,lower-constant-pointers,lower-local-params",
+        "move-allocas,mend-space-casts,check-constant-writes,set-shared-variables,lower-constant-pointers,lower-local-params,\
+         place-shared-zero",
     ),
     group(
         "legalize-asm",
@@ -45,14 +46,23 @@ pub static REGISTRY: Registry = Registry(&[
     // On each unit, around the linking of builtins, before and after optimization.
     group(
         "legalize-libcalls",
-        "lower-quad,lower-wide-conversions,lower-maths",
+        "raise-quad-calls,expand-vector-intrinsics,expand-fixed-point,expand-directed-rounding,expand-saturation,\
+         lower-quad,lower-wide-conversions,lower-maths",
     ),
     // On each unit, after optimization: for what it may copy, create or bring to light.
     group(
         "legalize-late",
         "hoist-asm-declarations,mend-space-casts,check-constant-writes,set-shared-variables,lower-constant-pointers,\
-         defer-initializers,wrap-variables,lower-stack-atomics,order-atomics,check-defined,check-supported",
+         defer-initializers,lower-stack-atomics,order-atomics,keep-null,avoid-backend-bugs,check-defined,check-supported",
     ),
+    group(
+        "avoid-backend-bugs",
+        "spell-out-initializers,widen-call-vectors,keep-large-copies,unify-move-spaces,lower-bool-conversions,\
+         guard-shifts,hide-wrapping-indices,keep-zero-signs,keep-sign-bits,unify-denormal-modes,lower-bfloat,\
+         lower-half-atomics,copy-compared-params,keep-loads-coherent",
+    ),
+    // An older name, which users' pipelines may have.
+    group("wrap-variables", "spell-out-initializers"),
     // The clang front ends run these themselves.
     pass("apply-kernel-attributes", front::kernel_attributes::run),
     pass("drop-cub-kernel", front::cub_kernel::run),
@@ -60,14 +70,14 @@ pub static REGISTRY: Registry = Registry(&[
     pass("keep-inline-definitions", front::inline_definitions::run),
     pass("relax-cuda-atomics", front::cuda_atomics::run),
     pass("retarget", module::target::run),
-    pass("upgrade-intrinsics", module::old_intrinsics::run),
+    pass("upgrade-intrinsics", module::intrinsics::run),
     pass("mark-kernels", module::kernels::run),
     pass("resolve-aliases", module::aliases::run),
     pass("call-constructors", module::constructors::run),
     pass("legalize-names", module::names::run),
     pass("lower-thread-locals", module::thread_locals::run),
     pass("mark-convergent", module::convergence::run),
-    pass("wrap-variables", module::variable_types::run),
+    pass("drop-unwinding", module::unwinding::run),
     pass("order-atomics", module::atomics::run),
     pass("split-called-kernels", args::called_kernels::run),
     pass("match-calls", args::calls::run),
@@ -81,6 +91,8 @@ pub static REGISTRY: Registry = Registry(&[
     pass("lower-local-params", addrspace::local_params::run),
     pass("defer-initializers", addrspace::initializers::run),
     pass("lower-stack-atomics", addrspace::stack_atomics::run),
+    pass("place-shared-zero", addrspace::shared_zero::run),
+    pass("keep-null", addrspace::null_casts::run),
     pass("mend-asm-escapes", asm::escapes::run),
     pass("paste-asm-strings", asm::strings::run),
     pass("rename-asm-registers", asm::registers::run),
@@ -92,6 +104,25 @@ pub static REGISTRY: Registry = Registry(&[
     pass("lower-quad", libcalls::quad::run),
     pass("lower-wide-conversions", libcalls::wide_conversions::run),
     pass("lower-maths", libcalls::maths::run),
+    pass("raise-quad-calls", libcalls::quad_calls::run),
+    pass("expand-vector-intrinsics", libcalls::vector_intrinsics::run),
+    pass("expand-fixed-point", libcalls::fixed_point::run),
+    pass("expand-directed-rounding", libcalls::directed_rounding::run),
+    pass("expand-saturation", libcalls::saturation::run),
+    pass("spell-out-initializers", backend::initializers::run),
+    pass("widen-call-vectors", backend::call_vectors::run),
+    pass("keep-large-copies", backend::large_copies::run),
+    pass("unify-move-spaces", backend::moves::run),
+    pass("lower-bool-conversions", backend::bool_conversions::run),
+    pass("guard-shifts", backend::shifts::run),
+    pass("hide-wrapping-indices", backend::indices::run),
+    pass("keep-zero-signs", backend::zero_signs::run),
+    pass("keep-sign-bits", backend::sign_bits::run),
+    pass("unify-denormal-modes", backend::denormal_modes::run),
+    pass("lower-bfloat", backend::bfloat::run),
+    pass("lower-half-atomics", backend::half_atomics::run),
+    pass("copy-compared-params", backend::compared_params::run),
+    pass("keep-loads-coherent", backend::invariant_loads::run),
     pass("check-defined", check::undefined::run),
     pass("check-supported", check::unsupported::run),
 ]);

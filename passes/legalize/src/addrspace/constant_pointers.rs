@@ -1,8 +1,9 @@
 //! Lets constant pointers reach global memory, where a module needs that.
 //!
-//! The CUDA driver binds no buffer to the constant bank, and the bank holds only 64 KiB. So where a kernel
-//! takes a constant pointer, where one is cast to or from a global one, or where the variables don't fit,
-//! constant pointers become generic ones. The back end still finds `ld.const` for what stays in the bank.
+//! The CUDA driver binds no buffer to the constant bank, the bank holds only 64 KiB, and its first variable lies
+//! at address 0. So where a kernel takes a constant pointer, where one is cast to or from a global one, where one
+//! may be told from null, or where the variables don't fit, constant pointers become generic ones. The back end
+//! still finds `ld.const` for what stays in the bank.
 //!
 //! ```text
 //! define ptx_kernel void @k(ptr addrspace(4) %table)   =>   define ptx_kernel void @k(ptr %table)
@@ -10,7 +11,10 @@
 
 use std::collections::HashSet;
 
-use kpipe_llvm::ir::{Attribute, Attributed, Function, Module, Slot, Space, Type, Variable};
+use kpipe_llvm::ir::{
+    Attribute, Attributed, Function, Instruction, Module, Opcode, Slot, Space, Type, Value,
+    Variable,
+};
 
 use super::casts::{constant_crossings, crossing};
 use crate::support::origin::variable_of;
@@ -21,8 +25,9 @@ const WHOLE_BANK_BYTES: u64 = 64 * 1024;
 
 pub fn run(module: Module<'_>) -> bool {
     let mut evicted = overflow(module);
-    let mut needed =
-        !evicted.is_empty() || module.kernels().into_iter().any(takes_constant_pointer);
+    let mut needed = !evicted.is_empty()
+        || module.kernels().into_iter().any(takes_constant_pointer)
+        || module.instructions().any(may_tell_null);
     let in_initializers = constant_crossings(module).into_iter().map(|(_, cast)| cast);
     for cast in module
         .instructions()
@@ -100,6 +105,22 @@ fn overflow(module: Module<'_>) -> Vec<Variable<'_>> {
         ends.partition_point(|&end| end <= BANK_BYTES)
     };
     variables.split_off(fitting)
+}
+
+fn may_tell_null(at: Instruction<'_>) -> bool {
+    let shows_address = matches!(at.op(), Opcode::ICmp | Opcode::PtrToInt);
+    let is_constant_pointer = |value: &Value<'_>| value.ty().space() == Some(Space::Constant);
+    at.operands()
+        .filter(is_constant_pointer)
+        .any(|pointer| shows_address || pointer.is_zero())
+        || at.operands().any(is_address_as_number)
+}
+
+/// Whether it is a constant expression for the address of something in the bank.
+fn is_address_as_number(value: Value<'_>) -> bool {
+    value.as_constant().is_some()
+        && value.opcode() == Some(Opcode::PtrToInt)
+        && value.operand(0).ty().space() == Some(Space::Constant)
 }
 
 fn takes_constant_pointer(kernel: Function<'_>) -> bool {

@@ -1,7 +1,7 @@
 //! Leaves to the unit's initializer the parts of a variable's first value that PTX can't express.
 //!
-//! Those are addresses that form a cycle, arithmetic on addresses other than a forward offset, and vectors
-//! of less than a byte a lane. The back end aborts on some, and prints others as zero.
+//! Those are addresses that form a cycle, and arithmetic on addresses other than a forward offset. The back end
+//! aborts on some, prints others as zero, and lets a narrowed one overwrite its neighbour (llvm/llvm-project#201217).
 //!
 //! ```text
 //! @only = global ptr @only   =>   @only = global ptr null; __kpipe_initialize: store ptr @only, ptr @only
@@ -154,7 +154,7 @@ fn fold_offset(leaf: Constant<'_>) -> Option<Constant<'_>> {
 fn is_expressible<'m>(module: Module<'m>, value: Value<'m>) -> bool {
     let inner = || is_expressible(module, value.operand(0));
     match value.opcode() {
-        None => !is_packed(value) || value.is_zero() || value.is_undef(),
+        None => !is_packed(value) || value.operands().all(|lane| lane.opcode().is_none()),
         Some(Opcode::GetElementPtr) => {
             inner()
                 && value

@@ -39,7 +39,8 @@ pub fn run(module: Module<'_>) -> bool {
     changed
 }
 
-fn base(module: Module<'_>) -> Variable<'_> {
+/// The start of dynamic shared memory.
+pub fn base(module: Module<'_>) -> Variable<'_> {
     module.variable(BASE).unwrap_or_else(|| {
         let base = module.add_variable(BASE, module.int(8).array(0), Space::Shared);
         base.set_alignment(BASE_ALIGN);

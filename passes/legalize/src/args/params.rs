@@ -6,9 +6,9 @@
 //! define ptx_kernel void @k(i4 %n, {} %tag)   =>   define ptx_kernel void @k(i8 %n, i8 %tag)
 //! ```
 
-use kpipe_llvm::ir::{Attributed, Builder, Call, Function, Module, Opcode, Slot, Type, Value};
+use kpipe_llvm::ir::{Attributed, Builder, Call, Function, Module, Slot, Type, Value};
 
-use crate::support::signature::{ParamChange, change_params};
+use crate::support::signature::{ParamChange, change_call, change_params, change_signature};
 
 pub fn run(module: Module<'_>) -> bool {
     let mut changed = false;
@@ -46,29 +46,24 @@ pub fn run(module: Module<'_>) -> bool {
     let returns_empty =
         |function: &Function<'_>| is_empty_type(module, function.function_type().result());
     for function in module.functions().into_iter().filter(returns_empty) {
-        return_nothing(function);
+        let ty = function.function_type();
+        change_signature(
+            function,
+            module.void().function(&ty.params(), ty.is_variadic()),
+            fill,
+        );
         changed = true;
     }
     changed
 }
 
-fn return_nothing(old: Function<'_>) {
-    let ty = old.function_type();
-    let new = old.move_to_type(old.module().void().function(&ty.params(), ty.is_variadic()));
-    old.params()
-        .into_iter()
-        .zip(new.params())
-        .for_each(|(old, new)| old.replace_uses(new));
-    for exit in new
-        .instructions()
-        .into_iter()
-        .filter(|at| at.op() == Opcode::Return)
-    {
-        Builder::before(exit).ret(None);
-        exit.erase();
+/// Nothing can tell one empty value from another.
+fn fill<'m>(_: &Builder<'m>, value: Value<'m>, to: Type<'m>) -> Value<'m> {
+    if value.ty() == to {
+        value
+    } else {
+        to.zero().value()
     }
-    old.replace_uses(new.value());
-    old.erase();
 }
 
 fn is_empty_type<'m>(module: Module<'m>, ty: Type<'m>) -> bool {
@@ -98,7 +93,7 @@ fn restore<'m>(
 
 /// Goes by the call's own types, so that it serves indirect calls too.
 fn fill_arguments(call: Call<'_>) -> bool {
-    let (module, ty, mut args) = (call.module(), call.function_type(), call.args());
+    let (module, ty) = (call.module(), call.function_type());
     let mut params = ty.params();
     let empty: Vec<_> = (0..params.len())
         .filter(|&index| is_empty(module, call, index, params[index]))
@@ -116,28 +111,7 @@ fn fill_arguments(call: Call<'_>) -> bool {
     }
     for &index in &empty {
         params[index] = module.int(8);
-        args[index] = module.int(8).zero().value();
     }
-    let new = Builder::before(call.instruction()).call_as(
-        result.function(&params, ty.is_variadic()),
-        call.callee(),
-        &args,
-    );
-    new.set_convention(call.convention());
-    for slot in (0..args.len())
-        .filter(|index| !empty.contains(index))
-        .map(Slot::Param)
-        .chain((!result.is_void()).then_some(Slot::Result))
-        .chain([Slot::Function])
-    {
-        call.attributes(slot)
-            .into_iter()
-            .for_each(|attribute| new.add_attribute(slot, attribute));
-    }
-    call.replace(if result == ty.result() {
-        new.value()
-    } else {
-        ty.result().zero().value()
-    });
+    change_call(call, result.function(&params, ty.is_variadic()), fill);
     true
 }

@@ -12,6 +12,8 @@ use crate::support::gpu;
 
 /// Tensor memory, a cluster's shared memory, and parameters.
 const OTHER_SPACES: [u32; 3] = [6, 7, 101];
+/// The intrinsics, by the first part of their names, that suit any float.
+const ONLY_MOVE_BITS: [&str; 5] = ["fabs", "copysign", "is", "vector", "masked"];
 const OTHER_TARGETS: [&str; 9] = [
     "x86", "aarch64", "arm", "amdgcn", "r600", "ppc", "riscv", "wasm", "spv",
 ];
@@ -66,8 +68,8 @@ fn problem(at: Instruction<'_>) -> Option<(String, &'static str)> {
         .and_then(|rest| rest.split('.').next());
     let types = || at.operands().map(|operand| operand.ty()).chain([at.ty()]);
     let is_wide = |ty: &Type<'_>| ty.scalar().shape() == Shape::Float(FloatKind::Wide);
-    let computes = intrinsic.is_some_and(|name| !["fabs", "copysign"].contains(&name))
-        || at.op() == Opcode::FRem;
+    let computes =
+        intrinsic.is_some_and(|name| !ONLY_MOVE_BITS.contains(&name)) || at.op() == Opcode::FRem;
     if let Some(ty) = types()
         .filter(is_wide)
         .find(|ty| computes || ty.scalar() != module.float(FloatKind::Wide))

@@ -11,7 +11,7 @@ use kpipe_llvm::ir::{
     Builder, FloatKind, Function, Instruction, Module, Opcode, Shape, Type, Value,
 };
 
-use super::per_lane;
+use crate::support::lanes::per_lane;
 
 /// Intrinsics that libdevice has under the same name.
 const INTRINSICS: &[&str] = &[

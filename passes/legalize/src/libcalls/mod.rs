@@ -1,36 +1,13 @@
 //! `legalize-libcalls`: operations that a CPU leaves to its C library and compiler runtime.
 
+pub mod directed_rounding;
+pub mod fixed_point;
 pub mod maths;
 pub mod printf;
 mod printf_format;
+mod printf_precision;
 pub mod quad;
+pub mod quad_calls;
+pub mod saturation;
+pub mod vector_intrinsics;
 pub mod wide_conversions;
-
-use kpipe_llvm::ir::{Builder, Shape, Type, Value};
-
-/// Applies `scalar` to each lane of the operands that are vectors, or once if `result` is no vector.
-fn per_lane<'m>(
-    builder: &Builder<'m>,
-    result: Type<'m>,
-    operands: &[Value<'m>],
-    scalar: impl Fn(&[Value<'m>]) -> Value<'m>,
-) -> Value<'m> {
-    let Shape::Vector(_, lanes) = result.shape() else {
-        return scalar(operands);
-    };
-    (0..lanes).fold(result.poison().value(), |vector, lane| {
-        let lane = builder.i32(lane.into());
-        let pick = |&operand: &Value<'m>| {
-            if operand.ty().scalar() == operand.ty() {
-                operand
-            } else {
-                builder.extract_element(operand, lane)
-            }
-        };
-        builder.insert_element(
-            vector,
-            scalar(&operands.iter().map(pick).collect::<Vec<_>>()),
-            lane,
-        )
-    })
-}

@@ -1,23 +1,62 @@
 //! Turns a call to `printf` into one to the driver's `vprintf`, which takes its arguments in a buffer.
 //!
-//! `vprintf` knows no vectors and no `hh`, and takes 32 arguments at most, so a constant format is rewritten.
+//! `vprintf` knows no vectors, no `hh` and no `.*`, and takes 32 arguments at most, so a constant format is rewritten.
 //!
 //! ```text
 //! printf("%v2hld", <2 x i32> %v)   =>   vprintf("%d,%d", { %v[0], %v[1] })
 //! ```
 
-use kpipe_llvm::ir::{
-    Builder, Call, FloatKind, IntPredicate, Linkage, Module, Opcode, Shape, Space, Value,
-};
+use kpipe_llvm::ir::{Builder, Call, FloatKind, IntPredicate, Module, Opcode, Shape, Space, Value};
 
 use super::printf_format::{Conversion, Piece, parse};
+use super::printf_precision::{Precision, format_with, literal, prefix, release};
 use crate::support::finding::{Code, Finding};
+use crate::support::lanes::lanes_of;
 use crate::support::origin::constant_string;
 
 const MOST_ARGUMENTS: usize = 32;
 
 /// Part of a format, and the arguments that it takes.
-type Part<'m> = (Vec<u8>, Vec<Value<'m>>);
+#[derive(Default)]
+struct Part<'m> {
+    text: Vec<u8>,
+    values: Vec<Value<'m>>,
+    precision: Option<Precision<'m>>,
+    /// Strings that are to be freed once they are printed.
+    prefixes: Vec<Value<'m>>,
+}
+
+impl<'m> Part<'m> {
+    /// Whether one call can print both.
+    fn has_room_for(&self, next: &Self) -> bool {
+        self.values.len() + next.values.len() <= MOST_ARGUMENTS
+            && (self.precision.is_none() || next.precision.is_none())
+    }
+
+    fn append(&mut self, next: Self) {
+        if let Some(Precision { position, value }) = next.precision {
+            self.precision = Some(Precision {
+                position: self.text.len() + position,
+                value,
+            });
+        }
+        self.text.extend(next.text);
+        self.values.extend(next.values);
+        self.prefixes.extend(next.prefixes);
+    }
+
+    fn print(&self, builder: &Builder<'m>) -> Value<'m> {
+        let format = match &self.precision {
+            Some(precision) => format_with(builder, &self.text, precision),
+            None => literal(builder, &self.text),
+        };
+        let count = vprintf(builder, format, &self.values);
+        for &prefix in &self.prefixes {
+            release(builder, prefix);
+        }
+        count
+    }
+}
 
 pub fn run(module: Module<'_>) -> bool {
     let Some(printf) = module
@@ -72,91 +111,122 @@ fn print<'m>(builder: &Builder<'m>, call: Call<'m>) -> Result<Value<'m>, String>
     };
     let pieces = parse(&format)
         .map_err(|written| format!("`{}` is no conversion of `printf`", written.escape_ascii()))?;
-    let (mut calls, mut rest): (Vec<Part<'m>>, _) =
-        (vec![Part::default()], args[1..].iter().copied());
+    let mut calls = vec![Part::default()];
+    let mut rest = args[1..].iter().copied();
     for piece in pieces {
         let parts = match piece {
-            Piece::Text(text) => vec![(text.to_vec(), Vec::new())],
+            Piece::Text(text) => vec![Part {
+                text: text.to_vec(),
+                ..Part::default()
+            }],
             Piece::Conversion(conversion) => convert(builder, &conversion, &mut rest)?,
         };
-        for (text, values) in parts {
-            match calls
-                .last_mut()
-                .filter(|last| last.1.len() + values.len() <= MOST_ARGUMENTS)
-            {
-                Some(last) => (last.0.extend(text), last.1.extend(values)).0,
-                None => calls.push((text, values)),
+        for part in parts {
+            match calls.last_mut().filter(|last| last.has_room_for(&part)) {
+                Some(last) => last.append(part),
+                None => calls.push(part),
             }
         }
     }
-    let counts = calls
-        .iter()
-        .map(|(text, values)| vprintf(builder, literal(builder, text), values));
+    let counts = calls.iter().map(|call| call.print(builder));
     Ok(counts
         .reduce(|total, count| builder.binary(Opcode::Add, total, count))
         .unwrap_or(builder.i32(0)))
 }
 
+/// One part for each lane.
 fn convert<'m>(
     builder: &Builder<'m>,
     conversion: &Conversion<'_>,
     args: &mut impl Iterator<Item = Value<'m>>,
 ) -> Result<Vec<Part<'m>>, String> {
-    let (module, written) = (builder.module, conversion.written.escape_ascii());
+    let written = conversion.written.escape_ascii();
     let mut next = || {
         args.next()
             .ok_or_else(|| format!("`printf` has no argument for `{written}`"))
     };
-    let stars = conversion
-        .layout
-        .iter()
-        .filter(|&&byte| byte == b'*')
-        .map(|_| next())
-        .collect::<Result<Vec<_>, _>>()?;
+    let misfit = |arg: Value<'_>| format!("`printf` is given a `{}` for `{written}`", arg.ty());
+    let mut stars = Vec::new();
+    for _ in conversion.layout.iter().filter(|&&byte| byte == b'*') {
+        let star = next()?;
+        star.ty().int_bits().ok_or_else(|| misfit(star))?;
+        stars.push(builder.resize_int(star, builder.module.int(32), true));
+    }
+    let (layout, precision) = match conversion.layout.strip_suffix(b".*") {
+        Some(layout) => (layout, stars.pop()),
+        None => (conversion.layout, None),
+    };
     let arg = next()?;
-    let misfit = || format!("`printf` is given a `{}` for `{written}`", arg.ty());
     let lanes = match (conversion.lanes, arg.ty().shape()) {
         (None, _) => vec![arg],
-        (Some(wanted), Shape::Vector(_, given)) if wanted == given => (0..given)
-            .map(|lane| builder.extract_element(arg, builder.i32(lane.into())))
-            .collect(),
-        _ => return Err(misfit()),
+        (Some(wanted), Shape::Vector(_, given)) if wanted == given => lanes_of(builder, arg),
+        _ => return Err(misfit(arg)),
     };
-    let part = |(index, lane): (usize, Value<'m>)| {
-        let (signed, letter) = (b"di".contains(&conversion.letter), conversion.letter);
-        let (length, value) = match (letter, lane.ty().shape()) {
-            (b'd' | b'i' | b'o' | b'u' | b'x' | b'X' | b'c', Shape::Int(bits)) => {
-                let named = if conversion.lanes.is_some() {
-                    bits.min(64)
-                } else {
-                    conversion.bits
-                };
-                let value = builder.resize_int(
-                    builder.resize_int(lane, module.int(named), signed),
-                    module.int(if named > 32 { 64 } else { 32 }),
-                    signed,
-                );
-                (if named > 32 { "ll" } else { "" }, value)
-            }
-            (b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A', Shape::Float(_))
-            | (b's' | b'p', Shape::Pointer(_))
-            | (b'p', Shape::Int(64)) => ("", promote(builder, lane).ok_or_else(misfit)?),
-            (b'x' | b'X' | b'u' | b'd', Shape::Pointer(_)) if conversion.bits == 64 => {
-                ("ll", promote(builder, lane).ok_or_else(misfit)?)
-            }
-            _ => return Err(misfit()),
+    let mut parts = Vec::new();
+    for lane in lanes {
+        let (length, mut value) = fit(builder, conversion, lane).ok_or_else(|| misfit(arg))?;
+        let start: &[u8] = if parts.is_empty() { b"%" } else { b",%" };
+        let mut part = Part {
+            text: [start, layout].concat(),
+            values: stars.clone(),
+            ..Part::default()
         };
-        let letter = if letter == b'F' { b'f' } else { letter };
-        let text = [
-            if index == 0 { &b"%"[..] } else { b",%" },
-            conversion.layout,
-            length.as_bytes(),
-            &[letter],
-        ]
-        .concat();
-        Ok((text, stars.iter().copied().chain([value]).collect()))
-    };
-    lanes.into_iter().enumerate().map(part).collect()
+        match precision.map(|value| (value, value.as_int())) {
+            None | Some((_, Some(..0))) => {}
+            Some((_, Some(digits))) => part.text.extend(format!(".{digits}").bytes()),
+            Some((length, None)) if conversion.letter == b's' => {
+                value = prefix(builder, value, length);
+                part.prefixes.push(value);
+            }
+            Some((value, None)) => {
+                part.precision = Some(Precision {
+                    position: part.text.len(),
+                    value,
+                })
+            }
+        }
+        part.text.extend(length.bytes());
+        part.text.push(if conversion.letter == b'F' {
+            b'f'
+        } else {
+            conversion.letter
+        });
+        part.values.push(value);
+        parts.push(part);
+    }
+    Ok(parts)
+}
+
+/// The length modifier and the value to print, if the conversion suits the argument.
+fn fit<'m>(
+    builder: &Builder<'m>,
+    conversion: &Conversion<'_>,
+    arg: Value<'m>,
+) -> Option<(&'static str, Value<'m>)> {
+    let (module, letter) = (builder.module, conversion.letter);
+    match (letter, arg.ty().shape()) {
+        (b'd' | b'i' | b'o' | b'u' | b'x' | b'X' | b'c', Shape::Int(bits)) => {
+            let is_signed = b"di".contains(&letter);
+            let named = if conversion.lanes.is_some() {
+                bits.min(64)
+            } else {
+                conversion.bits
+            };
+            let (length, passed) = if named > 32 { ("ll", 64) } else { ("", 32) };
+            let value = builder.resize_int(arg, module.int(named), is_signed);
+            Some((
+                length,
+                builder.resize_int(value, module.int(passed), is_signed),
+            ))
+        }
+        (b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A', Shape::Float(_))
+        | (b's' | b'p', Shape::Pointer(_))
+        | (b'p', Shape::Int(64)) => Some(("", promote(builder, arg)?)),
+        (b'x' | b'X' | b'u' | b'd', Shape::Pointer(_)) if conversion.bits == 64 => {
+            Some(("ll", promote(builder, arg)?))
+        }
+        _ => None,
+    }
 }
 
 /// As C passes it to a variadic function.
@@ -173,17 +243,6 @@ fn promote<'m>(builder: &Builder<'m>, value: Value<'m>) -> Option<Value<'m>> {
         Shape::Pointer(_) => Some(builder.to_space(value, Space::Generic)),
         _ => None,
     }
-}
-
-fn literal<'m>(builder: &Builder<'m>, text: &[u8]) -> Value<'m> {
-    let bytes = builder.module.string(text);
-    let variable = builder
-        .module
-        .add_variable("format", bytes.ty(), Space::Global);
-    variable.set_linkage(Linkage::Private);
-    variable.set_constant(true);
-    variable.set_initializer(bytes);
-    builder.to_space(variable.value(), Space::Generic)
 }
 
 fn vprintf<'m>(builder: &Builder<'m>, format: Value<'m>, values: &[Value<'m>]) -> Value<'m> {

@@ -6,7 +6,7 @@
 
 use kpipe_llvm::ir::{Builder, FloatKind, Instruction, IntPredicate, Module, Opcode, Type, Value};
 
-use super::per_lane;
+use crate::support::lanes::per_lane;
 
 pub fn run<'m>(module: Module<'m>) -> bool {
     let quad = module.float(FloatKind::Wide);
@@ -55,6 +55,7 @@ pub fn run<'m>(module: Module<'m>) -> bool {
 enum Operation {
     Arithmetic(&'static str),
     MultiplyAdd,
+    Unchanged,
     /// The outcomes for which it holds: equal 1, greater 2, less 4, unordered 8.
     Compare(u32),
     FromFloat,
@@ -75,7 +76,8 @@ impl Operation {
             Opcode::FSub => Self::Arithmetic("subtract"),
             Opcode::FMul => Self::Arithmetic("multiply"),
             Opcode::FDiv => Self::Arithmetic("divide"),
-            Opcode::Call if at.callee_name().starts_with("llvm.fmuladd.") => Self::MultiplyAdd,
+            Opcode::FRem => Self::Arithmetic("remainder"),
+            Opcode::Call => Self::of_intrinsic(at.intrinsic()?)?,
             Opcode::FCmp => Self::Compare(at.float_predicate()?),
             Opcode::FPExt if at.module().size_of(from) <= 8 => Self::FromFloat,
             Opcode::FPTrunc if at.module().size_of(at.ty().scalar()) <= 8 => Self::ToFloat,
@@ -83,6 +85,25 @@ impl Operation {
                 signed: at.op() == Opcode::SIToFP,
             },
             Opcode::FPToSI | Opcode::FPToUI if int_fits => Self::ToInt,
+            _ => return None,
+        })
+    }
+
+    fn of_intrinsic(name: &str) -> Option<Self> {
+        Some(match name {
+            "llvm.fmuladd" => Self::MultiplyAdd,
+            "llvm.canonicalize" | "llvm.arithmetic.fence" => Self::Unchanged,
+            "llvm.fma" => Self::Arithmetic("fma"),
+            "llvm.sqrt" => Self::Arithmetic("sqrt"),
+            "llvm.floor" => Self::Arithmetic("floor"),
+            "llvm.ceil" => Self::Arithmetic("ceil"),
+            "llvm.trunc" => Self::Arithmetic("trunc"),
+            "llvm.round" => Self::Arithmetic("round"),
+            "llvm.rint" | "llvm.nearbyint" | "llvm.roundeven" => Self::Arithmetic("rint"),
+            "llvm.minimum" => Self::Arithmetic("minimum"),
+            "llvm.maximum" => Self::Arithmetic("maximum"),
+            "llvm.minnum" | "llvm.minimumnum" => Self::Arithmetic("least_number"),
+            "llvm.maxnum" | "llvm.maximumnum" => Self::Arithmetic("greatest_number"),
             _ => return None,
         })
     }
@@ -96,6 +117,7 @@ impl Operation {
         match self {
             Self::Arithmetic(name) => call(name, bits, args),
             Self::MultiplyAdd => call("add", bits, &[call("multiply", bits, &args[..2]), args[2]]),
+            Self::Unchanged => args[0],
             Self::Compare(outcomes) => {
                 let wanted = builder.binary(
                     Opcode::And,

@@ -8,7 +8,7 @@ use kpipe_llvm::ir::{
     Builder, FloatKind, Instruction, IntPredicate as Is, Module, Opcode, Shape, Type, Value,
 };
 
-use super::per_lane;
+use crate::support::lanes::per_lane;
 
 pub fn run(module: Module<'_>) -> bool {
     let mut changed = false;

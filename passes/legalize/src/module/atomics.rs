@@ -1,7 +1,8 @@
 //! Gives atomics the ordering that they ask for, and a scope that the back end knows.
 //!
 //! It drops the ordering of an `atomicrmw` in silence, and aborts on that of a 128-bit atomic and on
-//! scopes that PTX lacks. An unknown scope becomes the widest.
+//! scopes that PTX lacks. An unknown scope becomes the widest. An update also loses `volatile`, which means
+//! nothing after the optimizer, and would keep the back end from finding the pointer's address space.
 //!
 //! ```text
 //! atomicrmw add ptr %p, i32 1 acq_rel   =>   fence release; atomicrmw add ptr %p, i32 1 monotonic; fence acquire
@@ -36,11 +37,16 @@ fn mend(atomic: Atomic<'_>) -> bool {
         _ => "",
     };
     atomic.set_scope(scope);
+    let is_update = matches!(atomic.op(), Opcode::AtomicRMW | Opcode::AtomicCmpXchg);
+    let was_volatile = is_update && atomic.is_volatile();
+    if was_volatile {
+        atomic.set_volatile(false);
+    }
 
     let order = atomic.ordering();
     let is_lost = atomic.op() == Opcode::AtomicRMW || gpu::atomic_bytes(atomic) > 8;
     if !is_lost || matches!(order, Order::Monotonic | Order::Unordered) {
-        return scope != written;
+        return scope != written || was_volatile;
     }
     if order != Order::Acquire {
         let before = if order == Order::SequentiallyConsistent {

@@ -29,7 +29,8 @@ pub fn run(module: Module<'_>) -> bool {
     for kernel in module.kernels() {
         changed |= require_block(kernel);
         let ty = kernel.function_type();
-        if !ty.result().is_void() || ty.is_variadic() {
+        // `widen-params` drops an empty result, such as a language's unit type.
+        if module.size_of(ty.result()) > 0 || ty.is_variadic() {
             let body = format!(
                 "kernel `{}` has the type `{}`, but a kernel returns nothing and has fixed parameters",
                 named(kernel.global()),

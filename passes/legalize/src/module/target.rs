@@ -8,8 +8,11 @@
 //! ```
 
 use kpipe_llvm::TRIPLE;
-use kpipe_llvm::ir::{Convention, Function, Instruction, Module, Opcode, Space, Type, Value};
+use kpipe_llvm::ir::{
+    Convention, DataLayout, Function, Instruction, Module, Opcode, Space, Type, Value,
+};
 
+use super::foreign_layout;
 use crate::support::finding::{Code, Finding};
 
 const LAYOUT: &str = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
@@ -19,26 +22,26 @@ const SPIR_CONSTANT: Space = Space::Other(2);
 pub fn run(module: Module<'_>) -> bool {
     let triple = module.triple();
     let cpu = triple.split('-').next().unwrap_or_default();
+    let old = DataLayout::of(module);
     if cpu.starts_with("amdgcn") || cpu == "r600" {
-        for kernel in module
-            .functions()
-            .into_iter()
-            .filter(|function| !function.is_declaration())
-        {
-            Finding::refusal(
-                kernel.global(),
-                Code::ForeignTarget,
-                format!("the IR was made for `{triple}`, another maker's GPUs"),
-            )
-            .report(HELP);
-        }
-        return false;
+        return refuse_all(
+            module,
+            &format!("the IR was made for `{triple}`, another maker's GPUs"),
+        );
     }
-    if module.size_of(module.pointer(Space::Generic)) != 8
-        || ["nvptx", "ptx32", "spir", "spirv32"].contains(&cpu)
-    {
+    if !old.is_little_endian() {
+        return refuse_all(
+            module,
+            "the IR's data layout is big-endian, and GPUs are not",
+        );
+    }
+    let is_narrow = module.size_of(module.pointer(Space::Generic)) != 8
+        || ["nvptx", "ptx32", "spir", "spirv32"].contains(&cpu);
+    if is_narrow {
         widen_pointers(module, &triple);
     }
+    // IR that states no layout means its target's.
+    let has_own_layout = !["", LAYOUT].contains(&module.data_layout().as_str());
     let is_spir = cpu.starts_with("spir");
     let renumbered = is_spir || mentions(module, SPIR_CONSTANT);
     if renumbered {
@@ -58,7 +61,22 @@ pub fn run(module: Module<'_>) -> bool {
     }
     let retargeted = triple != TRIPLE || module.data_layout() != LAYOUT;
     module.set_target(TRIPLE, LAYOUT);
+    if has_own_layout && !is_narrow {
+        foreign_layout::keep(module, &old);
+    }
     renumbered || retargeted
+}
+
+/// Returns false, for a pass that has changed nothing.
+fn refuse_all(module: Module<'_>, why: &str) -> bool {
+    for function in module
+        .functions()
+        .into_iter()
+        .filter(|function| !function.is_declaration())
+    {
+        Finding::refusal(function.global(), Code::ForeignTarget, why.to_owned()).report(HELP);
+    }
+    false
 }
 
 /// A builtin's mangled name holds the numbers too, and SPIR 1.2 put qualifiers before them.

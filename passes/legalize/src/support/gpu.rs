@@ -12,6 +12,16 @@ pub fn is_at_least(function: Function<'_>, capability: u32) -> bool {
     own.is_none_or(|own| own >= capability)
 }
 
+/// The attributes that say what becomes of subnormal floats; the first overrides the second.
+pub const DENORMAL_MODES: [&str; 2] = ["denormal-fp-math-f32", "denormal-fp-math"];
+
+pub fn flushes_subnormals(function: Function<'_>) -> bool {
+    let mode = DENORMAL_MODES
+        .into_iter()
+        .find_map(|name| function.attribute_text(name));
+    mode.is_some_and(|mode| mode.starts_with("preserve-sign"))
+}
+
 /// How much memory it touches.
 pub fn atomic_bytes(atomic: Atomic<'_>) -> u64 {
     atomic.module().size_of(match atomic.op() {

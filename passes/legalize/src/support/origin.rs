@@ -4,8 +4,15 @@ use std::collections::HashSet;
 
 use kpipe_llvm::ir::{Attributed, Opcode, Slot, Space, Value, Variable};
 
-/// The values that `pointer` may be derived from, through offsets, casts, selects and phis.
+/// The objects that `pointer` may point into: its [`origins`] but for null.
 pub fn roots(pointer: Value<'_>) -> Vec<Value<'_>> {
+    let mut roots = origins(pointer);
+    roots.retain(|root| !root.is_zero());
+    roots
+}
+
+/// The values that `pointer` may be derived from, through offsets, casts, selects and phis.
+pub fn origins(pointer: Value<'_>) -> Vec<Value<'_>> {
     let (mut roots, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![pointer]);
     while let Some(value) = pending.pop() {
         if !seen.insert(value) {
@@ -19,7 +26,7 @@ pub fn roots(pointer: Value<'_>) -> Vec<Value<'_>> {
             }
             Some(Opcode::Select) => pending.extend(value.operands().skip(1)),
             Some(Opcode::Phi) => pending.extend(value.operands()),
-            _ if value.is_zero() || value.is_undef() => {}
+            _ if value.is_undef() => {}
             _ => roots.push(value),
         }
     }

@@ -1,6 +1,8 @@
 //! Changes the types of a function's parameters, and records what a launcher must know about that.
 
-use kpipe_llvm::ir::{Builder, Function, Type, Value};
+use kpipe_llvm::ir::{
+    Attributed, Builder, Call, Function, FunctionType, Opcode, Slot, Type, Value,
+};
 
 /// What a pass did to a kernel's parameter. It is kept as metadata, from which the manifest is made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,4 +89,52 @@ pub fn change_params<'m>(
     function.replace_uses(changed.value());
     function.erase();
     true
+}
+
+/// Turns a value into one of another type.
+pub type Convert = for<'m> fn(&Builder<'m>, Value<'m>, Type<'m>) -> Value<'m>;
+
+/// Gives a function a type with as many parameters, converting those and its result. Calls are left as they are.
+pub fn change_signature<'m>(old: Function<'m>, ty: FunctionType<'m>, convert: Convert) {
+    let new = old.move_to_type(ty);
+    for (old_param, new_param) in old.params().into_iter().zip(new.params()) {
+        if old_param.is_used() {
+            old_param.replace_uses(convert(&Builder::at_start(new), new_param, old_param.ty()));
+        }
+    }
+    if ty.result() != old.function_type().result() {
+        for exit in new
+            .instructions()
+            .into_iter()
+            .filter(|at| at.op() == Opcode::Return)
+        {
+            let builder = Builder::before(exit);
+            let has_result = !ty.result().is_void();
+            builder.ret(has_result.then(|| convert(&builder, exit.operand(0), ty.result())));
+            exit.erase();
+        }
+    }
+    old.replace_uses(new.value());
+    old.erase();
+}
+
+/// Makes a call assume a type with as many parameters, converting its arguments and its result.
+pub fn change_call<'m>(old: Call<'m>, ty: FunctionType<'m>, convert: Convert) {
+    let (builder, old_args) = (Builder::before(old.instruction()), old.args());
+    let mut args = old_args.clone();
+    for (arg, param) in args.iter_mut().zip(ty.params()) {
+        *arg = convert(&builder, *arg, param);
+    }
+    let new = builder.call_as(ty, old.callee(), &args);
+    new.set_convention(old.convention());
+    let same_args = (0..args.len())
+        .filter(|&index| args[index] == old_args[index])
+        .map(Slot::Param);
+    let same_result = (new.ty() == old.ty()).then_some(Slot::Result);
+    for slot in same_args.chain(same_result).chain([Slot::Function]) {
+        for attribute in old.attributes(slot) {
+            new.add_attribute(slot, attribute);
+        }
+    }
+    old.replace(convert(&builder, new.value(), old.ty()));
 }

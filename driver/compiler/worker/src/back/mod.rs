@@ -4,7 +4,10 @@ mod gate;
 mod settings;
 mod symbols;
 
+use std::collections::HashMap;
+
 use kpipe_formats::diagnostic::{Diagnostic, Failure};
+use kpipe_formats::signature::Layout;
 use kpipe_formats::source::Stage;
 use kpipe_llvm::{Context, Level, Machine, OwnedModule};
 use kpipe_passes::{Code, INITIALIZER, SYSTEM_FILE_PREFIX};
@@ -26,6 +29,7 @@ struct Backend<'a, 'l, 'c> {
     machine: Machine,
     module: OwnedModule<'c>,
     diagnostics: Vec<Diagnostic>,
+    layouts: HashMap<String, Layout>,
 }
 
 pub fn emit(session: &Session, libraries: &Libraries<'_>, job: &UnitJob) -> Reply<Emitted> {
@@ -48,12 +52,13 @@ pub fn emit(session: &Session, libraries: &Libraries<'_>, job: &UnitJob) -> Repl
         machine,
         module,
         diagnostics: Vec::new(),
+        layouts: HashMap::new(),
     };
     let text = backend.run()?;
     let ir = backend.module.ir();
     Ok(Emitted {
         text,
-        variables: symbols::host_variables(ir),
+        variables: symbols::host_variables(ir, backend.layouts),
         initializer: ir
             .function(INITIALIZER)
             .map(|initializer| initializer.name()),
@@ -94,6 +99,7 @@ impl Backend<'_, '_, '_> {
         if self.link_builtins()? {
             self.own(TIDY)?;
         }
+        self.layouts = symbols::layouts(self.module.ir());
         self.own("legalize-late")?;
         if let Some(name) = &self.job.lacking_intrinsic {
             kpipe_passes::refuse_intrinsic(self.module.ir(), name, self.job.arch.name());

@@ -1,9 +1,14 @@
 //! Which of a unit's symbols the host sees.
 
+use std::collections::HashMap;
+
+use kpipe_formats::signature::Layout;
 use kpipe_formats::unit::{self, GLOBAL_OFFSET_VARIABLE, WORK_DIM_VARIABLE};
 use kpipe_llvm::ir::{Linkage, Module, Space, Variable};
 use kpipe_passes::{INITIALIZER, original_name};
 use kpipe_protocol::names::source_name;
+
+use crate::front::variable_layout;
 
 fn is_for_host(variable: Variable<'_>) -> bool {
     let can_change =
@@ -51,7 +56,21 @@ pub fn define_launch_variables(module: Module<'_>, global_offset: bool) {
     }
 }
 
-pub fn host_variables(module: Module<'_>) -> Vec<unit::Variable> {
+/// Each variable's type by its symbol, to be noted before the late passes turn some into bytes.
+pub fn layouts(module: Module<'_>) -> HashMap<String, Layout> {
+    let visible = module
+        .variables()
+        .into_iter()
+        .filter(|&variable| is_for_host(variable));
+    visible
+        .map(|variable| (variable.name(), variable_layout(variable)))
+        .collect()
+}
+
+pub fn host_variables(
+    module: Module<'_>,
+    mut layouts: HashMap<String, Layout>,
+) -> Vec<unit::Variable> {
     let visible = module
         .variables()
         .into_iter()
@@ -60,7 +79,11 @@ pub fn host_variables(module: Module<'_>) -> Vec<unit::Variable> {
         name: source_name(&original_name(variable.global())),
         symbol: variable.name(),
         size: variable.size(),
-        declared: Some(crate::front::variable_layout(variable)),
+        declared: Some(
+            layouts
+                .remove(&variable.name())
+                .unwrap_or_else(|| variable_layout(variable)),
+        ),
     };
     visible.map(describe).collect()
 }

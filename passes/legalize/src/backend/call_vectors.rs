@@ -1,0 +1,85 @@
+//! Passes vectors of bits and odd integers to and from functions with whole lanes.
+//!
+//! The back end sizes such a parameter by its packed bits, but gives each lane a register's worth of it
+//! (noted in llvm/llvm-project#104524).
+//!
+//! ```text
+//! call <8 x i1> @flip(<8 x i1> %a)   =>   trunc (call <8 x i8> @flip(<8 x i8> (zext %a)))
+//! ```
+
+use kpipe_llvm::ir::{Builder, Call, FunctionType, Module, Shape, Type, Value};
+
+use crate::support::signature::{change_call, change_signature};
+
+pub fn run(module: Module<'_>) -> bool {
+    let mut changed = false;
+    let calls: Vec<Call<'_>> = module
+        .instructions()
+        .filter_map(|at| at.as_call())
+        .collect();
+    for call in calls {
+        let is_real = call.callee().as_inline_asm().is_none() && call.intrinsic().is_none();
+        if let Some(ty) = passed_signature(module, call.function_type()).filter(|_| is_real) {
+            change_call(call, ty, convert);
+            changed = true;
+        }
+    }
+    for function in module.functions() {
+        let is_real = !function.is_kernel() && !function.is_intrinsic();
+        if let Some(ty) = passed_signature(module, function.function_type()).filter(|_| is_real) {
+            change_signature(function, ty, convert);
+            changed = true;
+        }
+    }
+    changed
+}
+
+/// `None` where nothing needs to change.
+fn passed_signature<'m>(module: Module<'m>, ty: FunctionType<'m>) -> Option<FunctionType<'m>> {
+    if !ty.contains(&is_packed) {
+        return None;
+    }
+    let params: Vec<_> = ty
+        .params()
+        .into_iter()
+        .map(|param| passed(module, param))
+        .collect();
+    Some(passed(module, ty.result()).function(&params, ty.is_variadic()))
+}
+
+fn is_packed(ty: Type<'_>) -> bool {
+    let is_odd = |bits: u32| bits < 8 || !bits.is_power_of_two();
+    matches!(ty.shape(), Shape::Vector(lane, _) if lane.int_bits().is_some_and(is_odd))
+}
+
+fn passed<'m>(module: Module<'m>, ty: Type<'m>) -> Type<'m> {
+    match ty.shape() {
+        _ if !ty.contains(&is_packed) => ty,
+        Shape::Array(element, len) => passed(module, element).array(len),
+        Shape::Struct(fields) => module.structure(
+            &fields
+                .into_iter()
+                .map(|field| passed(module, field))
+                .collect::<Vec<_>>(),
+        ),
+        _ => {
+            let bits = ty.scalar().int_bits().unwrap_or_default();
+            ty.with_scalar(module.int(bits.next_power_of_two().max(8)))
+        }
+    }
+}
+
+fn convert<'m>(builder: &Builder<'m>, value: Value<'m>, to: Type<'m>) -> Value<'m> {
+    if value.ty() == to {
+        return value;
+    }
+    if !to.is_aggregate() {
+        return builder.resize_int(value, to, false);
+    }
+    let mut whole = to.poison().value();
+    for (index, ty) in (0..).zip(to.members()) {
+        let part = convert(builder, builder.extract_value(value, index), ty);
+        whole = builder.insert_value(whole, part, index);
+    }
+    whole
+}

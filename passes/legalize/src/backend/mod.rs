@@ -1,0 +1,19 @@
+//! `avoid-backend-bugs`: valid IR that LLVM 22's NVPTX back end translates wrongly, or aborts on.
+//!
+//! These run after the optimizer, which would undo them. Each names the upstream report where there is one, and
+//! can go with the LLVM that has the fix.
+
+pub mod bfloat;
+pub mod bool_conversions;
+pub mod call_vectors;
+pub mod compared_params;
+pub mod denormal_modes;
+pub mod half_atomics;
+pub mod indices;
+pub mod initializers;
+pub mod invariant_loads;
+pub mod large_copies;
+pub mod moves;
+pub mod shifts;
+pub mod sign_bits;
+pub mod zero_signs;

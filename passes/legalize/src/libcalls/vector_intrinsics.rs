@@ -1,0 +1,78 @@
+//! Does lane by lane the vector intrinsics that the back end can't take apart.
+//!
+//! ```text
+//! call i32 @llvm.experimental.vector.extract.last.active(%v, %mask, %else)   =>   a `select` for each lane
+//! ```
+
+use kpipe_llvm::ir::{Builder, Call, FloatKind, Module, Opcode, Shape, Value};
+
+use crate::support::lanes::lanes_of;
+use crate::support::rewrite::replace_intrinsics;
+
+const LAST_ACTIVE: &str = "llvm.experimental.vector.extract.last.active";
+const COMPRESS: &str = "llvm.experimental.vector.compress";
+const REDUCE: &str = "llvm.vector.reduce.";
+
+pub fn run(module: Module<'_>) -> bool {
+    let is_wanted =
+        |name: &str| [LAST_ACTIVE, COMPRESS].contains(&name) || name.starts_with(REDUCE);
+    replace_intrinsics(module, is_wanted, |builder, name, call| {
+        let is_fixed = |arg: Value<'_>| matches!(arg.ty().shape(), Shape::Vector(..));
+        if !call.args().into_iter().any(is_fixed) {
+            return None;
+        }
+        match name {
+            LAST_ACTIVE => Some(last_active(builder, call)),
+            COMPRESS => Some(compress(builder, call)),
+            _ if call.ty() == module.float(FloatKind::Wide) => {
+                reduce_quads(builder, &name[REDUCE.len()..], call)
+            }
+            _ => None,
+        }
+    })
+}
+
+/// Each lane of the first operand, and whether the mask after it has that lane on.
+fn masked_lanes<'m>(
+    builder: &Builder<'m>,
+    call: Call<'m>,
+) -> impl Iterator<Item = (Value<'m>, Value<'m>)> + use<'m> {
+    lanes_of(builder, call.operand(0))
+        .into_iter()
+        .zip(lanes_of(builder, call.operand(1)))
+}
+
+fn last_active<'m>(builder: &Builder<'m>, call: Call<'m>) -> Value<'m> {
+    masked_lanes(builder, call).fold(call.operand(2), |last, (lane, is_on)| {
+        builder.select(is_on, lane, last)
+    })
+}
+
+fn compress<'m>(builder: &Builder<'m>, call: Call<'m>) -> Value<'m> {
+    let (mut result, mut count) = (call.operand(2), builder.i32(0));
+    for (lane, is_on) in masked_lanes(builder, call) {
+        result = builder.select(is_on, builder.insert_element(result, lane, count), result);
+        count = builder.binary(
+            Opcode::Add,
+            count,
+            builder.resize_int(is_on, count.ty(), false),
+        );
+    }
+    result
+}
+
+/// In order, so that `lower-quad` finds single operations.
+fn reduce_quads<'m>(builder: &Builder<'m>, operation: &str, call: Call<'m>) -> Option<Value<'m>> {
+    let combine = |left, right| match operation {
+        "fadd" => builder.binary(Opcode::FAdd, left, right),
+        "fmul" => builder.binary(Opcode::FMul, left, right),
+        "fmin" => builder.intrinsic("llvm.minnum", call.ty(), &[left, right]),
+        "fmax" => builder.intrinsic("llvm.maxnum", call.ty(), &[left, right]),
+        "fminimum" => builder.intrinsic("llvm.minimum", call.ty(), &[left, right]),
+        _ => builder.intrinsic("llvm.maximum", call.ty(), &[left, right]),
+    };
+    call.args()
+        .into_iter()
+        .flat_map(|arg| lanes_of(builder, arg))
+        .reduce(combine)
+}
