@@ -7,6 +7,7 @@ pub mod registers;
 pub mod scopes;
 pub mod strings;
 pub mod template;
+mod usage;
 pub mod warp;
 
 use kpipe_llvm::ir::{Call, InlineAsm, Instruction, Value};

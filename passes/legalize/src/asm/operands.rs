@@ -12,7 +12,8 @@ use kpipe_llvm::ir::{
 };
 
 use super::Statement;
-use super::template::{self, Kind, Line};
+use super::template;
+use super::usage::Usage;
 use crate::support::finding::{Code, Finding};
 
 const HELP: &str = "the constraints are h (16 bits), r (32), l (64), q (128), f (float), d (double) and n (a constant)";
@@ -28,228 +29,175 @@ const REGISTERS: [(&str, u64); 9] = [
     ("N", 64),
 ];
 
-/// What the template does with an operand.
-#[derive(Default)]
-struct Usage {
-    /// The width that the first instruction with a plain type takes it at.
-    bits: Option<u64>,
-    signed: bool,
-    /// The space of the instruction that has it in brackets.
-    address: Option<Space>,
-}
-
-/// A constraint's letter, and the type that the operand is converted to or from.
+/// A constraint without its `=` or `&`, and the type that goes into or comes out of its register.
+#[derive(Clone, PartialEq)]
 struct Fit<'m> {
     letter: String,
     ty: Type<'m>,
+}
+
+struct Operand<'m> {
+    /// As in `=&`.
+    prefix: String,
     usage: Usage,
+    written: Fit<'m>,
+    fitted: Fit<'m>,
 }
 
 pub fn run(module: Module<'_>) -> bool {
-    Statement::among(module.instructions())
-        .into_iter()
-        .fold(false, |changed, statement| mend(statement) | changed)
-}
-
-fn mend(statement: Statement<'_>) -> bool {
-    let (call, module, text) = (
-        statement.call,
-        statement.call.module(),
-        statement.template(),
-    );
-    let (constraints, (lines, _)) = (statement.constraints(), template::lines(&text));
-    let results = match (
-        constraints
-            .iter()
-            .filter(|constraint| constraint.starts_with('='))
-            .count(),
-        call.ty().shape(),
-    ) {
-        (0, _) => Vec::new(),
-        (2.., Shape::Struct(fields)) => fields,
-        _ => vec![call.ty()],
-    };
-    let types: Vec<_> = results
-        .iter()
-        .copied()
-        .chain(call.args().into_iter().map(Value::ty))
-        .collect();
-    let (mut fits, mut changed): (Vec<Fit<'_>>, _) = (Vec::new(), false);
-    for (index, constraint) in constraints.iter().enumerate() {
-        let letter = constraint.trim_start_matches(['=', '&']);
-        let (ty, usage) = (
-            types.get(index).copied().unwrap_or(module.void()),
-            usage(&lines, index),
-        );
-        let fitted = match letter
-            .parse::<usize>()
-            .ok()
-            .and_then(|output| fits.get(output))
+    let mut changed = false;
+    for statement in Statement::among(module.instructions()) {
+        if let Some(operands) = fit_operands(statement)
+            && operands
+                .iter()
+                .any(|operand| operand.fitted != operand.written)
         {
-            Some(output) => Some((
-                letter.to_owned(),
-                if module.bits_of(output.ty) == module.bits_of(ty) {
-                    ty
-                } else {
-                    output.ty
-                },
-            )),
-            None => fit(module, letter, ty, &usage),
-        };
-        let described = format!(
-            "operand {index} of inline asm is `{ty}`, which does not fit its constraint \"{constraint}\""
-        );
-        let Some((new_letter, new_ty)) = fitted else {
-            Finding::refusal(call.instruction(), Code::AsmOperand, described).report(HELP);
-            return false;
-        };
-        // PTX has no 8-bit registers, so a byte in a 16-bit one is as it should be.
-        let is_byte = ty.int_bits() == Some(8) && new_ty.int_bits() == Some(16);
-        // IR has no signedness, so the instruction's stands in.
-        let is_extended = ty.int_bits().is_some() && ty.int_bits() < new_ty.int_bits();
-        let sign = [", as unsigned", ", as signed"]
-            .get(usize::from(usage.signed))
-            .filter(|_| is_extended)
-            .unwrap_or(&"");
-        if new_letter != letter {
-            Finding::repair(
-                call.instruction(),
-                Code::AsmOperand,
-                format!("{described}; it got \"{new_letter}\""),
-            )
-            .report(HELP);
-        } else if module.bits_of(new_ty) != module.bits_of(ty)
-            && !is_byte
-            && ty.space() != Some(Space::Shared)
-        {
-            Finding::repair(
-                call.instruction(),
-                Code::AsmOperand,
-                format!("{described}; it is passed as `{new_ty}`{sign}"),
-            )
-            .report(HELP);
+            rebuild(statement, &operands);
+            changed = true;
         }
-        changed |= new_letter != letter || new_ty != ty;
-        fits.push(Fit {
-            letter: new_letter,
-            ty: new_ty,
-            usage,
-        });
-    }
-    if changed {
-        rebuild(statement, &fits, &results);
     }
     changed
 }
 
-fn usage(lines: &[Line<'_>], index: usize) -> Usage {
-    let mut usage = Usage::default();
-    for line in lines {
-        let Some(position) = line
-            .tokens
-            .iter()
-            .position(|token| token.kind == Kind::Operand(index))
-        else {
-            continue;
-        };
-        let (before, mnemonic) = (&line.tokens[..position], line.mnemonic());
-        let has = |part: &str| {
-            mnemonic
-                .iter()
-                .any(|token| token.text.split("::").next() == Some(part))
-        };
-        let is_inside = |open: &str, close: &str| {
-            before
-                .iter()
-                .rev()
-                .find(|t| t.text == open || t.text == close)
-                .is_some_and(|t| t.text == open)
-        };
-        if is_inside("[", "]") {
-            usage.address = Some(if has(".shared") {
-                Space::Shared
-            } else {
-                Space::Generic
-            });
-            continue;
-        }
-        let types: Vec<_> = mnemonic
-            .iter()
-            .filter_map(|token| ptx_type(token.text))
-            .collect();
-        let place = before.iter().filter(|token| token.text == ",").count();
-        let Some(&(signed, bits)) = (if place == 0 {
-            types.first()
-        } else {
-            types.last()
-        }) else {
-            continue;
-        };
-        let bits = match place {
-            _ if has("mov") && is_inside("{", "}") => continue,
-            0 | 3 if has(".wide") => bits * 2,
-            0 if has("popc") || has("clz") || has("bfind") => 32,
-            2.. if has("shl") || has("shr") || has("bfe") => 32,
-            _ => bits,
-        };
-        usage.bits.get_or_insert(bits);
-        usage.signed |= signed;
+fn result_types<'m>(statement: Statement<'m>) -> Vec<Type<'m>> {
+    let outputs = statement
+        .constraints()
+        .into_iter()
+        .filter(|constraint| constraint.starts_with('='));
+    match (outputs.count(), statement.call.ty().shape()) {
+        (0, _) => Vec::new(),
+        (2.., Shape::Struct(fields)) => fields,
+        _ => vec![statement.call.ty()],
     }
-    usage
 }
 
-/// Whether a modifier such as `.s32` is signed, and its width.
-fn ptx_type(modifier: &str) -> Option<(bool, u64)> {
-    let (bits, lanes) = modifier.split_once('x').unwrap_or((modifier, "1"));
-    let bits = [".bf", ".s", ".u", ".b", ".f"]
-        .iter()
-        .find_map(|prefix| bits.strip_prefix(prefix)?.parse::<u64>().ok())?;
-    Some((
-        modifier.starts_with(".s"),
-        bits.saturating_mul(lanes.parse().ok()?),
-    ))
+/// Reports each repair. `None` if an operand is refused.
+fn fit_operands<'m>(statement: Statement<'m>) -> Option<Vec<Operand<'m>>> {
+    let (at, module) = (statement.call.instruction(), statement.call.module());
+    let text = statement.template();
+    let (lines, _) = template::lines(&text);
+    let mut types = result_types(statement);
+    types.extend(statement.call.args().into_iter().map(Value::ty));
+
+    let mut operands: Vec<Operand<'m>> = Vec::new();
+    for (index, constraint) in statement.constraints().iter().enumerate() {
+        let letter = constraint.trim_start_matches(['=', '&']);
+        let ty = types.get(index).copied().unwrap_or(module.void());
+        let written = Fit {
+            letter: letter.to_owned(),
+            ty,
+        };
+        let usage = Usage::of(index, &lines);
+        // A number ties an input to that output's register.
+        let tied = letter
+            .parse()
+            .ok()
+            .and_then(|output: usize| operands.get(output));
+        let fitted = match tied {
+            Some(output) if module.bits_of(output.fitted.ty) != module.bits_of(ty) => Some(Fit {
+                ty: output.fitted.ty,
+                ..written.clone()
+            }),
+            Some(_) => Some(written.clone()),
+            None => fit(module, &written, &usage),
+        };
+        let misfit = || {
+            format!(
+                "operand {index} of inline asm is `{ty}`, which does not fit its constraint \"{constraint}\""
+            )
+        };
+        let Some(fitted) = fitted else {
+            Finding::refusal(at, Code::AsmOperand, misfit()).report(HELP);
+            return None;
+        };
+        let prefix = constraint[..constraint.len() - letter.len()].to_owned();
+        let operand = Operand {
+            prefix,
+            usage,
+            written,
+            fitted,
+        };
+        if let Some(repair) = describe_repair(module, &operand) {
+            Finding::repair(at, Code::AsmOperand, format!("{}; {repair}", misfit())).report(HELP);
+        }
+        operands.push(operand);
+    }
+    Some(operands)
 }
 
-fn fit<'m>(
-    module: Module<'m>,
-    letter: &str,
-    ty: Type<'m>,
-    usage: &Usage,
-) -> Option<(String, Type<'m>)> {
-    let bits = module.bits_of(ty);
-    let Some(&(_, register)) = REGISTERS.iter().find(|(known, _)| *known == letter) else {
-        // A choice of constraints, such as "rn", is left to LLVM.
-        let is_known =
-            |c: char| "niFEsX".contains(c) || REGISTERS.iter().any(|(known, _)| known.contains(c));
-        return (letter.chars().all(is_known) && !ty.is_aggregate())
-            .then(|| (letter.to_owned(), ty));
+/// `None` where the statement was right as it was written.
+fn describe_repair<'m>(module: Module<'m>, operand: &Operand<'m>) -> Option<String> {
+    let Operand {
+        written,
+        fitted,
+        usage,
+        ..
+    } = operand;
+    if fitted.letter != written.letter {
+        return Some(format!("it got \"{}\"", fitted.letter));
+    }
+    let (from, to) = (written.ty.int_bits(), fitted.ty.int_bits());
+    // PTX has no 8-bit registers, and a shared address fits in 32 bits.
+    let is_usual = (from, to) == (Some(8), Some(16)) || written.ty.space() == Some(Space::Shared);
+    if is_usual || module.bits_of(fitted.ty) == module.bits_of(written.ty) {
+        return None;
+    }
+    // IR has no signedness, so the instruction's stands in.
+    let sign = match (from.is_some() && from < to, usage.signed) {
+        (false, _) => "",
+        (true, false) => ", as unsigned",
+        (true, true) => ", as signed",
     };
-    let as_wide = REGISTERS
+    Some(format!("it is passed as `{}`{sign}", fitted.ty))
+}
+
+fn register_bits(letter: &str) -> Option<u64> {
+    REGISTERS
         .iter()
-        .find(|(_, width)| *width == bits)
-        .map(|(letter, _)| ((*letter).to_owned(), ty));
-    let kept = |ty| Some((letter.to_owned(), ty));
-    match ty.shape() {
-        Shape::Struct(_) | Shape::Array(..) | Shape::Void | Shape::Other => None,
-        Shape::Vector(..) if bits == register => kept(module.int(bits as u32)),
-        _ if bits == register => kept(ty),
-        Shape::Pointer(_) if usage.address == Some(Space::Shared) && register == 32 => {
-            kept(module.int(32))
+        .find(|(known, _)| *known == letter)
+        .map(|&(_, bits)| bits)
+}
+
+/// `None` if nothing can make the value fit.
+fn fit<'m>(module: Module<'m>, written: &Fit<'m>, usage: &Usage) -> Option<Fit<'m>> {
+    let (letter, ty) = (written.letter.as_str(), written.ty);
+    let Some(register) = register_bits(letter) else {
+        // A choice of constraints, such as "rn", is left to LLVM.
+        let is_known = |c: char| "niFEsX".contains(c) || register_bits(&c.to_string()).is_some();
+        return (letter.chars().all(is_known) && !ty.is_aggregate()).then(|| written.clone());
+    };
+    let bits = module.bits_of(ty);
+    let as_integer = module.int(register as u32);
+    let instruction_agrees =
+        usage.bits == Some(bits) || (bits == 64 && usage.address == Some(Space::Generic));
+    let own_register = REGISTERS
+        .iter()
+        .find(|(_, width)| instruction_agrees && *width == bits);
+    let converted = match (ty.shape(), own_register) {
+        (Shape::Struct(_) | Shape::Array(..) | Shape::Void | Shape::Other, _) => return None,
+        (Shape::Vector(..), _) if bits == register => as_integer,
+        _ if bits == register => ty,
+        (Shape::Pointer(_), _) if usage.address == Some(Space::Shared) && register == 32 => {
+            as_integer
         }
-        Shape::Pointer(Space::Shared) if usage.bits != Some(64) && usage.address.is_none() => {
-            kept(module.int(register as u32))
+        (Shape::Pointer(Space::Shared), _) if usage.bits != Some(64) && usage.address.is_none() => {
+            as_integer
         }
-        _ if as_wide.is_some()
-            && (usage.bits == Some(bits)
-                || (bits == 64 && usage.address == Some(Space::Generic))) =>
-        {
-            as_wide
+        (_, Some((letter, _))) => {
+            return Some(Fit {
+                letter: (*letter).to_owned(),
+                ty,
+            });
         }
-        Shape::Int(_) if !matches!(letter, "f" | "d") => kept(module.int(register as u32)),
-        Shape::Float(_) if letter == "f" => kept(module.float(FloatKind::Single)),
-        Shape::Float(_) if letter == "d" => kept(module.float(FloatKind::Double)),
-        _ => None,
-    }
+        (Shape::Int(_), _) if !matches!(letter, "f" | "d") => as_integer,
+        (Shape::Float(_), _) if letter == "f" => module.float(FloatKind::Single),
+        (Shape::Float(_), _) if letter == "d" => module.float(FloatKind::Double),
+        _ => return None,
+    };
+    Some(Fit {
+        ty: converted,
+        ..written.clone()
+    })
 }
 
 fn convert<'m>(builder: &Builder<'m>, value: Value<'m>, to: Type<'m>, usage: &Usage) -> Value<'m> {
@@ -274,59 +222,65 @@ fn convert<'m>(builder: &Builder<'m>, value: Value<'m>, to: Type<'m>, usage: &Us
     }
 }
 
-fn rebuild<'m>(statement: Statement<'m>, fits: &[Fit<'m>], results: &[Type<'m>]) {
+fn rebuild<'m>(statement: Statement<'m>, operands: &[Operand<'m>]) {
     let (call, old) = (statement.call, statement.asm());
     let (module, builder) = (call.module(), Builder::before(call.instruction()));
-    let (outputs, inputs) = fits.split_at(results.len());
-    let args: Vec<_> = call
-        .args()
-        .into_iter()
-        .zip(inputs)
-        .map(|(arg, fit)| convert(&builder, arg, fit.ty, &fit.usage))
-        .collect();
+    let (outputs, inputs) = operands.split_at(result_types(statement).len());
+
+    let mut args = Vec::new();
+    for (arg, input) in call.args().into_iter().zip(inputs) {
+        args.push(convert(&builder, arg, input.fitted.ty, &input.usage));
+    }
     let result = match outputs {
         [] => module.void(),
-        [only] => only.ty,
-        _ => module.structure(&outputs.iter().map(|fit| fit.ty).collect::<Vec<_>>()),
-    };
-    let constraints: Vec<_> = (old.constraints().split(',').enumerate())
-        .map(|(index, constraint)| match fits.get(index) {
-            Some(fit) => constraint.replace(constraint.trim_start_matches(['=', '&']), &fit.letter),
-            None => constraint.to_owned(),
-        })
-        .collect();
-    let ty = result.function(&args.iter().map(|arg| arg.ty()).collect::<Vec<_>>(), false);
-    let new = builder.call_as(
-        ty,
-        InlineAsm::new(
-            ty,
-            &old.template(),
-            &constraints.join(","),
-            old.has_side_effects(),
-        )
-        .value(),
-        &args,
-    );
-    call.attributes(Slot::Function)
-        .into_iter()
-        .for_each(|attribute| new.add_attribute(Slot::Function, attribute));
-    call.replace(match outputs {
-        [] => new.value(),
-        [only] => convert(&builder, new.value(), call.ty(), &only.usage),
-        _ => (0..).zip(outputs.iter().zip(results)).fold(
-            call.ty().poison().value(),
-            |whole, (index, (fit, &ty))| {
-                builder.insert_value(
-                    whole,
-                    convert(
-                        &builder,
-                        builder.extract_value(new.value(), index),
-                        ty,
-                        &fit.usage,
-                    ),
-                    index,
-                )
-            },
+        [only] => only.fitted.ty,
+        _ => module.structure(
+            &outputs
+                .iter()
+                .map(|output| output.fitted.ty)
+                .collect::<Vec<_>>(),
         ),
-    });
+    };
+    // The clobbers come after the operands, and stay.
+    let mut constraints: Vec<_> = old.constraints().split(',').map(str::to_owned).collect();
+    for (constraint, operand) in constraints.iter_mut().zip(operands) {
+        *constraint = format!("{}{}", operand.prefix, operand.fitted.letter);
+    }
+    let ty = result.function(&args.iter().map(|arg| arg.ty()).collect::<Vec<_>>(), false);
+    let asm = InlineAsm::new(
+        ty,
+        &old.template(),
+        &constraints.join(","),
+        old.has_side_effects(),
+    );
+    let new = builder.call_as(ty, asm.value(), &args);
+    for attribute in call.attributes(Slot::Function) {
+        new.add_attribute(Slot::Function, attribute);
+    }
+    call.replace(restore_results(&builder, new.value(), outputs, call.ty()));
+}
+
+/// The statement's result as the type that its users expect.
+fn restore_results<'m>(
+    builder: &Builder<'m>,
+    result: Value<'m>,
+    outputs: &[Operand<'m>],
+    ty: Type<'m>,
+) -> Value<'m> {
+    match outputs {
+        [] => result,
+        [only] => convert(builder, result, ty, &only.usage),
+        _ => {
+            let mut whole = ty.poison().value();
+            for (index, output) in (0..).zip(outputs) {
+                let part = builder.extract_value(result, index);
+                whole = builder.insert_value(
+                    whole,
+                    convert(builder, part, output.written.ty, &output.usage),
+                    index,
+                );
+            }
+            whole
+        }
+    }
 }
