@@ -219,6 +219,22 @@ impl Draft {
         whole
     }
 
+    /// Applies `scalar` to each lane of `args`, which are all vectors or all scalars.
+    pub fn per_lane(
+        &mut self,
+        ty: &Ty,
+        args: &[&Value],
+        scalar: impl Fn(&mut Self, &[&Value]) -> Value,
+    ) -> Value {
+        if ty.is_scalar() {
+            return scalar(self, args);
+        }
+        self.assemble(ty, |draft, index| {
+            let lanes: Vec<_> = args.iter().map(|arg| draft.part(arg, index)).collect();
+            scalar(draft, &lanes.iter().collect::<Vec<_>>())
+        })
+    }
+
     /// Replaces NaNs with zero, where their sign or payload would show.
     pub fn without_nans(&mut self, value: &Value) -> Value {
         if !value.ty.is_float() {

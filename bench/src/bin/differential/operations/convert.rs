@@ -26,7 +26,15 @@ pub fn numbers(family: &mut Family) {
             family.add(
                 format!("{op}.sat to {to}"),
                 Ty::is_float,
-                move |draft, x| draft.call(&x.ty.with_lane(to), &format!("llvm.{op}.sat"), &[x]),
+                move |draft, x| {
+                    let gpu = |draft: &mut Draft| {
+                        draft.call(&x.ty.with_lane(to), &format!("llvm.{op}.sat"), &[x])
+                    };
+                    if bits <= 128 {
+                        return gpu(draft);
+                    }
+                    draft.spelt_apart(gpu, |draft| saturate_on_host(draft, op, x, bits))
+                },
             );
         }
     }
@@ -78,6 +86,33 @@ fn in_range(draft: &mut Draft, x: &Value, bits: u32, signed: bool) -> Value {
     } else {
         draft.call(&x.ty, "llvm.fabs", &[&small])
     }
+}
+
+/// x86 has no saturating conversion to more than 128 bits.
+fn saturate_on_host(draft: &mut Draft, op: &str, x: &Value, bits: u32) -> Value {
+    let (is_signed, ty) = (op == "fptosi", x.ty.with_lane(Scalar::Int(bits)));
+    let most = draft.binary_with("lshr", &Value::splat(&ty, -1), u32::from(is_signed));
+    let least = draft.binary_with("xor", &most, -1);
+    let wide = match x.ty.lane() {
+        Some(Scalar::Quad) => x.clone(),
+        _ => draft.cast("fpext", x, Scalar::Double),
+    };
+    let exponent = bits as i32 - i32::from(is_signed);
+    let lowest = if is_signed {
+        power(&wide.ty, exponent, true)
+    } else {
+        Value::zero(&wide.ty)
+    };
+    let fitting = in_range(draft, &wide, bits, is_signed);
+    let mut result = draft.cast(op, &fitting, Scalar::Int(bits));
+    for (predicate, limit, outcome) in [
+        ("oge", power(&wide.ty, exponent, false), most),
+        ("ole", lowest, least),
+    ] {
+        let is_beyond = draft.compare(&format!("fcmp {predicate}"), &wide, &limit);
+        result = draft.select(&is_beyond, &outcome, &result);
+    }
+    result
 }
 
 /// x86 goes to a 16-bit float by way of `float`. The host therefore rounds to odd first, in integers.
@@ -154,6 +189,36 @@ pub fn bits(family: &mut Family) {
 
 fn bitcast(draft: &mut Draft, x: &Value, to: &Ty) -> Value {
     let x = draft.without_nans(x);
-    let result = draft.emit(to, format!("bitcast {x} to {to}"));
+    let result = draft.spelt_apart(
+        |draft| draft.emit(to, format!("bitcast {x} to {to}")),
+        |draft| bitcast_by_shifts(draft, &x, to),
+    );
     draft.without_nans(&result)
+}
+
+/// x86's own `bitcast` misplaces lanes of less than a byte.
+fn bitcast_by_shifts(draft: &mut Draft, x: &Value, to: &Ty) -> Value {
+    let all = Scalar::Int(x.ty.bits() * x.ty.lanes());
+    let lanes = draft.cast("bitcast", x, Scalar::Int(x.ty.bits()));
+    let mut whole = Value::zero(&Ty::Scalar(all));
+    for index in 0..x.ty.lanes() {
+        let lane = if x.ty.is_vector() {
+            draft.part(&lanes, index as usize)
+        } else {
+            lanes.clone()
+        };
+        let wide = draft.cast("zext", &lane, all);
+        let placed = draft.binary_with("shl", &wide, index * x.ty.bits());
+        whole = draft.binary("or", &whole, &placed);
+    }
+    let lane = |draft: &mut Draft, index: usize| {
+        let shifted = draft.binary_with("lshr", &whole, index as u32 * to.bits());
+        let bits = draft.cast("trunc", &shifted, Scalar::Int(to.bits()));
+        draft.cast("bitcast", &bits, to.lane().expect("the type has lanes"))
+    };
+    if to.is_vector() {
+        draft.assemble(to, lane)
+    } else {
+        lane(draft, 0)
+    }
 }

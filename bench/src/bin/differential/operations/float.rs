@@ -34,17 +34,14 @@ pub fn in_reference(draft: &mut Draft, name: &str, args: &[&Value], rest: &[Valu
         .iter()
         .map(|arg| draft.cast("fpext", arg, Scalar::Double))
         .collect();
-    let call = |draft: &mut Draft, lanes: Vec<Value>| {
-        let args: Vec<_> = lanes.iter().chain(rest).collect();
-        draft.call(&double, name, &args)
-    };
-    if wide[0].ty.is_scalar() {
-        return call(draft, wide);
-    }
-    draft.assemble(&wide[0].ty, |draft, index| {
-        let lanes = wide.iter().map(|arg| draft.part(arg, index)).collect();
-        call(draft, lanes)
-    })
+    draft.per_lane(
+        &wide[0].ty,
+        &wide.iter().collect::<Vec<_>>(),
+        |draft, lanes| {
+            let args: Vec<_> = lanes.iter().copied().chain(rest).collect();
+            draft.call(&double, name, &args)
+        },
+    )
 }
 
 pub fn instructions(family: &mut Family) {

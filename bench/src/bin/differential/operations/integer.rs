@@ -169,14 +169,14 @@ pub fn intrinsics(family: &mut Family) {
     for name in ["fshl", "fshr"] {
         family.add(name, Ty::is_int, move |draft, x| {
             let (y, amount) = (draft.operand(&x.ty), draft.operand(&x.ty));
-            draft.call(&x.ty, &format!("llvm.{name}"), &[x, &y, &amount])
+            funnel_shift(draft, name, [x, &y, &amount])
         });
         family.add(
             format!("{name} as a rotation"),
             Ty::is_int,
             move |draft, x| {
                 let amount = draft.constant(&x.ty);
-                draft.call(&x.ty, &format!("llvm.{name}"), &[x, x, &amount])
+                funnel_shift(draft, name, [x, x, &amount])
             },
         );
     }
@@ -207,7 +207,17 @@ pub fn intrinsics(family: &mut Family) {
                     y = draft.binary_with(shift, &y, x.ty.bits() / 2);
                 }
                 let scale = Value::splat(&int(32), 2);
-                draft.call(&x.ty, &format!("llvm.{sign}{op}"), &[&x, &y, &scale])
+                let call = |draft: &mut Draft, args: &[&Value]| {
+                    draft.call(
+                        &args[0].ty,
+                        &format!("llvm.{sign}{op}"),
+                        &[args[0], args[1], &scale],
+                    )
+                };
+                draft.spelt_apart(
+                    |draft| call(draft, &[&x, &y]),
+                    |draft| draft.per_lane(&x.ty, &[&x, &y], call),
+                )
             });
         }
     }
@@ -218,4 +228,22 @@ fn binary_intrinsic(family: &mut Family, name: String, result: fn(&Ty) -> Ty) {
         let y = draft.operand(&x.ty);
         draft.call(&result(&x.ty), &format!("llvm.{name}"), &[x, &y])
     });
+}
+
+/// The host shifts both halves as one integer of twice the width, since x86 lacks the widest odd funnel shifts.
+fn funnel_shift(draft: &mut Draft, name: &str, args: [&Value; 3]) -> Value {
+    let (ty, bits) = (&args[0].ty, args[0].ty.bits());
+    let gpu = |draft: &mut Draft| draft.call(ty, &format!("llvm.{name}"), &args);
+    draft.spelt_apart(gpu, |draft| {
+        let count = draft.binary_with("urem", args[2], bits);
+        let [high, low, mut count] =
+            [args[0], args[1], &count].map(|arg| draft.cast("zext", arg, Int(2 * bits)));
+        if name == "fshl" {
+            count = draft.binary("sub", &Value::splat(&count.ty, bits), &count);
+        }
+        let high = draft.binary_with("shl", &high, bits);
+        let both = draft.binary("or", &high, &low);
+        let shifted = draft.binary("lshr", &both, &count);
+        draft.cast("trunc", &shifted, Int(bits))
+    })
 }
