@@ -2,6 +2,7 @@
 
 pub mod directed_rounding;
 pub mod fixed_point;
+pub mod funnel_shifts;
 pub mod maths;
 pub mod printf;
 mod printf_format;

@@ -6,7 +6,9 @@
 //! printf("%v2hld", <2 x i32> %v)   =>   vprintf("%d,%d", { %v[0], %v[1] })
 //! ```
 
-use kpipe_llvm::ir::{Builder, Call, FloatKind, IntPredicate, Module, Opcode, Shape, Space, Value};
+use kpipe_llvm::ir::{
+    Builder, Call, FloatKind, Function, IntPredicate, Module, Opcode, Shape, Space, Value,
+};
 
 use super::printf_format::{Conversion, Piece, parse};
 use super::printf_precision::{Precision, format_with, literal, prefix, release};
@@ -59,19 +61,24 @@ impl<'m> Part<'m> {
 }
 
 pub fn run(module: Module<'_>) -> bool {
-    let Some(printf) = module
-        .function("printf")
-        .filter(|printf| printf.is_declaration())
-    else {
-        return false;
+    let declared = |name| {
+        module
+            .function(name)
+            .filter(|function| function.is_declaration())
+    };
+    let mut changed = false;
+    for call in declared("vprintf").into_iter().flat_map(Function::calls) {
+        changed |= mend_packed(call).is_some();
+    }
+    let Some(printf) = declared("printf") else {
+        return changed;
     };
     let is_opencl = !module.named_metadata(c"opencl.ocl.version").is_empty();
-    let mut changed = false;
     for call in printf.calls() {
         let format = call.args().first().and_then(|format| format.ty().space());
         let Some(space) = format else { continue };
         let builder = Builder::before(call.instruction());
-        let result = match print(&builder, call) {
+        let result = match print(&builder, &call.args()) {
             // OpenCL's returns 0, or -1 on failure.
             Ok(count) if is_opencl || space == Space::Constant => builder.resize_int(
                 builder.compare(IntPredicate::SLT, count, builder.i32(0)),
@@ -94,8 +101,50 @@ pub fn run(module: Module<'_>) -> bool {
     changed
 }
 
-fn print<'m>(builder: &Builder<'m>, call: Call<'m>) -> Result<Value<'m>, String> {
-    let args = call.args();
+/// clang packs the arguments of CUDA's `printf` itself. Where a GPU can't print the format, they are taken out again.
+fn mend_packed(call: Call<'_>) -> Option<()> {
+    let module = call.module();
+    let [format, buffer] = call.args()[..] else {
+        return None;
+    };
+    let text = constant_string(format)?;
+    let (mut types, mut has_star_precision) = (Vec::new(), false);
+    for piece in parse(&text).ok()? {
+        if let Piece::Conversion(conversion) = piece {
+            conversion.lanes.is_none().then_some(())?;
+            has_star_precision |= conversion.layout.ends_with(b".*");
+            types.extend(
+                conversion
+                    .layout
+                    .iter()
+                    .filter(|&&byte| byte == b'*')
+                    .map(|_| module.int(32)),
+            );
+            types.push(match conversion.letter {
+                b's' | b'p' => module.pointer(Space::Generic),
+                letter if b"fFeEgGaA".contains(&letter) => module.float(FloatKind::Double),
+                _ => module.int(conversion.bits.max(32)),
+            });
+        }
+    }
+    let is_plain_call = call.ty() == module.int(32) && buffer.ty().space().is_some();
+    (is_plain_call && (has_star_precision || types.len() > MOST_ARGUMENTS)).then_some(())?;
+    let (builder, layout) = (
+        Builder::before(call.instruction()),
+        module.structure(&types),
+    );
+    let mut args = vec![format];
+    for (index, ty) in (0..).zip(types) {
+        let address =
+            builder.element_address(layout, buffer, &[builder.i32(0), builder.i32(index)]);
+        args.push(builder.load(ty, address).value());
+    }
+    call.replace(print(&builder, &args).ok()?);
+    Some(())
+}
+
+/// `args` start with the format.
+fn print<'m>(builder: &Builder<'m>, args: &[Value<'m>]) -> Result<Value<'m>, String> {
     let Some(format) = constant_string(args[0]) else {
         let promoted = args[1..]
             .iter()

@@ -7,6 +7,7 @@ pub mod convergence;
 mod foreign_layout;
 pub mod intrinsics;
 pub mod kernels;
+pub mod load_alignment;
 pub mod names;
 pub mod target;
 pub mod thread_locals;
