@@ -3,7 +3,7 @@
 use kpipe_llvm::ir::Module;
 use kpipe_llvm::pass::{Body, Pass, Registry};
 
-use crate::{addrspace, args, asm, backend, check, front, libcalls, module};
+use crate::{addrspace, args, asm, backend, check, front, libcalls, module, unit};
 
 const fn pass(name: &'static str, run: fn(Module<'_>) -> bool) -> Pass {
     Pass {
@@ -28,7 +28,7 @@ pub static REGISTRY: Registry = Registry(&[
     group(
         "legalize-module",
         "retarget,drop-unwinding,upgrade-intrinsics,mark-kernels,resolve-aliases,call-constructors,legalize-names,split-called-kernels,\
-         lower-thread-locals",
+         lower-thread-locals,keep-load-alignment",
     ),
     group(
         "legalize-args",
@@ -47,7 +47,12 @@ pub static REGISTRY: Registry = Registry(&[
     group(
         "legalize-libcalls",
         "raise-quad-calls,expand-vector-intrinsics,expand-fixed-point,expand-directed-rounding,expand-saturation,\
-         lower-quad,lower-wide-conversions,lower-maths",
+         expand-funnel-shifts,lower-wide-conversions,lower-quad,lower-maths",
+    ),
+    // On each unit, whenever builtins may have been linked. `UnitSettings` says what they are to do.
+    group(
+        "apply-settings",
+        "define-launch-variables,keep-only-entries,set-target,relax-divisions,answer-reflect",
     ),
     // On each unit, after optimization: for what it may copy, create or bring to light.
     group(
@@ -76,6 +81,7 @@ pub static REGISTRY: Registry = Registry(&[
     pass("call-constructors", module::constructors::run),
     pass("legalize-names", module::names::run),
     pass("lower-thread-locals", module::thread_locals::run),
+    pass("keep-load-alignment", module::load_alignment::run),
     pass("mark-convergent", module::convergence::run),
     pass("drop-unwinding", module::unwinding::run),
     pass("order-atomics", module::atomics::run),
@@ -101,6 +107,7 @@ pub static REGISTRY: Registry = Registry(&[
     pass("sync-warp-ops", asm::warp::run),
     pass("hoist-asm-declarations", asm::declarations::run),
     pass("lower-printf", libcalls::printf::run),
+    pass("expand-funnel-shifts", libcalls::funnel_shifts::run),
     pass("lower-quad", libcalls::quad::run),
     pass("lower-wide-conversions", libcalls::wide_conversions::run),
     pass("lower-maths", libcalls::maths::run),
@@ -123,6 +130,32 @@ pub static REGISTRY: Registry = Registry(&[
     pass("lower-half-atomics", backend::half_atomics::run),
     pass("copy-compared-params", backend::compared_params::run),
     pass("keep-loads-coherent", backend::invariant_loads::run),
+    pass("forget-lines", unit::lines::run),
+    pass("renumber-constants", unit::constants::run),
+    pass("prepare-builtins", unit::builtins::run),
+    pass("define-launch-variables", unit::launch_variables::run),
+    pass("keep-only-entries", unit::entries::run),
+    pass("set-target", unit::target::run),
+    pass("relax-divisions", unit::divisions::run),
+    pass("answer-reflect", unit::reflect::run),
+    pass("blame-callers", unit::callers::run),
     pass("check-defined", check::undefined::run),
     pass("check-supported", check::unsupported::run),
 ]);
+
+/// Runs a registered pass or group without LLVM's pass manager, which takes longer to set up than a small pass to run.
+///
+/// # Panics
+/// If nothing has that name.
+pub fn run_directly(name: &str, module: Module<'_>) {
+    let found = REGISTRY.0.iter().find(|pass| pass.name == name);
+    match found
+        .unwrap_or_else(|| panic!("no pass is called `{name}`"))
+        .body
+    {
+        Body::Run(run) => _ = run(module),
+        Body::Pipeline(members) => members
+            .split(',')
+            .for_each(|member| run_directly(member, module)),
+    }
+}

@@ -40,12 +40,11 @@ impl<'a> Text<'a> {
 /// # Safety
 /// `data` is null, or points to `size` bytes that stay as they are for `'a`.
 pub unsafe fn borrow<'a>(data: *const c_char, size: usize) -> &'a [u8] {
-    // SAFETY: the caller's promise.
     if data.is_null() {
-        &[]
-    } else {
-        unsafe { std::slice::from_raw_parts(data.cast(), size) }
+        return &[];
     }
+    // SAFETY: the caller's promise.
+    unsafe { std::slice::from_raw_parts(data.cast(), size) }
 }
 
 #[repr(C)]

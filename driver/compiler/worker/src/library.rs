@@ -6,10 +6,11 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use kpipe_formats::diagnostic::{Diagnostic, Failure};
-use kpipe_llvm::ir::{Attributed, Global, Linkage, Module, Slot};
+use kpipe_formats::code::Code;
+use kpipe_formats::diagnostic::Failure;
+use kpipe_llvm::ir::{Global, Module};
 use kpipe_llvm::{Context, OwnedModule, clang};
-use kpipe_passes::References;
+use kpipe_passes::{References, run_directly};
 use kpipe_protocol::Reply;
 
 use crate::session::{Session, crash};
@@ -71,7 +72,7 @@ impl<'s> Libraries<'s> {
             let piece = context
                 .parse_bitcode(&piece)
                 .ok_or_else(|| crash("a builtin's bitcode is damaged".to_owned()))?;
-            prepare(piece.ir(), unit.ir());
+            run_directly("prepare-builtins", piece.ir());
             unit.link(piece)
                 .map_err(|reason| crash(format!("linking builtins failed: {reason}")))?;
             linked = true;
@@ -159,7 +160,9 @@ impl<'s> Libraries<'s> {
         }
         let missing = |why: &str| {
             Failure::missing(
-                Diagnostic::error("missing-tool", format!("{name} {why}")).help(remedy),
+                Code::MissingTool
+                    .error(format!("{name} {why}"))
+                    .help(remedy),
             )
         };
         let read = |path: &Path, kept: &'s OnceCell<Vec<u8>>| -> Reply<&'s [u8]> {
@@ -192,23 +195,4 @@ fn with_generic_pointers(name: &str) -> String {
     ["PU3AS1", "PU3AS2", "PU3AS3", "PU3AS4"]
         .iter()
         .fold(name.to_owned(), |name, space| name.replace(space, "P"))
-}
-
-fn prepare(piece: Module<'_>, unit: Module<'_>) {
-    piece.set_target(&unit.triple(), &unit.data_layout());
-    piece.remove_named_metadata(c"llvm.module.flags");
-    // A generic pointer suits a unit whose constant pointers may point to global memory, and any other.
-    kpipe_passes::make_constant_pointers_generic(piece);
-    // It would keep a builtin from being inlined into a kernel, which lacks it.
-    piece
-        .functions()
-        .into_iter()
-        .for_each(|function| function.remove_attribute(Slot::Function, "no-builtins"));
-    for global in piece
-        .globals()
-        .into_iter()
-        .filter(|global| !global.is_declaration() && !global.is_local())
-    {
-        global.set_linkage(Linkage::LinkOnceODR);
-    }
 }

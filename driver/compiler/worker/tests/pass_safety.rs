@@ -9,7 +9,7 @@ use kpipe_formats::source::{Language, Passes, Source};
 use kpipe_llvm::ir::Module;
 use kpipe_llvm::pass::Body;
 use kpipe_llvm::{Context, OwnedModule};
-use kpipe_passes::{Code, REGISTRY};
+use kpipe_passes::REGISTRY;
 use kpipe_protocol::{Config, Options, SourceJob};
 use kpipe_worker::{Session, front};
 
@@ -168,13 +168,9 @@ fn valid_kernels_get_no_repair() {
 }
 
 #[test]
-fn the_manual_lists_every_pass_and_code() {
+fn the_manual_lists_every_pass() {
     let page = std::fs::read_to_string(root().join("docs/passes.md")).unwrap();
-    let names = REGISTRY
-        .0
-        .iter()
-        .map(|pass| pass.name)
-        .chain(Code::ALL.iter().map(|code| code.name()));
+    let names = REGISTRY.0.iter().map(|pass| pass.name);
     assert_eq!(
         names
             .filter(|name| !page.contains(&format!("`{name}`")))

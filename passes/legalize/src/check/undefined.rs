@@ -16,21 +16,27 @@ const SYSTEM_CALLS: [&str; 5] = [
     "__assertfail",
     "__nvvm_reflect",
 ];
-/// What a name contains, and the feature that it belongs to.
-const FEATURES: [(&str, &str); 12] = [
-    ("cudaLaunchDevice", "dynamic parallelism"),
-    ("cudaGetParameterBuffer", "dynamic parallelism"),
-    ("__cudaCDP", "dynamic parallelism"),
-    ("__cxa_throw", "exceptions"),
-    ("__cxa_allocate_exception", "exceptions"),
-    ("__gxx_personality", "exceptions"),
-    ("__dynamic_cast", "`dynamic_cast`"),
-    ("_pipe", "pipes"),
-    ("__enqueue_kernel", "device-side enqueue"),
-    ("get_default_queue", "device-side enqueue"),
-    ("ndrange_", "device-side enqueue"),
-    ("__nv_tex_surf_handler", "texture and surface objects"),
-];
+
+/// The feature that a runtime's function belongs to, by the function's name in the source.
+fn feature_of(name: &str) -> Option<&'static str> {
+    // Names that start with two underscores are the implementation's own.
+    let reserved = name.strip_prefix("__").unwrap_or_default();
+    Some(match name {
+        "cudaLaunchDevice"
+        | "cudaLaunchDeviceV2"
+        | "cudaGetParameterBuffer"
+        | "cudaGetParameterBufferV2" => "dynamic parallelism",
+        _ if reserved.starts_with("cudaCDP") => "dynamic parallelism",
+        "__cxa_throw" | "__cxa_allocate_exception" => "exceptions",
+        "__dynamic_cast" => "`dynamic_cast`",
+        "is_valid_reserve_id" => "pipes",
+        _ if reserved.contains("_pipe") => "pipes",
+        "get_default_queue" | "ndrange_1D" | "ndrange_2D" | "ndrange_3D" => "device-side enqueue",
+        _ if reserved.starts_with("enqueue_kernel") => "device-side enqueue",
+        "__nv_tex_surf_handler" => "texture and surface objects",
+        _ => return None,
+    })
+}
 
 pub fn run(module: Module<'_>) -> bool {
     for global in module
@@ -73,8 +79,8 @@ fn user(global: Global<'_>) -> String {
 fn refuse_function(function: Function<'_>) {
     let (global, symbol) = (function.global(), function.name());
     let called = format!("{} calls `{}`", user(global), named(global));
-    let (code, body, help) = match FEATURES.iter().find(|(sign, _)| symbol.contains(sign)) {
-        Some((_, feature)) => (
+    let (code, body, help) = match feature_of(named(global).split('<').next().unwrap_or_default()) {
+        Some(feature) => (
             Code::Unsupported,
             format!("{called}, but kpipe does not support {feature}"),
             "do without it",

@@ -15,7 +15,7 @@ use kpipe_llvm::ir::{
 use super::foreign_layout;
 use crate::support::finding::{Code, Finding};
 
-const LAYOUT: &str = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
+pub const LAYOUT: &str = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
 const HELP: &str = "make it for `nvptx64-nvidia-cuda` or `spir64`";
 const SPIR_CONSTANT: Space = Space::Other(2);
 

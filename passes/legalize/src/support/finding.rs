@@ -1,46 +1,12 @@
 //! How a pass says that it mended something, or that it can't.
 
 use cpp_demangle::{DemangleOptions, Symbol};
+pub use kpipe_core::code::Code;
 use kpipe_llvm::ir::{Global, Instruction, Module, Value};
 use kpipe_llvm::{Level, Message, Place};
 
 /// The front end starts the names of system and toolkit headers with this, in line tables.
 pub const SYSTEM_FILE_PREFIX: &str = "<system>";
-
-macro_rules! codes {
-    ($($variant:ident $name:literal,)*) => {
-        /// The stable name of a kind of finding.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Code { $($variant,)* }
-
-        impl Code {
-            pub const ALL: &[Code] = &[$(Code::$variant,)*];
-
-            pub fn name(self) -> &'static str {
-                match self { $(Code::$variant => $name,)* }
-            }
-        }
-    };
-}
-
-codes! {
-    CallMismatch "call-mismatch",
-    KernelCalled "kernel-called",
-    AddressSpace "address-space",
-    ConstantWrite "constant-write",
-    Initializer "initializer",
-    Printf "printf",
-    UndefinedBehaviour "undefined-behaviour",
-    AsmEscape "asm-escape",
-    AsmRegister "asm-register",
-    AsmOperand "asm-operand",
-    WarpSync "warp-sync",
-    ForeignTarget "foreign-target",
-    UndefinedFunction "undefined-function",
-    UndefinedVariable "undefined-variable",
-    NeedsNewerGpu "needs-newer-gpu",
-    Unsupported "unsupported",
-}
 
 #[must_use = "a finding does nothing until it is reported"]
 pub struct Finding<'m> {

@@ -2,6 +2,7 @@
 
 pub mod branch;
 pub mod bytes;
+pub mod codes;
 pub mod finding;
 pub mod gpu;
 pub mod initializer;

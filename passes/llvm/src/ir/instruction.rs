@@ -117,12 +117,11 @@ impl<'m> Instruction<'m> {
 
     /// Of an `alloca` or a memory access; 0 for anything else.
     pub fn alignment(self) -> u32 {
-        // SAFETY: only an instruction that has one is asked.
-        if self.has_alignment() {
-            unsafe { LLVMGetAlignment(self.raw()) }
-        } else {
-            0
+        if !self.has_alignment() {
+            return 0;
         }
+        // SAFETY: only an instruction that has one is asked.
+        unsafe { LLVMGetAlignment(self.raw()) }
     }
 
     pub fn set_alignment(self, bytes: u32) {

@@ -19,6 +19,8 @@ handle!(Module(LLVMModuleRef));
 /// Symbols and the target.
 impl<'m> Module<'m> {
     forward! {
+        /// Returns whether there was any.
+        pub fn strip_debug_info() -> bool = llvm_sys::debuginfo::LLVMStripModuleDebugInfo;
         fn first_function() -> Option<Function<'m>> = LLVMGetFirstFunction;
         fn first_variable() -> Option<Variable<'m>> = LLVMGetFirstGlobal;
         fn first_alias() -> Option<Alias<'m>> = LLVMGetFirstGlobalAlias;
@@ -102,11 +104,10 @@ impl<'m> Module<'m> {
     /// The function of that name, declared with `ty` if there is none. An intrinsic's name must be whole.
     pub fn declare(self, name: &str, ty: FunctionType<'m>) -> Function<'m> {
         let name_for_c = CString::new(name).unwrap_or_default();
-        // SAFETY: the name is a C string. An intrinsic gets its attributes only if it is created by name.
-        let add = || {
+        self.function(name).unwrap_or_else(|| {
+            // SAFETY: the name is a C string. An intrinsic gets its attributes only if it is created by name.
             Function::wrap(unsafe { LLVMAddFunction(self.raw(), name_for_c.as_ptr(), ty.raw()) })
-        };
-        self.function(name).unwrap_or_else(add)
+        })
     }
 
     pub fn add_variable(self, name: &str, ty: Type<'m>, space: Space) -> Variable<'m> {

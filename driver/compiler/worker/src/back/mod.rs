@@ -1,16 +1,16 @@
 //! From a unit to PTX: link builtins, optimize, check, emit.
 
 mod gate;
-mod settings;
 mod symbols;
 
 use std::collections::HashMap;
 
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Diagnostic, Failure};
 use kpipe_formats::signature::Layout;
 use kpipe_formats::source::Stage;
-use kpipe_llvm::{Context, Level, Machine, OwnedModule};
-use kpipe_passes::{Code, INITIALIZER, SYSTEM_FILE_PREFIX};
+use kpipe_llvm::{Context, Level, Machine, Message, OwnedModule};
+use kpipe_passes::{INITIALIZER, UnitSettings, run_directly};
 use kpipe_protocol::{Emitted, Phase, Reply, UnitJob};
 
 use self::gate::PassGate;
@@ -66,15 +66,30 @@ pub fn emit(session: &Session, libraries: &Libraries<'_>, job: &UnitJob) -> Repl
     })
 }
 
+fn settings(job: &UnitJob) -> UnitSettings {
+    let mut settings = UnitSettings::default();
+    settings.gpu = Some(job.arch.name().to_owned());
+    settings.entries = job.entries.clone();
+    settings.global_offset = job.global_offset;
+    settings.max_registers = job.options.max_registers;
+    settings.flush_denormals = job.options.flush_denormals;
+    settings.approximate_division = !job.options.precise_division;
+    settings.fast_math = job.options.fast_math;
+    settings.approximate_sqrt = !job.options.precise_sqrt;
+    settings.relaxed_maths = job.options.relaxed_maths;
+    settings
+}
+
 impl Backend<'_, '_, '_> {
     fn run(&mut self) -> Reply<Option<String>> {
-        symbols::keep_only(self.module.ir(), &self.job.entries);
+        settings(self.job).write(self.module.ir());
+        run_directly("keep-only-entries", self.module.ir());
         let mut gate = PassGate::of(self.job, &self.module)?;
-        self.own(if gate.needs_inlining(&self.module) {
-            "always-inline,globaldce"
-        } else {
-            "globaldce"
-        })?;
+        if gate.needs_inlining(&self.module) {
+            self.own("always-inline")?;
+        }
+        // LLVM lowers matrix intrinsics only when asked, and its back end aborts on them.
+        self.own("globaldce,function(lower-matrix-intrinsics<minimal>)")?;
         self.link_builtins()?;
         if self.has_failed() {
             return Ok(None);
@@ -91,7 +106,7 @@ impl Backend<'_, '_, '_> {
                     "the passes in `[passes]` left invalid IR: {}",
                     complaint.trim()
                 );
-                Failure::kernel(Diagnostic::error("invalid-ir", message))
+                Failure::kernel(Code::InvalidIr.error(message))
             })?;
         }
         self.session.stopwatch.begin(Phase::Check);
@@ -108,11 +123,9 @@ impl Backend<'_, '_, '_> {
             return Ok(None);
         }
         if self.job.options.lines {
-            self.module
-                .ir()
-                .instructions()
-                .for_each(|instruction| instruction.blame_caller(SYSTEM_FILE_PREFIX));
+            run_directly("blame-callers", self.module.ir());
         }
+        UnitSettings::remove(self.module.ir());
         self.session.stopwatch.begin(Phase::Emit);
         if self.job.stop_after == Stage::Ir {
             return Ok(Some(self.module.to_text()));
@@ -146,26 +159,20 @@ impl Backend<'_, '_, '_> {
             messages.retain(|message| {
                 message.level == Level::Error || message.code != Code::CallMismatch.name()
             });
-            self.diagnostics.extend(
-                messages
-                    .iter()
-                    .map(|message| diagnostics::convert(message, "unsupported", "")),
-            );
+            self.note(&messages);
         }
-        symbols::define_launch_variables(self.module.ir(), self.job.global_offset);
-        symbols::keep_only(self.module.ir(), &self.job.entries);
-        settings::apply(self.module.ir(), &self.job.options, self.job.arch);
+        run_directly("apply-settings", self.module.ir());
         Ok(linked)
+    }
+
+    fn note(&mut self, messages: &[Message]) {
+        let convert = |message| diagnostics::convert(message, Code::Unsupported.name(), "");
+        self.diagnostics.extend(messages.iter().map(convert));
     }
 
     /// Collects the messages so far.
     fn has_failed(&mut self) -> bool {
-        let messages = self.context.take_messages();
-        self.diagnostics.extend(
-            messages
-                .iter()
-                .map(|message| diagnostics::convert(message, "unsupported", "")),
-        );
+        self.note(&self.context.take_messages());
         self.diagnostics.iter().any(Diagnostic::is_error)
     }
 }

@@ -75,7 +75,9 @@ fn load_from<'c>(
     context: &'c Context,
 ) -> Reply<Loaded<'c>> {
     let loaded = match (job.source.language, clang::check_included_names(job)) {
-        (Language::Llvm | Language::Ptx, _) => ir::read(session, job, context, &|path| files.read(path)),
+        (Language::Llvm | Language::Ptx, _) => {
+            ir::read(session, job, context, &|path| files.read(path))
+        }
         (_, Err(error)) => Ok(Loaded::failed(vec![error])),
         (Language::OpenCl, Ok(())) => Ok(opencl::compile(session, job, files, context)),
         (Language::Cuda, Ok(())) => cuda::compile(session, job, files, context),

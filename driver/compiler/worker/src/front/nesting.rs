@@ -1,5 +1,6 @@
 //! The limit on how deeply a source nests brackets.
 
+use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Diagnostic, Location};
 
 pub const BRACKET_DEPTH: u32 = 2048;
@@ -20,9 +21,9 @@ pub fn check_ir(text: &str, file: &str) -> Result<(), Diagnostic> {
             if depth > BRACKET_DEPTH {
                 let message =
                     format!("`{file}` nests brackets deeper than the limit of {BRACKET_DEPTH}");
-                return Err(
-                    Diagnostic::error("over-limit", message).at(Location::new(file, line, column))
-                );
+                return Err(Code::OverLimit
+                    .error(message)
+                    .at(Location::new(file, line, column)));
             }
         }
     }

@@ -6,9 +6,9 @@
 use std::collections::{HashMap, HashSet};
 
 use kpipe_formats::unit::{Code, Kernel, Unit};
-use kpipe_llvm::ir::{Function, Global, Linkage, Module, Space};
+use kpipe_llvm::ir::{Function, Global, Space};
 use kpipe_llvm::{Level, Message, OwnedModule};
-use kpipe_passes::{INITIALIZER, References, original_name};
+use kpipe_passes::{INITIALIZER, References, original_name, run_directly};
 use kpipe_protocol::names::{KernelFilter, source_name};
 use kpipe_protocol::{Program, SourceJob, UnitIr};
 
@@ -127,46 +127,17 @@ pub fn divide(
         units.push((unit, roots));
     }
     if !job.options.lines {
-        forget_lines(module);
+        run_directly("forget-lines", ir);
     }
     let extract = |(unit, roots): (Unit, Vec<_>)| {
         let part = module.extract(&references.closure(&roots));
-        renumber_constants(part.ir());
+        run_directly("renumber-constants", part.ir());
         UnitIr {
             unit,
             bitcode: part.to_bitcode(),
         }
     };
     program.units = Some(units.into_iter().map(extract).collect());
-}
-
-/// Without them a unit stays the same, and stays cached, when lines are inserted above it.
-fn forget_lines(module: &OwnedModule<'_>) {
-    module.strip_debug_info();
-    for call in module
-        .ir()
-        .instructions()
-        .filter_map(|instruction| instruction.as_call())
-    {
-        call.remove_metadata("srcloc");
-    }
-}
-
-/// A string literal's number, as in `.str.12`, depends on the kernels before it.
-fn renumber_constants(unit: Module<'_>) {
-    let private: Vec<_> = unit
-        .variables()
-        .into_iter()
-        .filter(|variable| variable.linkage() == Linkage::Private)
-        .collect();
-    let stems: Vec<_> = private.iter().map(|variable| variable.name()).collect();
-    private.iter().for_each(|variable| variable.set_name(""));
-    for (index, (variable, name)) in private.iter().zip(stems).enumerate() {
-        variable.set_name(&format!(
-            "{}.{index}",
-            name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
-        ));
-    }
 }
 
 struct Member<'m> {
