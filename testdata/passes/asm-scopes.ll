@@ -1,5 +1,5 @@
 ; Only what declares something for itself gets braces.
-; passes: legalize-asm
+; passes: scope-asm
 
 target triple = "nvptx64-nvidia-cuda"
 

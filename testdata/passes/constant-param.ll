@@ -1,5 +1,5 @@
 ; A constant parameter becomes generic, and a constant variable stays in its bank.
-; passes: legalize-addrspace
+; passes: lower-constant-pointers
 
 target triple = "nvptx64-nvidia-cuda"
 

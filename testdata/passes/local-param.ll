@@ -1,5 +1,5 @@
 ; A local pointer becomes an offset, and metadata says so.
-; passes: legalize-addrspace
+; passes: lower-local-params
 
 target triple = "nvptx64-nvidia-cuda"
 
