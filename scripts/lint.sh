@@ -15,7 +15,8 @@ fi
 mapfile -t python < <(git ls-files '*.py')
 "$tools/bin/ruff" check --no-cache --line-length 120 "${python[@]}"
 # pyopencl is Debian's, and only the comparison with other OpenCL implementations needs it.
-"$tools/bin/mypy" --strict --ignore-missing-imports --cache-dir "$tools/cache" "${python[@]}"
+mapfile -t typed < <(git ls-files '*.py' ':!testdata/front_ends')
+"$tools/bin/mypy" --strict --ignore-missing-imports --cache-dir "$tools/cache" "${typed[@]}"
 
 cargo fmt --all --check
 cargo clippy --workspace --all-targets --all-features --locked -- -D warnings

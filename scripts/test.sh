@@ -3,10 +3,11 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/install.sh llvm-22-tools ninja-build python3-numpy
+scripts/install.sh llvm-22-tools libclang-rt-22-dev ninja-build python3-numpy
 # The tests compare the wheels' assembler with their ptxas, so an installed toolkit is passed over.
 export KPIPE_TOOLKIT=wheels
 scripts/quickstart.sh
 testdata/reference.py --check
 cargo test --release --workspace --locked
 "${CARGO_TARGET_DIR:-target}/release/piglit" --sample
+"${CARGO_TARGET_DIR:-target}/release/differential" --table --every 23 --random 250 -- --arch sm_80
