@@ -1,16 +1,10 @@
 //! How many of a kernel's blocks one multiprocessor holds at once.
 
 use kpipe_device::Geometry;
-use kpipe_formats::arch::Arch;
+use kpipe_formats::arch::{Arch, Limits};
 use kpipe_formats::signature::Signature;
 use kpipe_formats::stats::{Limit, Occupancy};
 use kpipe_formats::unit::Resources;
-
-/// A multiprocessor has four schedulers, each with registers of its own.
-const SCHEDULERS: u32 = 4;
-const SCHEDULER_REGISTERS: u32 = 16384;
-/// A warp's registers come in sets of this many.
-const REGISTER_SET: u32 = 256;
 
 /// For the block of `launch`, else for the block that the kernel requires, else for the smallest of the best.
 pub fn occupancy(
@@ -31,7 +25,10 @@ pub fn occupancy(
     if let Some(block) = launch.map(|launch| launch.block).or(kernel.required_block) {
         return Some(with(block.into_iter().fold(1, u32::saturating_mul)));
     }
-    let most = kernel.max_threads.unwrap_or(1024).clamp(1, 1024);
+    let most = kernel
+        .max_threads
+        .unwrap_or(u32::MAX)
+        .clamp(1, Limits::BLOCK_THREADS);
     let sizes = (32..most).step_by(32).chain([most]);
     sizes
         .rev()
@@ -40,42 +37,28 @@ pub fn occupancy(
 }
 
 fn with_block(arch: Arch, block_threads: u32, registers: u32, shared_bytes: u32) -> Occupancy {
-    let (most_warps, most_blocks, shared_kib) = match arch.capability() {
-        75 => (32, 16, 64),
-        80 => (64, 32, 164),
-        86 | 88 => (48, 16, 100),
-        87 => (48, 16, 164),
-        90..=103 => (64, 32, 228),
-        110 => (48, 24, 228),
-        _ => (48, 24, 100),
-    };
-    let (reserved, granule) = if arch.capability() < 80 {
-        (0, 256)
-    } else {
-        (1024, 128)
-    };
-    let shared = shared_bytes.saturating_add(reserved).div_ceil(granule);
+    let limits = arch.limits();
+    let granules = shared_bytes
+        .saturating_add(limits.reserved_shared_bytes)
+        .div_ceil(limits.shared_granule);
+    let by_shared =
+        (limits.multiprocessor_shared_bytes / limits.shared_granule).checked_div(granules);
     let warps = block_threads.div_ceil(32).max(1);
-    let warp_registers = (registers.max(1) * 32).next_multiple_of(REGISTER_SET);
-    let others = [
-        (most_blocks, Limit::Blocks),
-        (
-            SCHEDULER_REGISTERS / warp_registers * SCHEDULERS / warps,
-            Limit::Registers,
-        ),
-        (
-            (shared_kib * 1024 / granule)
-                .checked_div(shared)
-                .unwrap_or(u32::MAX),
-            Limit::SharedMemory,
-        ),
-    ];
-    let (blocks, limited_by) =
-        (others.into_iter()).fold((most_warps / warps, Limit::Warps), |least, next| {
-            if next.0 < least.0 { next } else { least }
-        });
+    let warp_registers = (registers.max(1) * 32).next_multiple_of(Limits::REGISTER_SET);
+    let by_registers = Limits::SCHEDULER_REGISTERS / warp_registers * Limits::SCHEDULERS / warps;
+
+    let (mut blocks, mut limited_by) = (limits.resident_warps / warps, Limit::Warps);
+    for (most, limit) in [
+        (limits.resident_blocks, Limit::Blocks),
+        (by_registers, Limit::Registers),
+        (by_shared.unwrap_or(u32::MAX), Limit::SharedMemory),
+    ] {
+        if most < blocks {
+            (blocks, limited_by) = (most, limit);
+        }
+    }
     Occupancy {
-        ratio: f64::from(blocks * warps) / f64::from(most_warps),
+        ratio: f64::from(blocks * warps) / f64::from(limits.resident_warps),
         block_threads,
         blocks,
         limited_by,
