@@ -207,9 +207,25 @@ fn named(cursor: &mut Cursor) -> Parsed<Operand> {
         cursor.advance();
         Operand::Component(name, component.to_owned())
     } else if cursor.eat("[") {
-        let index = expression::integer(cursor)?;
+        let error = cursor.error("an index is an integer, or a register plus an integer");
+        let index = cursor.nested(expression::constant)?;
         cursor.expect("]")?;
-        Operand::Element(name, index)
+        match index {
+            Constant::Int(index) => Operand::Element(name, index),
+            Constant::Address {
+                symbol,
+                offset,
+                generic: false,
+                mask: None,
+            } => {
+                let index = Operand::Address {
+                    base: Some(symbol),
+                    offset,
+                };
+                Operand::List(vec![Operand::Name(name), index])
+            }
+            _ => return Err(error),
+        }
     } else {
         Operand::Name(name)
     })
@@ -237,6 +253,7 @@ fn address(cursor: &mut Cursor) -> Parsed<Operand> {
             base: Some(symbol.clone()),
             offset: *offset,
         },
+        [element @ (Operand::Element(..) | Operand::List(_))] => element.clone(),
         [] | [_] => {
             return Err(
                 cursor.error("an address is a register, a variable or a number, plus a constant")

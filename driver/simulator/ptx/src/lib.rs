@@ -15,6 +15,8 @@ mod tree;
 pub mod typed;
 mod types;
 
+use std::collections::HashMap;
+
 pub use tree::*;
 pub use types::{Space, Type};
 
@@ -29,6 +31,13 @@ pub struct ParseError {
 
 /// Parses one PTX module.
 pub fn parse(text: &str) -> Result<Module, ParseError> {
+    parse_with_clusters(text).map(|(module, _)| module)
+}
+
+/// [`parse`], and by its name each kernel's cluster directives.
+pub fn parse_with_clusters(
+    text: &str,
+) -> Result<(Module, HashMap<String, ClusterDirectives>), ParseError> {
     let tokens = lexer::tokenize(text.strip_prefix('\u{feff}').unwrap_or(text))?;
     module::parse_module(&mut cursor::Cursor::new(tokens))
 }

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use crate::cursor::{Cursor, Parsed};
 use crate::lexer::{Kind, unescape};
-use crate::{Alias, Function, Linkage, Module, body, declaration};
+use crate::{Alias, ClusterDirectives, Function, Linkage, Module, body, declaration};
 
-pub fn parse_module(cursor: &mut Cursor) -> Parsed<Module> {
+pub fn parse_module(cursor: &mut Cursor) -> Parsed<(Module, HashMap<String, ClusterDirectives>)> {
+    let mut clusters = HashMap::new();
     let mut module = Module {
         version: version(cursor)?,
         address_size: 32,
@@ -19,7 +20,10 @@ pub fn parse_module(cursor: &mut Cursor) -> Parsed<Module> {
         let linkage = declaration::linkage(cursor);
         match cursor.peek() {
             Kind::Dotted("entry" | "func") => {
-                let function = function(cursor, linkage, &mut module)?;
+                let (function, directives) = function(cursor, linkage, &mut module)?;
+                if function.is_entry && function.body.is_some() {
+                    clusters.insert(function.name.clone(), directives);
+                }
                 module.functions.push(function);
             }
             Kind::Dotted(_) => module
@@ -32,7 +36,7 @@ pub fn parse_module(cursor: &mut Cursor) -> Parsed<Module> {
     module.variables = merge_declarations(module.variables, |v| {
         (&v.name, v.linkage != Linkage::Extern)
     });
-    Ok(module)
+    Ok((module, clusters))
 }
 
 /// Keeps one item of each name: its definition, if it has one.
@@ -106,7 +110,11 @@ fn file(cursor: &mut Cursor, module: &mut Module) -> Parsed<()> {
     Ok(())
 }
 
-fn function(cursor: &mut Cursor, linkage: Linkage, module: &mut Module) -> Parsed<Function> {
+fn function(
+    cursor: &mut Cursor,
+    linkage: Linkage,
+    module: &mut Module,
+) -> Parsed<(Function, ClusterDirectives)> {
     let (line, is_entry) = (cursor.line(), cursor.peek() == Kind::Dotted("entry"));
     cursor.advance();
     if cursor.eat_kind(Kind::Dotted("attribute")) {
@@ -116,6 +124,7 @@ fn function(cursor: &mut Cursor, linkage: Linkage, module: &mut Module) -> Parse
     let name = cursor.name()?;
     let params = declaration::parameters(cursor)?;
     let (mut reqntid, mut maxntid, mut reqnctapercluster) = (None, None, None);
+    let mut clusters = ClusterDirectives::default();
     while let Kind::Dotted(word) = cursor.peek() {
         let unknown = cursor.expected("`{` or `;`");
         cursor.advance();
@@ -124,11 +133,13 @@ fn function(cursor: &mut Cursor, linkage: Linkage, module: &mut Module) -> Parse
             "maxntid" => maxntid = Some(extents(cursor)?),
             "reqnctapercluster" => reqnctapercluster = Some(extents(cursor)?),
             "pragma" => cursor.skip_past(";")?,
-            "noreturn" | "explicitcluster" | "blocksareclusters" => {}
+            "explicitcluster" => clusters.explicitcluster = true,
+            "blocksareclusters" => clusters.blocksareclusters = true,
+            "maxclusterrank" => clusters.maxclusterrank = Some(cursor.count()?),
+            "noreturn" => {}
             "maxnreg"
             | "minnctapersm"
             | "maxnctapersm"
-            | "maxclusterrank"
             | "local_maxnreg"
             | "abi_preserve"
             | "abi_preserve_control" => drop(cursor.count()?),
@@ -140,7 +151,7 @@ fn function(cursor: &mut Cursor, linkage: Linkage, module: &mut Module) -> Parse
     } else {
         Some(body::parse_body(cursor, module)?)
     };
-    Ok(Function {
+    let function = Function {
         name,
         linkage,
         is_entry,
@@ -151,7 +162,8 @@ fn function(cursor: &mut Cursor, linkage: Linkage, module: &mut Module) -> Parse
         reqnctapercluster,
         body,
         line,
-    })
+    };
+    Ok((function, clusters))
 }
 
 fn extents(cursor: &mut Cursor) -> Parsed<[u32; 3]> {

@@ -150,6 +150,15 @@ pub struct Function {
     pub line: u32,
 }
 
+/// What a kernel says of clusters, beside [`Function::reqnctapercluster`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ClusterDirectives {
+    pub explicitcluster: bool,
+    pub maxclusterrank: Option<u32>,
+    pub blocksareclusters: bool,
+}
+
 impl Function {
     /// The instructions in order, whatever their scope.
     pub fn instructions(&self) -> &[Instruction] {
@@ -226,7 +235,7 @@ pub enum Operand {
     Coordinates(Vec<Operand>),
     /// `{a, b}`.
     Vector(Vec<Operand>),
-    /// `(a, b)` in a call.
+    /// `(a, b)` in a call. Elsewhere, `array[register]`: see [`crate::typed::Indexed`].
     List(Vec<Operand>),
     /// `!p`.
     Not(String),

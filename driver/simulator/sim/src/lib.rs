@@ -1,7 +1,7 @@
 //! Runs PTX on the CPU.
 //!
-//! `decode` turns each function, once, into operations that act on the 32 lanes of a warp. `run`
-//! schedules those over lanes, warps and blocks. `memory` lays out the address spaces and checks every
+//! `load` places a module's variables, and `decode` turns each function, once, into operations that act on
+//! the 32 lanes of a warp. `run` schedules those over lanes, warps, blocks and clusters. `memory` checks every
 //! access against the one buffer or variable that it falls in. `check` looks for races.
 
 #![expect(
@@ -23,13 +23,18 @@ mod program;
 mod registers;
 mod request;
 mod run;
+mod tensor_map;
+mod texture;
 
+use kpipe_core::arch::Arch;
+use kpipe_core::view::View as BufferView;
 use kpipe_ptx::Space;
 
 pub use fault::{Code, Failure, Fault, Site, code};
 use memory::{Globals, View};
 use modules::Modules;
 use observe::Observer;
+use program::Target;
 pub use request::{Check, Finished, Launch};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -90,7 +95,14 @@ impl Simulator {
     /// Loads a module. What it has that can't be simulated is refused only by the launches that could
     /// reach it.
     pub fn load(&mut self, ptx: &str) -> Result<ModuleId, Fault> {
-        Ok(self.modules.load(ptx, &mut self.globals)?)
+        Ok(self.modules.load(ptx, None, &mut self.globals)?)
+    }
+
+    /// [`Self::load`] for PTX that is built for `arch`, which may be later than its `.target`. The GPU that
+    /// runs it decides where variables lie and how tensor cores add.
+    pub fn load_for(&mut self, ptx: &str, arch: Arch) -> Result<ModuleId, Failure> {
+        self.modules
+            .load(ptx, Some(Target(arch.capability())), &mut self.globals)
     }
 
     /// Frees a module's code and variables.
@@ -113,6 +125,41 @@ impl Simulator {
     /// Frees the buffer that starts at `address`. A later access to it is a fault.
     pub fn free(&mut self, address: u64) -> Result<(), Failure> {
         self.globals.free_buffer(address)
+    }
+
+    /// Gives the bytes of a parameter that passes the buffer at `address` as a tensor map, a texture or a
+    /// surface. These work on the buffer itself.
+    pub fn create_view(&mut self, address: u64, view: &BufferView) -> Result<Vec<u8>, Failure> {
+        let buffer = self.host_view(address, 0)?;
+        let invalid = |problem: String| {
+            Failure::new(Code::InvalidLaunch, format!("{}: {problem}", buffer.name))
+        };
+        view.check(buffer.start + buffer.size - address)
+            .map_err(invalid)?;
+        if !address.is_multiple_of(16) {
+            return Err(invalid(
+                "a view must start at a multiple of 16 bytes".to_owned(),
+            ));
+        }
+        let (texture, sampling) = match view {
+            BufferView::TensorMap(map) => return Ok(tensor_map::encode(map, address)),
+            BufferView::Texture(texture, sampling) => (texture, *sampling),
+            BufferView::Surface(texture) => (texture, Default::default()),
+            _ => return Err(invalid("the simulator has no such view".to_owned())),
+        };
+        let object = texture::Object {
+            address,
+            texture: texture.clone(),
+            sampling,
+        };
+        Ok(self.globals.textures.insert(object).to_le_bytes().into())
+    }
+
+    /// Frees what [`Self::create_view`] gave `parameter` for.
+    pub fn destroy_view(&mut self, parameter: &[u8]) {
+        if let Ok(handle) = parameter.try_into() {
+            self.globals.textures.remove(u64::from_le_bytes(handle));
+        }
     }
 
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault> {
@@ -174,10 +221,8 @@ impl Simulator {
     pub fn run(&self, launch: &Launch) -> Finished {
         let program = self.modules.get(launch.module);
         match program.and_then(|program| run::Prepared::new(program, &self.globals, launch)) {
-            Ok(prepared) if launch.check == Check::Off => {
-                run::run_grid(&prepared, launch.observer, None)
-            }
-            Ok(prepared) => check::run_checked(&prepared),
+            Ok(prepared) if launch.check == Check::Off => run::run_grid(&prepared),
+            Ok(prepared) => run::run_checked(&prepared),
             Err(failure) => failure.into(),
         }
     }

@@ -4,7 +4,7 @@ use crate::ModuleId;
 use crate::fault::{Code, Failure};
 use crate::load::load;
 use crate::memory::{Globals, address};
-use crate::program::Program;
+use crate::program::{Program, Target};
 
 #[derive(Default)]
 pub struct Modules {
@@ -14,14 +14,19 @@ pub struct Modules {
 }
 
 impl Modules {
-    pub fn load(&mut self, ptx: &str, globals: &mut Globals) -> Result<ModuleId, Failure> {
+    pub fn load(
+        &mut self,
+        ptx: &str,
+        built_for: Option<Target>,
+        globals: &mut Globals,
+    ) -> Result<ModuleId, Failure> {
         let vacant = self.slots.iter().position(Option::is_none);
         let slot = vacant.unwrap_or(self.slots.len());
         if slot >= address::MAX_MODULES {
             let message = format!("the simulator holds at most {slot} modules");
             return Err(Failure::new(Code::OutOfMemory, message));
         }
-        let program = load(ptx, slot, globals)?;
+        let program = load(ptx, built_for, slot, globals)?;
         if vacant.is_none() {
             self.slots.push(None);
         }

@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::AtomicU32;
 
 use kpipe_core::arch::Limits;
-use kpipe_ptx::Space;
+use kpipe_ptx::typed::Opcode;
+use kpipe_ptx::{ClusterDirectives, Space};
 
 use crate::fault::{Code, Failure, Site, Trapped};
 use crate::memory::Segment;
@@ -18,6 +19,11 @@ pub type Pc = usize;
 pub struct Program {
     /// Which of its simulator's modules this is.
     pub id: usize,
+    pub target: Target,
+    /// Whether its code can reach other blocks of a cluster, or wait for them.
+    pub spans_clusters: bool,
+    /// The address of what a cooperative launch gives its grid barrier, if its code asks for that.
+    pub grid_workspace: Option<u64>,
     pub syntax: kpipe_ptx::Module,
 
     pub variables: HashMap<String, Placed>,
@@ -64,6 +70,7 @@ pub struct Kernel {
     /// The generic address of dynamic shared memory.
     pub dynamic_shared: u64,
     pub uses_reserved_shared: bool,
+    pub clusters: ClusterDirectives,
     pub params: Segment,
 }
 
@@ -76,6 +83,12 @@ impl Program {
                 format!("kernel `{entry}` is not in this module"),
             )),
         }
+    }
+
+    pub fn notes(&self, origin: Origin) -> Option<&Notes> {
+        self.functions[origin.function]
+            .notes
+            .get(origin.instruction)
     }
 
     pub fn site(&self, origin: Origin) -> Site {
@@ -118,6 +131,50 @@ pub struct Function {
     pub params: Vec<Span>,
     pub returns: Vec<Span>,
     pub uses: Uses,
+    /// For each of its instructions.
+    pub notes: Vec<Notes>,
+}
+
+/// What the checker needs to know of an instruction.
+#[derive(Clone)]
+pub struct Notes {
+    /// `None` for one that can't be reached.
+    pub opcode: Option<Opcode>,
+    pub scope: Scope,
+    pub is_volatile: bool,
+    /// Whether it is strong only in that it goes round a cache.
+    pub is_uncached: bool,
+    /// Whether it touches anything but its own lane's registers.
+    pub has_effects: bool,
+    pub result_is_used: bool,
+    pub guard: Option<Row>,
+    /// Each with its operand's index.
+    pub reads: Vec<(usize, Row)>,
+    pub writes: Vec<Row>,
+}
+
+impl Notes {
+    pub const NONE: Self = Self {
+        opcode: None,
+        scope: Scope::Grid,
+        is_volatile: false,
+        is_uncached: false,
+        has_effects: false,
+        result_is_used: false,
+        guard: None,
+        reads: Vec::new(),
+        writes: Vec::new(),
+    };
+}
+
+pub type Row = (Bank, Slot);
+
+/// The threads for which an access is atomic, or a fence holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Scope {
+    Block,
+    Cluster,
+    Grid,
 }
 
 /// What a function refers to.
@@ -129,6 +186,7 @@ pub struct Uses {
     /// Each as its generic address, size and name.
     pub shared: BTreeSet<(u64, u64, String)>,
     pub reserved_shared: bool,
+    pub grid_workspace: bool,
 }
 
 /// A function's registers. Those before `zeroed_end` may be read before they are written.
@@ -200,6 +258,10 @@ pub enum Control {
     Exit,
     Sync(WarpSync),
     Barrier(Barrier),
+    ClusterArrive,
+    ClusterWait,
+    /// Waits for the other warps of its warpgroup.
+    WarpgroupWait,
     Alloca {
         address: Slot,
         size: Source,

@@ -103,7 +103,15 @@ pub mod fixed {
     pub const DYNAMIC_SHARED: Slot = 14;
     pub const TOTAL_SHARED: Slot = 15;
 
-    pub const END: PerBank<Slot> = PerBank([2, 16, 0]);
+    /// Three rows: the blocks along each axis of a cluster.
+    pub const CLUSTER: Slot = 16;
+    pub const IS_EXPLICIT_CLUSTER: Slot = 19;
+    /// What the block's own shared addresses have in their upper bits.
+    pub const SHARED_BASE: Slot = 20;
+    /// Two rows, upper word first.
+    pub const GRID_WORKSPACE: Slot = 21;
+
+    pub const END: PerBank<Slot> = PerBank([2, 23, 0]);
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -13,6 +13,8 @@ pub enum Check {
     Off,
     /// Races, uninitialized shared memory and divergent barriers.
     Races,
+    /// Those, and what [`Self::Races`] forgives though CUDA's memory model leaves it undefined.
+    Strict,
 }
 
 /// One launch, for [`crate::Simulator::run`].
@@ -22,6 +24,10 @@ pub struct Launch<'a> {
     pub module: ModuleId,
     pub entry: &'a str,
     pub shape: LaunchShape,
+    /// Blocks along each axis of a cluster. A kernel that fixes these needs none here.
+    pub cluster: Option<[u32; 3]>,
+    /// Whether the grid has a barrier. All its blocks must then fit on the GPU at once.
+    pub cooperative: bool,
     /// The bytes of each parameter.
     pub params: &'a [Vec<u8>],
     /// How many steps one block may take. A step is about one instruction of one warp.
@@ -46,6 +52,8 @@ impl<'a> Launch<'a> {
             module,
             entry,
             shape,
+            cluster: None,
+            cooperative: false,
             params,
             step_limit: Options::default().step_limit,
             check: Check::Off,

@@ -22,7 +22,7 @@ const MODULE: &str = r#".version 8.5
     red.global.add.u32 [total], r;
 }
 
-.func textured() { .reg .b32 r; txq.width.b32 r, [image]; }
+.func textured() { .reg .b32 r; txq.filter_mode.b32 r, [image]; }
 .entry refused() { call textured; }
 
 .entry print_then_trap(.param .u32 first_bad) {
@@ -111,7 +111,7 @@ fn bad_launches_are_refused() {
             1,
             vec![],
             code::UNSUPPORTED,
-            "`txq.width.b32` in `textured`",
+            "`txq.filter_mode.b32` in `textured`",
         ),
         (
             "textured",

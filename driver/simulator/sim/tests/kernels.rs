@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use kpipe_sim::{LaunchShape, Options, Simulator, code};
+use kpipe_sim::{Check, Launch, LaunchShape, Options, Outcome, Simulator, code};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
@@ -39,14 +39,19 @@ fn shape(text: &str) -> LaunchShape {
     }
 }
 
-fn check(text: &str, check_races: bool) -> Result<(), String> {
-    let mut simulator = Simulator::new(Options {
-        step_limit: 5_000_000,
-        check_races,
-    });
+fn check(text: &str, check: Check) -> Result<(), String> {
+    let mut simulator = Simulator::new(Options::default());
     let module = simulator.load(text).map_err(|fault| fault.message)?;
     let out = simulator.alloc("out", &[0; OUT_WORDS * 4]).unwrap();
-    let outcome = simulator.launch(module, "k", &shape(text), &[out.to_le_bytes().into()]);
+    let params = [out.to_le_bytes().into()];
+    let mut launch = Launch::new(module, "k", shape(text), &params);
+    launch.step_limit = 5_000_000;
+    launch.check = match lines(text, "check:").next() {
+        Some("strict") => Check::Strict,
+        Some(_) => Check::Races,
+        None => check,
+    };
+    let outcome = Outcome::from(simulator.run(&launch));
 
     if let Some(expected) = lines(text, "expect: fault").next() {
         let (code, phrase) = expected
@@ -123,12 +128,12 @@ fn kernels(folder: &str) -> Vec<(PathBuf, String)> {
         .collect()
 }
 
-fn check_folder(folder: &str, check_races: bool) {
+fn check_folder(folder: &str, checked: Check) {
     let failure = |(path, text): (PathBuf, String)| {
         Some(format!(
             "{}: {}",
             path.display(),
-            check(&text, check_races).err()?
+            check(&text, checked).err()?
         ))
     };
     let failures: Vec<_> = kernels(folder).into_iter().filter_map(failure).collect();
@@ -137,17 +142,17 @@ fn check_folder(folder: &str, check_races: bool) {
 
 #[test]
 fn instructions_follow_the_isa() {
-    check_folder("sim", false);
+    check_folder("sim", Check::Off);
 }
 
 #[test]
 fn the_race_checker_is_silent_on_them() {
-    check_folder("sim", true);
+    check_folder("sim", Check::Races);
 }
 
 #[test]
 fn planted_faults_are_found_and_located() {
-    check_folder("sim/faults", false);
+    check_folder("sim/faults", Check::Off);
 }
 
 /// The words of a kernel's code, each with where it starts.

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
+use kpipe_core::arch::Arch;
 use kpipe_sim::observe::{BlockObserver, Event, Observer, Origin};
 use kpipe_sim::{Code, Launch, LaunchShape, ModuleId, Options, Simulator};
 
@@ -156,4 +157,20 @@ fn a_refusal_is_known_before_any_launch() {
         simulator.refusal(module, "refused").unwrap().code,
         Code::Unsupported
     );
+}
+
+#[test]
+fn the_architecture_that_is_built_for_decides_over_the_target() {
+    let ptx = ".version 8.5 .target sm_80 .address_size 64 .global .u32 place; .shared .u32 tile;
+               .entry k() { .reg .b32 r; mov.u32 r, tile; st.global.u32 [place], r; }";
+    for (arch, expected) in [(Arch::Sm80, 0), (Arch::Sm90, 0x400u32)] {
+        let mut simulator = Simulator::new(Options::default());
+        let module = simulator.load_for(ptx, arch).unwrap();
+        assert_eq!(codes(&simulator, &Launch::new(module, "k", SHAPE, &[])), []);
+        let mut place = [0; 4];
+        simulator
+            .read(simulator.variable(module, "place").unwrap().0, &mut place)
+            .unwrap();
+        assert_eq!(place, expected.to_le_bytes());
+    }
 }

@@ -16,7 +16,7 @@ mod operand;
 
 pub use modifier::{Modifier, Narrow, Shape};
 pub use opcode::Opcode;
-pub use operand::{Selector, SpecialRegister};
+pub use operand::{Indexed, Selector, SpecialRegister};
 
 use crate::{Space, Type};
 

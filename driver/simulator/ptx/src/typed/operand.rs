@@ -147,3 +147,34 @@ impl Selector {
         })
     }
 }
+
+/// `array[register + offset]`: an element's address.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Indexed<'a> {
+    pub array: &'a str,
+    pub register: &'a str,
+    pub offset: i64,
+}
+
+impl<'a> Indexed<'a> {
+    pub fn of(operand: &'a Operand) -> Option<Self> {
+        let Operand::List(parts) = operand else {
+            return None;
+        };
+        match &parts[..] {
+            [
+                Operand::Name(array),
+                Operand::Address {
+                    base: Some(register),
+                    offset,
+                },
+            ] => Some(Self {
+                array,
+                register,
+                offset: *offset,
+            }),
+            _ => None,
+        }
+    }
+}

@@ -1,9 +1,9 @@
 //! Vector clocks over all the threads of a grid.
 //!
-//! A clock is a tree of base-32 digits: the block's, then the warp, then the lane. Clocks share the
+//! A clock is a tree of base-32 digits: the block's, then the warp's, then the lane. Clocks share the
 //! subtrees on which they agree, so a join costs only as much as they differ.
 
-use std::sync::Arc;
+use std::rc::Rc;
 
 use crate::registers::{LANES, lanes};
 
@@ -12,7 +12,7 @@ pub type Time = u32;
 
 /// For each thread, the time up to which its accesses are known to be done.
 #[derive(Clone, Default)]
-pub struct Clock(Option<Arc<Node>>);
+pub struct Clock(Option<Rc<Node>>);
 
 enum Node {
     Branch(Vec<Clock>),
@@ -39,7 +39,7 @@ impl Place {
 impl Clock {
     /// Knows only what `mask`'s lanes of one warp have done up to `time`.
     pub fn of(place: Place, mask: u32, time: Time) -> Self {
-        Self(Some(Arc::new(match place.split() {
+        Self(Some(Rc::new(match place.split() {
             Some((digit, rest)) => {
                 let mut children = vec![Self::default(); digit];
                 children.push(Self::of(rest, mask, time));
@@ -68,7 +68,7 @@ impl Clock {
     }
 
     pub fn is(&self, other: &Self) -> bool {
-        self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
+        self.0.as_ref().map(Rc::as_ptr) == other.0.as_ref().map(Rc::as_ptr)
     }
 
     pub fn join(&mut self, other: &Self) {
@@ -104,7 +104,7 @@ impl Clock {
             }
             _ => return other.clone(),
         };
-        Self(Some(Arc::new(node)))
+        Self(Some(Rc::new(node)))
     }
 }
 

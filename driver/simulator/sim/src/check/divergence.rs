@@ -38,7 +38,7 @@ impl Divergence {
     }
 
     pub fn store(&mut self, step: Step) {
-        self.stores[usize::from(step.thread.index)] = Some(step);
+        self.stores[step.thread] = Some(step);
     }
 
     pub fn exit(&mut self, thread: usize) {

@@ -5,42 +5,68 @@ use std::sync::atomic::AtomicU32;
 
 use kpipe_ptx::Space;
 
-use super::shadow::{IN_FLIGHT, Record, Thread};
-use super::speculation::may_be_speculated;
+use super::record::{Actor, Manner};
+use super::speculation::{may_be_merged, may_be_speculated};
 use crate::fault::{Code, Failure};
 use crate::memory::{View, address};
 use crate::observe::{AccessKind, Origin, space_of};
-use crate::run::Prepared;
+use crate::run::{Prepared, Queue};
+
+/// Each buffer or `malloc` allocation could add one.
+const MAX_FINDINGS: usize = 8;
 
 /// A thread at an instruction.
 #[derive(Clone, Copy)]
 pub struct Step {
-    pub thread: Thread,
+    pub block: u32,
+    pub thread: usize,
     pub origin: Origin,
 }
 
-impl From<&Record> for Step {
-    fn from(record: &Record) -> Self {
-        Self {
-            thread: record.thread,
-            origin: record.origin,
-        }
-    }
+/// The first access of a race.
+#[derive(Clone, Copy)]
+pub struct Earlier {
+    pub block: u32,
+    pub actor: Actor,
+    pub manner: Manner,
+    /// Whether all that is missing is a proxy fence.
+    pub is_ordered: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Flaw {
+    Race(AccessKind, Earlier),
+    Uninitialized(AccessKind),
+    /// The access is to the shared memory of the block with this rank.
+    BlockHasEnded(u64),
+    /// It reads the result of this `wgmma`.
+    SumsInFlight(Origin),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Key {
     code: Code,
-    /// Where the buffer or variable starts.
+    /// Where the buffer or variable starts, in the first block if it is shared.
     buffer: u64,
-    /// The load that is involved, which may yet be excused.
-    load: Option<Origin>,
+    /// The load or store that is involved, which may yet be excused.
+    excusable: Option<Origin>,
     with_atomic: bool,
+}
+
+impl Key {
+    fn plain(code: Code, buffer: u64) -> Self {
+        Self {
+            code,
+            buffer,
+            excusable: None,
+            with_atomic: false,
+        }
+    }
 }
 
 pub struct Findings<'l> {
     launch: &'l Prepared<'l>,
-    /// Stands in for a block's shared memory, to name its variables.
+    /// Stands in for shared memory, to name its variables.
     shared: Vec<AtomicU32>,
     keys: HashSet<Key>,
     found: Vec<(Key, Failure)>,
@@ -48,163 +74,216 @@ pub struct Findings<'l> {
     pub guesses: HashSet<Origin>,
 }
 
-/// Each buffer or `malloc` allocation could add one.
-const MAX_FINDINGS: usize = 8;
-
 impl<'l> Findings<'l> {
     pub fn new(launch: &'l Prepared<'l>) -> Self {
-        let (keys, found, guesses) = Default::default();
         Self {
             launch,
-            shared: launch.shared.new_storage(),
-            keys,
-            found,
-            guesses,
+            shared: launch.new_shared_storage(),
+            keys: HashSet::new(),
+            found: Vec::new(),
+            guesses: HashSet::new(),
         }
     }
 
     /// Out of bounds there is none, and the launch is about to fault.
-    fn view(&self, address: u64) -> Option<View<'_>> {
-        let view = match space_of(address)? {
-            Space::Shared => self.launch.shared.nearest(address, &self.shared),
-            _ => self.launch.globals.nearest(address),
+    fn view(&self, address: u64) -> Option<(View<'_>, u64)> {
+        let (view, buffer) = match space_of(address)? {
+            Space::Shared => {
+                let view = self.launch.nearest_shared(address, &self.shared)?;
+                (view, address::in_block(view.start, 0))
+            }
+            _ => self
+                .launch
+                .globals
+                .nearest(address)
+                .map(|view| (view, view.start))?,
         };
-        view.filter(|view| view.holds(address, 1))
+        view.holds(address, 1).then_some((view, buffer))
     }
 
-    /// The key and a description of `address`, unless such a finding is known.
-    fn first_at(&self, code: Code, address: u64, accesses: &[&Record]) -> Option<(Key, String)> {
-        let view = self.view(address)?;
-        let load = accesses
-            .iter()
-            .find(|access| !access.writes())
-            .map(|load| load.origin);
-        let with_atomic = accesses.iter().any(|access| access.kind.is_atomic());
-        let key = Key {
-            code,
-            buffer: view.start,
-            load,
-            with_atomic,
-        };
-        (!self.keys.contains(&key)).then(|| {
-            (
-                key,
-                format!("offset {} of {}", address - view.start, view.name),
-            )
-        })
-    }
-
-    fn add(&mut self, key: Key, at: Step, other: Option<Step>, message: String, help: &str) {
-        let fault = Failure {
+    fn add(&mut self, key: Key, at: Step, other: Option<Origin>, message: &str, help: &str) {
+        let failure = Failure {
             help: Some(help.to_owned()),
-            other_site: other.map(|other| self.launch.program.site(other.origin)),
+            other_site: other.map(|other| self.launch.program.site(other)),
             ..self.launch.fault(
                 key.code,
-                at.thread.block.into(),
-                at.thread.index.into(),
+                at.block.into(),
+                at.thread as u64,
                 at.origin,
-                &message,
+                message,
             )
         };
         self.keys.insert(key);
-        self.found.push((key, fault));
+        self.found.push((key, failure));
     }
 
-    fn name(&self, thread: Thread, beside: Thread) -> String {
-        let name = format!("thread {}", self.launch.thread_name(thread.index.into()));
-        if thread.block == beside.block {
+    fn name(&self, block: u32, actor: Actor, beside: Step) -> String {
+        let name = match actor {
+            Actor::Mbarrier(_) => return "a bulk copy or an asynchronous store".to_owned(),
+            Actor::Queue(Queue::Products, group) => format!("the `wgmma` of warpgroup {group}"),
+            Actor::Thread(thread) | Actor::Queue(_, thread) => {
+                format!("thread {}", self.launch.thread_name(thread as u64))
+            }
+        };
+        if block == beside.block {
             return name;
         }
-        format!(
-            "{name} of block {}",
-            self.launch.block_name(thread.block.into())
-        )
+        format!("{name} of block {}", self.launch.block_name(block.into()))
     }
 
-    pub fn race(&mut self, word: u64, later: &Record, earlier: &Record) {
-        let address = word * 4 + u64::from((later.bits & earlier.bits).trailing_zeros() / 8);
-        let Some((key, place)) = self.first_at(Code::Race, address, &[later, earlier]) else {
-            return;
-        };
-        let message = format!(
-            "its {} at {place} races with the {} by {}",
-            later.kind.noun(),
-            earlier.kind.noun(),
-            self.name(earlier.thread, later.thread),
-        );
-        let help = if earlier.time == IN_FLIGHT {
-            "wait for the copy with `cp.async.wait_group` or `wait_all`, and then for the thread with a barrier"
-        } else if earlier.thread.block != later.thread.block {
-            "blocks run in any order: use atomics, another launch, or a device-wide fence and then an atomic flag"
-        } else {
-            "put a barrier between them or make both atomic; a lock or flag needs a fence before it is released"
-        };
-        self.add(key, later.into(), Some(earlier.into()), message, help);
-    }
-
-    pub fn uninitialized(&mut self, word: u64, read: &Record) {
-        let address = word * 4 + u64::from(read.bits.trailing_zeros() / 8);
-        let Some((key, place)) = self.first_at(Code::Uninitialized, address, &[read]) else {
-            return;
-        };
-        if key.buffer == address::reserved_shared() {
+    pub fn report(&mut self, at: Step, address: u64, flaw: &Flaw) {
+        if let Flaw::SumsInFlight(product) = *flaw {
+            let key = Key::plain(Code::Race, 0);
+            if !self.keys.contains(&key) {
+                let message = "it reads the result of a `wgmma` that may still be writing it";
+                self.add(
+                    key,
+                    at,
+                    Some(product),
+                    message,
+                    "first wait for the product with `wgmma.commit_group` and `wgmma.wait_group`",
+                );
+            }
             return;
         }
-        let noun = if read.kind == AccessKind::Read {
-            "read"
-        } else {
-            "atomic update"
+        let Some((view, buffer)) = self.view(address) else {
+            return;
         };
-        let message = format!("{noun} of uninitialized memory at {place}");
-        self.add(
-            key,
-            read.into(),
-            None,
-            message,
-            "each block's shared memory starts with arbitrary contents",
-        );
+        let load = |kind| (kind == AccessKind::Read).then_some(at.origin);
+        let key = match *flaw {
+            Flaw::Race(kind, Earlier { manner, .. }) => Key {
+                excusable: load(kind).or((!manner.writes).then_some(manner.origin)),
+                with_atomic: kind.is_atomic() || manner.is_atomic,
+                ..Key::plain(Code::Race, buffer)
+            },
+            Flaw::Uninitialized(_) if buffer == address::reserved_shared() => return,
+            Flaw::Uninitialized(kind) => Key {
+                excusable: load(kind),
+                ..Key::plain(Code::Uninitialized, buffer)
+            },
+            _ => Key::plain(Code::Race, buffer),
+        };
+        if self.keys.contains(&key) {
+            return;
+        }
+        let place = format!("offset {} of {}", address - view.start, view.name);
+        match *flaw {
+            Flaw::Race(kind, earlier) => {
+                let message = format!(
+                    "its {} at {place} races with the {} by {}",
+                    kind.noun(),
+                    earlier.manner.kind(earlier.actor).noun(),
+                    self.name(earlier.block, earlier.actor, at),
+                );
+                self.add(
+                    key,
+                    at,
+                    Some(earlier.manner.origin),
+                    &message,
+                    remedy(at, &earlier),
+                );
+            }
+            Flaw::Uninitialized(kind) => {
+                let noun = if kind == AccessKind::Read {
+                    "read"
+                } else {
+                    "atomic update"
+                };
+                let message = format!("{noun} of uninitialized memory at {place}");
+                self.add(
+                    key,
+                    at,
+                    None,
+                    &message,
+                    "each block's shared memory starts with arbitrary contents",
+                );
+            }
+            Flaw::BlockHasEnded(rank) => {
+                let message = format!(
+                    "its access at {place} is to block {rank} of its cluster, which has exited"
+                );
+                self.add(key, at, None, &message, "keep each block alive with the cluster's barrier while others use its shared memory");
+            }
+            Flaw::SumsInFlight(_) => {}
+        }
     }
 
-    pub fn divergence(&mut self, barrier: Step, other: Step, what_other_does: &str) {
+    pub fn different_barriers(&mut self, barrier: Step, other: Step) {
+        self.divergence(barrier, other, None, "waits at another");
+    }
+
+    pub fn skipped_barrier(&mut self, barrier: Step, store: Step) {
+        self.divergence(barrier, store, Some(store.origin), "goes on without it");
+    }
+
+    fn divergence(
+        &mut self,
+        barrier: Step,
+        other: Step,
+        excusable: Option<Origin>,
+        what_other_does: &str,
+    ) {
         let key = Key {
-            code: Code::DivergentBarrier,
-            buffer: 0,
-            load: None,
-            with_atomic: false,
+            excusable,
+            ..Key::plain(Code::DivergentBarrier, 0)
         };
         if !self.keys.contains(&key) {
-            let other_name = self.name(other.thread, barrier.thread);
+            let other_name = self.name(other.block, Actor::Thread(other.thread), barrier);
             let message = format!(
                 "waits at a barrier of the whole block, but {other_name} {what_other_does}"
             );
             let help = "a condition around a barrier must be the same for all threads of the block";
-            self.add(key, barrier, Some(other), message, help);
+            self.add(key, barrier, Some(other.origin), &message, help);
         }
     }
 
-    pub fn into_faults(mut self) -> Vec<Failure> {
-        let excused = |key: &Key, load| {
-            key.with_atomic && self.guesses.contains(&load)
-                || may_be_speculated(self.launch.program, load)
-        };
-        self.found
-            .retain(|(key, _)| key.load.is_none_or(|load| !excused(key, load)));
+    pub fn take_failures(&mut self) -> Vec<Failure> {
+        let program = self.launch.program;
+        let mut found = std::mem::take(&mut self.found);
+        found.retain(|(key, _)| match key.excusable {
+            Some(store) if key.code == Code::DivergentBarrier => !may_be_merged(program, store),
+            Some(load) => {
+                !(key.with_atomic && self.guesses.contains(&load)
+                    || may_be_speculated(program, load))
+            }
+            None => true,
+        });
         // A read that wins a race also finds the memory uninitialized. The race is the cause.
-        let raced: HashSet<u64> = self
-            .found
-            .iter()
-            .filter(|(key, _)| key.code == Code::Race)
-            .map(|(key, _)| key.buffer)
-            .collect();
-        self.found
-            .retain(|(key, _)| key.code != Code::Uninitialized || !raced.contains(&key.buffer));
+        let races = found.iter().filter(|(key, _)| key.code == Code::Race);
+        let raced: HashSet<u64> = races.map(|(key, _)| key.buffer).collect();
+        found.retain(|(key, _)| key.code != Code::Uninitialized || !raced.contains(&key.buffer));
         let mut reported = HashSet::new();
-        self.found
-            .retain(|(key, _)| reported.insert((key.code, key.buffer)));
-        self.found
+        found.retain(|(key, _)| reported.insert((key.code, key.buffer)));
+        found
             .into_iter()
-            .map(|(_, fault)| fault)
+            .map(|(_, failure)| failure)
             .take(MAX_FINDINGS)
             .collect()
+    }
+}
+
+fn remedy(at: Step, earlier: &Earlier) -> &'static str {
+    match earlier.actor {
+        _ if earlier.is_ordered => {
+            "put `fence.proxy.async` after the write, before the threads meet"
+        }
+        Actor::Mbarrier(_) => {
+            "wait for the phase of the mbarrier that the copy reports to, with that phase's parity"
+        }
+        Actor::Queue(Queue::Copies, _) => {
+            "wait for the copy with `cp.async.wait_group` or `wait_all`, and then for the thread with a barrier"
+        }
+        Actor::Queue(Queue::Products, _) => {
+            "wait for the product with `wgmma.wait_group`, and then for its warpgroup with a barrier"
+        }
+        Actor::Queue(..) => {
+            "wait for the copy with `cp.async.bulk.wait_group`, and then for the thread with a barrier"
+        }
+        _ if earlier.block != at.block => {
+            "blocks run in any order: use atomics, another launch, or a device-wide fence and then an atomic flag"
+        }
+        _ => {
+            "put a barrier between them or make both atomic; a lock or flag needs a fence before it is released"
+        }
     }
 }

@@ -1,97 +1,108 @@
 //! Checks a launch for races, reads of uninitialized shared memory and divergent barriers.
 //!
 //! Two accesses race if no synchronization orders them, whichever of them ran first here. `order` tracks
-//! that, and `shadow` the accesses. Blocks run one at a time, so the findings are the same on every run.
-//! `docs/simulator.md` has the rules.
+//! that, `shadow` keeps the accesses, and `access` has the rules. `docs/simulator.md` words them.
 
+mod access;
+mod asynchronous;
 mod clock;
 mod divergence;
 mod findings;
 mod order;
+mod record;
 mod shadow;
 mod speculation;
+mod taint;
 
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, PoisonError};
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
 
-use kpipe_ptx::Space;
-
-use crate::Finished;
+use crate::Check;
 use crate::fault::{Code, Failure};
-use crate::memory::lock;
-use crate::observe::{
-    Access, AccessKind, BlockObserver, Event, Observer, Origin, Stored, space_of,
-};
+use crate::observe::{Event, Origin};
+use crate::program::Notes;
 use crate::registers::{LANES, first_lane, lanes};
-use crate::run::{Prepared, run_grid, volume};
+use crate::run::{Prepared, Queue, volume};
+use asynchronous::{Groups, Phases};
 use divergence::Divergence;
 use findings::{Findings, Step};
-use order::Order;
-use shadow::{IN_FLIGHT, Record, Shadow, Thread};
+use kpipe_ptx::typed::Opcode;
+use order::{Knowledge, Order};
+use record::Manners;
+use shadow::Shadow;
+use taint::{Suspect, Taint};
 
-/// Runs a launch, and puts what is found before what stopped it.
-pub fn run_checked(launch: &Prepared) -> Finished {
-    let checker = Checker::new(launch);
-    let mut finished = run_grid(launch, Some(&checker), Some(&checker.1));
-    finished.failures.splice(..0, checker.into_faults());
-    finished
-}
-
-/// With whether it has run out of memory.
-struct Checker<'l>(Mutex<State<'l>>, AtomicBool);
-
-struct State<'l> {
-    launch: &'l Prepared<'l>,
+/// What the checker knows of the whole launch.
+struct GridState<'l> {
     findings: Findings<'l>,
+    manners: Manners,
     global: Shadow,
+    /// By number, whether a block has ended without passing on a word of what it did. Nothing that comes
+    /// later is then ordered after any of its accesses.
+    is_sealed: Vec<bool>,
+}
 
-    // Of the block that is running.
-    block: u32,
+/// What it knows of some blocks that run together.
+#[derive(Default)]
+struct ClusterState {
+    index: u64,
     shared: Shadow,
-    order: Order,
-    divergence: Divergence,
-    histories: Vec<History>,
+    /// Whether any of its threads has passed on what it knows, through global memory.
+    has_spoken: bool,
+    /// By their generic addresses.
+    mbarriers: HashMap<u64, Phases>,
+    /// At the cluster's barrier.
+    arrived: Knowledge,
+    completed: Knowledge,
+    exited: Knowledge,
+    /// A bit for each rank whose threads have all exited.
+    ended_blocks: u32,
+    /// What would be wrong with some values, if they were used. Each has its index here as its number.
+    suspects: Vec<Suspect>,
+    /// The shared words that such values were stored in.
+    suspect_words: HashMap<u64, u32>,
 }
 
-/// What one thread has lately done.
-#[derive(Clone, Default)]
-struct History {
-    /// The word and instruction of its latest plain load, unless a barrier has come since.
-    load: Option<(u64, Origin)>,
-    /// How many groups of asynchronous copies it has committed.
-    groups: u64,
-    /// The group and word of each copy in flight, oldest first.
-    copies: Vec<(u64, u64)>,
+pub struct GridChecker<'l> {
+    launch: &'l Prepared<'l>,
+    state: Rc<RefCell<GridState<'l>>>,
 }
 
-impl<'l> Checker<'l> {
+impl<'l> GridChecker<'l> {
     pub fn new(launch: &'l Prepared<'l>) -> Self {
-        let (global, shared, order, divergence, histories) = Default::default();
-        let findings = Findings::new(launch);
-        Self(
-            Mutex::new(State {
-                launch,
-                findings,
-                global,
-                block: 0,
-                shared,
-                order,
-                divergence,
-                histories,
-            }),
-            AtomicBool::new(false),
-        )
+        let state = GridState {
+            findings: Findings::new(launch),
+            manners: Manners::default(),
+            global: Shadow::default(),
+            is_sealed: Vec::new(),
+        };
+        Self {
+            launch,
+            state: Rc::new(RefCell::new(state)),
+        }
     }
 
-    fn into_faults(self) -> Vec<Failure> {
-        let state = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
-        drop(state.global);
-        let mut found = state.findings.into_faults();
-        if self.1.into_inner() {
+    pub fn cluster(&self) -> ClusterChecker<'l> {
+        ClusterChecker {
+            launch: self.launch,
+            grid: Rc::clone(&self.state),
+            state: Rc::default(),
+        }
+    }
+
+    pub fn is_out_of_memory(&self) -> bool {
+        self.state.borrow().global.is_exhausted
+    }
+
+    pub fn finish(self) -> Vec<Failure> {
+        let mut state = self.state.borrow_mut();
+        let is_out_of_memory = std::mem::take(&mut state.global).is_exhausted;
+        let mut found = state.findings.take_failures();
+        if is_out_of_memory {
             let message = format!(
                 "kernel `{}`: the race checker ran out of memory",
-                state.launch.request.entry
+                self.launch.request.entry
             );
             found.push(Failure {
                 help: Some("check a launch that touches less memory".to_owned()),
@@ -102,86 +113,147 @@ impl<'l> Checker<'l> {
     }
 }
 
-impl Observer for Checker<'_> {
-    fn block(&self, [x, y, z]: [u32; 3]) -> Box<dyn BlockObserver + '_> {
-        let state = &mut *lock(&self.0);
-        let (grid, threads) = (
-            state.launch.shape.grid,
-            volume(state.launch.shape.block) as usize,
-        );
-        state.block = z
-            .wrapping_mul(grid[1])
-            .wrapping_add(y)
-            .wrapping_mul(grid[0])
-            .wrapping_add(x);
-        state.shared.clear();
-        state.order = Order::new(state.block, volume(grid), threads.next_multiple_of(LANES));
-        state.divergence = Divergence::new(threads.next_multiple_of(LANES));
-        state.histories = vec![History::default(); threads.next_multiple_of(LANES)];
-        Box::new(self)
+pub struct ClusterChecker<'l> {
+    launch: &'l Prepared<'l>,
+    grid: Rc<RefCell<GridState<'l>>>,
+    state: Rc<RefCell<ClusterState>>,
+}
+
+impl<'l> ClusterChecker<'l> {
+    pub fn start(&self, index: u64) {
+        let mut state = self.state.borrow_mut();
+        let mut shared = std::mem::take(&mut state.shared);
+        shared.clear();
+        *state = ClusterState {
+            index,
+            shared,
+            ..ClusterState::default()
+        };
     }
 
-    fn one_block_at_a_time(&self) -> bool {
-        true
+    pub fn block(&self, rank: u64) -> Box<Checker<'l>> {
+        let launch = self.launch;
+        let block = launch.block_number(self.state.borrow().index, rank) as u32;
+        let live = volume(launch.shape.block) as usize;
+        let threads = live.next_multiple_of(LANES);
+        Box::new(Checker {
+            launch,
+            is_strict: launch.request.check == Check::Strict,
+            grid: Rc::clone(&self.grid),
+            cluster: Rc::clone(&self.state),
+            block,
+            rank,
+            live,
+            order: Order::new(block, volume(launch.shape.grid), threads),
+            divergence: Divergence::new(threads),
+            histories: vec![History::default(); threads],
+            groups: Default::default(),
+            taints: (0..threads / LANES).map(|_| Taint::default()).collect(),
+        })
+    }
+
+    pub fn complete_barrier(&self) {
+        let state = &mut *self.state.borrow_mut();
+        state.completed = std::mem::take(&mut state.arrived);
+        state.completed.join(&state.exited);
+    }
+
+    pub fn end(&self) {
+        let (state, grid) = (self.state.borrow(), &mut *self.grid.borrow_mut());
+        for rank in 0..self.launch.together {
+            let block = self.launch.block_number(state.index, rank) as u32 as usize;
+            grid.is_sealed
+                .resize(grid.is_sealed.len().max(block + 1), false);
+            grid.is_sealed[block] = !state.has_spoken;
+        }
+        grid.compact();
     }
 }
 
-impl BlockObserver for &Checker<'_> {
-    fn event(&mut self, at: Origin, warp: usize, event: Event) {
-        if !matches!(event, Event::Instruction { .. }) {
-            let mut state = lock(&self.0);
-            if state.global.is_exhausted {
-                self.1.store(true, Relaxed);
-            } else {
-                state.event(at, warp, event);
-            }
+/// Follows one block.
+pub struct Checker<'l> {
+    launch: &'l Prepared<'l>,
+    is_strict: bool,
+    grid: Rc<RefCell<GridState<'l>>>,
+    cluster: Rc<RefCell<ClusterState>>,
+    block: u32,
+    rank: u64,
+    /// How many of its threads have not exited.
+    live: usize,
+    order: Order,
+    divergence: Divergence,
+    histories: Vec<History>,
+    /// For each [`Queue`], and each thread.
+    groups: [Vec<Groups>; 4],
+    /// For each warp.
+    taints: Vec<Taint>,
+}
+
+/// What one thread has lately done.
+#[derive(Clone, Default)]
+struct History {
+    /// The word and instruction of its latest plain load, unless a barrier has come since.
+    load: Option<(u64, Origin)>,
+    /// The word of its latest strong load. It has seen the strong writes to that.
+    polled: Option<u64>,
+    /// Whether it has written anything since its latest fence or barrier.
+    has_written: bool,
+}
+
+impl<'l> Checker<'l> {
+    fn step(&self, thread: usize, origin: Origin) -> Step {
+        Step {
+            block: self.block,
+            thread,
+            origin,
         }
     }
-}
 
-impl State<'_> {
-    fn event(&mut self, origin: Origin, warp: usize, event: Event) {
-        let block = self.block;
+    fn notes(&self, origin: Origin) -> &'l Notes {
+        static NONE: Notes = Notes::NONE;
+        self.launch.program.notes(origin).unwrap_or(&NONE)
+    }
+
+    pub fn event(&mut self, origin: Origin, warp: usize, event: Event) {
         let threads = |mask| lanes(mask).map(move |lane| warp * LANES + lane);
-        let step = |lane| Step {
-            thread: Thread {
-                block,
-                index: (warp * LANES + lane) as u16,
-            },
-            origin,
-        };
         match event {
             Event::Instruction { .. } => {}
             Event::Access {
                 access,
-                lanes: mask,
+                lanes,
                 addresses,
                 stored,
-            } => {
-                for lane in lanes(mask) {
-                    self.access(
-                        step(lane),
-                        access,
-                        addresses[lane],
-                        stored.map(|stored| &stored[lane]),
-                    );
+            } => self.warp_access(origin, warp, access, lanes, addresses, stored),
+            Event::WarpSync { lanes } => {
+                use Opcode::{Elect, Match, Redux, Shfl, Vote};
+                let only_exchanges = matches!(
+                    self.notes(origin).opcode,
+                    Some(Shfl | Vote | Match | Redux | Elect)
+                );
+                if !(self.is_strict && only_exchanges) {
+                    self.order.sync_warp(warp, lanes);
                 }
             }
-            Event::WarpSync { lanes } => self.order.sync_warp(warp, lanes),
-            Event::Fence {
-                lanes,
-                within_block,
-            } => self.order.fence(warp, lanes, within_block),
+            Event::Fence { lanes, .. } => {
+                self.order.fence(warp, lanes, self.notes(origin).scope);
+                threads(lanes).for_each(|thread| self.histories[thread].has_written = false);
+            }
             Event::Arrive {
                 barrier,
                 lanes,
                 uniform,
             } => {
                 self.order.arrive(barrier, warp, lanes);
-                threads(lanes).for_each(|thread| self.histories[thread].load = None);
-                let step = step(first_lane(lanes));
+                for thread in threads(lanes) {
+                    self.histories[thread].load = None;
+                    self.histories[thread].has_written = false;
+                }
+                let step = self.step(warp * LANES + first_lane(lanes), origin);
                 if uniform && let Some(other) = self.divergence.arrive(step) {
-                    self.findings.divergence(other, step, "waits at another");
+                    self.grid
+                        .borrow_mut()
+                        .findings
+                        .different_barriers(other, step);
                 }
             }
             Event::Complete {
@@ -197,107 +269,40 @@ impl State<'_> {
             Event::Exit { lanes } => {
                 self.order.exit(warp, lanes);
                 threads(lanes).for_each(|thread| self.divergence.exit(thread));
+                self.live -= lanes.count_ones() as usize;
+                if self.launch.program.spans_clusters {
+                    let mut cluster = self.cluster.borrow_mut();
+                    cluster.exited.join(&self.order.exited);
+                    cluster.ended_blocks |= u32::from(self.live == 0) << self.rank;
+                }
             }
-            Event::CommitCopies { lanes } => {
-                threads(lanes).for_each(|thread| self.histories[thread].groups += 1)
-            }
-            Event::WaitForCopies {
-                lanes: mask,
-                but_groups,
-            } => {
-                lanes(mask).for_each(|lane| self.land_copies(step(lane).thread, but_groups));
+            Event::CommitCopies { lanes } => self.commit(Queue::Copies, warp, lanes),
+            Event::WaitForCopies { lanes, but_groups } => {
+                self.wait_for_groups(Queue::Copies, warp, lanes, but_groups)
             }
             Event::Allocate { address, bytes } => {
-                (address / 4..(address + bytes).div_ceil(4))
-                    .for_each(|word| self.global.forget(word));
+                let global = &mut self.grid.borrow_mut().global;
+                for word in address / 4..(address + bytes).div_ceil(4) {
+                    global.update(word, |records, _| records.clear());
+                }
             }
         }
     }
 
-    fn land_copies(&mut self, thread: Thread, but_groups: u64) {
-        let History { groups, copies, .. } = &mut self.histories[usize::from(thread.index)];
-        let done = copies.partition_point(|(group, _)| group.saturating_add(but_groups) < *groups);
-        for (_, word) in copies.drain(..done) {
-            self.shared.word(word).land(thread, self.order.now);
+    pub fn fence_proxies(&mut self, warp: usize, lanes: u32) {
+        if self.is_strict {
+            self.order.fence_proxies(warp, lanes);
         }
     }
 
-    fn access(&mut self, step: Step, access: Access, address: u64, stored: Option<&Stored>) {
-        let (shadow, is_shared) = match space_of(address) {
-            Some(Space::Shared) => (&mut self.shared, true),
-            Some(Space::Global) => (&mut self.global, false),
-            _ => return,
-        };
-        if !address.is_multiple_of(access.bytes.into()) {
-            return;
-        }
-        let Access {
-            kind,
-            strong,
-            bytes,
-            ..
-        } = access;
-        let (Step { thread, origin }, index, first) =
-            (step, usize::from(step.thread.index), address / 4);
+    pub fn arrive_at_cluster_barrier(&mut self, warp: usize, lanes: u32) {
+        let all = self.order.gather(warp, lanes);
+        self.cluster.borrow_mut().arrived.join(&all);
+    }
 
-        let history = &mut self.histories[index];
-        match (kind, history.load) {
-            (AccessKind::Read, _) if !strong => history.load = Some((first, origin)),
-            (_, Some((word, load))) if kind.is_atomic() && word == first => {
-                self.findings.guesses.insert(load);
-            }
-            _ => {}
-        }
-        if kind != AccessKind::Read {
-            self.divergence.store(step);
-            if let Some((barrier, other)) = self.divergence.skipped_before(origin) {
-                self.findings
-                    .divergence(barrier, other, "goes on without it");
-            }
-        }
-        if strong
-            && kind != AccessKind::Write
-            && let Some(message) = shadow.messages.get(&first)
-        {
-            self.order.receive(index, message);
-        }
-
-        let (shift, mut time) = (address % 4 * 8, self.order.now);
-        let bits = u32::MAX >> (32 - 8 * bytes.min(4)) << shift;
-        for (part, number) in (first..).take(bytes.div_ceil(4) as usize).enumerate() {
-            if kind == AccessKind::AsyncCopy {
-                history.copies.push((history.groups, number));
-                time = IN_FLIGHT;
-            }
-            let value = stored.and_then(|stored| Some(stored.get(part)? << shift));
-            let record = Record {
-                thread,
-                time,
-                origin,
-                kind,
-                strong,
-                bits,
-                value,
-            };
-            let word = shadow.word(number);
-            if is_shared
-                && matches!(kind, AccessKind::Read | AccessKind::Atomic)
-                && !word.was_written(bits)
-            {
-                self.findings.uninitialized(number, &record);
-            }
-            word.access(record, &self.order, |earlier| {
-                self.findings.race(number, &record, earlier)
-            });
-        }
-
-        // An atomic adds to what earlier writers pass on, but a store takes their place.
-        if kind == AccessKind::Write && !shadow.messages.is_empty() {
-            shadow.messages.remove(&first);
-        }
-        if strong && kind != AccessKind::Read && self.order.has_fenced(index) {
-            self.order
-                .send(index, shadow.messages.entry(first).or_default());
-        }
+    pub fn leave_cluster_barrier(&mut self, warp: usize, lanes: u32) {
+        let cluster = self.cluster.borrow();
+        self.order
+            .learn(warp, lanes, |own| own.join(&cluster.completed));
     }
 }

@@ -12,20 +12,14 @@ use crate::registers::Bank;
 use crate::run::{Address, Atomic, Change};
 
 impl Decoder<'_, '_> {
+    pub(super) fn take_atomic_operation(&mut self) -> Decoded<Modifier> {
+        use Modifier::{Add, And, Cas, Dec, Exch, Inc, Max, Min, Or, Xor};
+        self.require(&[Add, And, Or, Xor, Exch, Cas, Inc, Dec, Min, Max])
+    }
+
     pub(super) fn atomic(&mut self, has_result: bool) -> Decoded {
         let (space, order) = (self.take_space(), self.take_order());
-        let operation = self.require(&[
-            Modifier::Add,
-            Modifier::And,
-            Modifier::Or,
-            Modifier::Xor,
-            Modifier::Exch,
-            Modifier::Cas,
-            Modifier::Inc,
-            Modifier::Dec,
-            Modifier::Min,
-            Modifier::Max,
-        ])?;
+        let operation = self.take_atomic_operation()?;
         self.ignore(&[Modifier::Noftz]);
         let (ty, vector) = (self.take_type()?, self.take_vector_length());
         let (register_type, halves) = if ty == B128 { (B64, 2) } else { (ty, 1) };
@@ -38,22 +32,19 @@ impl Decoder<'_, '_> {
         } else {
             Vec::new()
         };
-        let (mut results, mut polls) = (Vec::new(), false);
-        if has_result {
-            let registers = self.elements(0, count)?;
-            polls = registers
-                .iter()
-                .filter_map(|result| self.register(result))
-                .any(|(result, _)| self.slots.is_read(result));
-            results = self.destinations(0, count, register_type)?;
-        }
+        let results = if has_result {
+            self.destinations(0, count, register_type)?
+        } else {
+            Vec::new()
+        };
+        let polls = self.notes.result_is_used;
 
         let kind = if operation == Modifier::Exch && !polls {
             AccessKind::Overwrite
         } else {
             AccessKind::Atomic
         };
-        self.fence_if(order.releases, order.within_block);
+        self.fence_if(order.releases);
         // Each element of a vector is atomic by itself.
         for element in 0..vector {
             let part = element * halves..(element + 1) * halves;
@@ -79,12 +70,12 @@ impl Decoder<'_, '_> {
             };
             self.emit_effect(move |context, mask| atomic.run(context, mask));
         }
-        self.fence_if(order.acquires, order.within_block);
+        self.fence_if(order.acquires);
         Ok(())
     }
 }
 
-fn change(operation: Modifier, ty: Type) -> Decoded<Change> {
+pub(super) fn change(operation: Modifier, ty: Type) -> Decoded<Change> {
     let value = move |bits: u128| value_of(bits as u64, ty);
     let is_max = operation == Modifier::Max;
     Ok(match (operation, Format::of(ty)) {

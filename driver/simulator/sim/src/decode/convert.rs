@@ -232,6 +232,14 @@ impl Decoder<'_, '_> {
             {
                 self.emit(vectorized(result, &[first], saturate_single))
             }
+            // A GPU first makes these an `f32`, by arithmetic that gives its one NaN.
+            (F64, F16 | F32, PLAIN) if from == F16 || flushes => {
+                self.emit_rare((to, result), &[(from, first)], move |[a, ..]| {
+                    let single =
+                        Format::F32.round(source_format.widen(a as u64), Rounding::Nearest);
+                    Format::F32.widen(single).to_bits().into()
+                })
+            }
             (F64, F32, PLAIN) => self.emit(vectorized(result, &[first], |a: f32| f64::from(a))),
             (F32, F64, PLAIN) => self.emit(vectorized(result, &[first], |a: f64| {
                 if a.is_nan() { narrow_nan(a) } else { a as f32 }

@@ -6,6 +6,7 @@ use kpipe_ptx::typed::{Instruction, Modifier};
 
 use super::{Decoded, Decoder, unsupported};
 use crate::observe::AccessKind;
+use crate::program::Control;
 
 impl Decoder<'_, '_> {
     pub(super) fn dispatch(&mut self, instruction: &Instruction) -> Decoded {
@@ -62,9 +63,8 @@ impl Decoder<'_, '_> {
             Fence | Membar => self.fence(),
             CpAsync => self.cp_async(),
             CpAsyncCommitGroup | CpAsyncWaitGroup | CpAsyncWaitAll => self.copy_group(opcode),
-            Prefetch | Prefetchu | Applypriority | Createpolicy | Pmevent | Griddepcontrol => {
-                self.hint(opcode)
-            }
+            Prefetch | Prefetchu | Applypriority | Createpolicy | Pmevent | Griddepcontrol
+            | Discard | CpAsyncBulkPrefetch => self.hint(opcode),
 
             Bra => self.bra(),
             BrxIdx => self.brx(),
@@ -80,6 +80,7 @@ impl Decoder<'_, '_> {
             Shfl => self.shfl(),
             Vote => self.vote(),
             Match => self.match_lanes(),
+            Redux if is_float => self.float_redux(),
             Redux => self.redux(),
             Elect => self.elect(),
 
@@ -90,9 +91,37 @@ impl Decoder<'_, '_> {
             WmmaMma => self.wmma_mma(),
             WmmaLoad => self.transfer_fragment(AccessKind::Read),
             WmmaStore => self.transfer_fragment(AccessKind::Write),
-            WgmmaFence | WgmmaCommitGroup | WgmmaWaitGroup | Setmaxnreg => {
-                self.warpgroup_bookkeeping(opcode)
+            WgmmaMmaAsync => self.wgmma(),
+            WgmmaFence | WgmmaCommitGroup | WgmmaWaitGroup => self.warpgroup_order(opcode),
+            Setmaxnreg => self.setmaxnreg(),
+
+            BarrierClusterArrive => self.cluster_barrier(Control::ClusterArrive),
+            BarrierClusterWait => self.cluster_barrier(Control::ClusterWait),
+            Mapa => self.mapa(),
+            Getctarank => self.getctarank(),
+            MbarrierInit | MbarrierInval => self.set_mbarrier(opcode == MbarrierInit),
+            MbarrierArrive | MbarrierArriveDrop | MbarrierExpectTx | MbarrierCompleteTx => {
+                self.signal_mbarrier(opcode)
             }
+            MbarrierTestWait | MbarrierTryWait => self.wait_for_mbarrier(),
+            MbarrierPendingCount => self.pending_count(),
+            CpAsyncMbarrierArrive => self.arrive_after_copies(),
+            CpAsyncBulk | CpReduceAsyncBulk => self.bulk_copy(opcode == CpReduceAsyncBulk),
+            CpAsyncBulkTensor | CpReduceAsyncBulkTensor => {
+                self.tensor_copy(opcode == CpReduceAsyncBulkTensor)
+            }
+            CpAsyncBulkCommitGroup | CpAsyncBulkWaitGroup => self.bulk_group(opcode),
+            StAsync | RedAsync => self.store_async(opcode == RedAsync),
+            StBulk => self.zero_shared(),
+            TensormapReplace => self.replace_field(),
+            TensormapCpFenceproxy => self.publish_map(),
+
+            Tex => self.tex(),
+            Tld4 => self.tld4(),
+            Txq | Suq => self.query_texture(),
+            Suld => self.suld(),
+            Sust => self.sust(),
+            Sured => self.sured(),
 
             Unknown => unsupported(format!("the instruction `{}`", instruction.syntax.opcode)),
             _ => unsupported(format!("the instruction `{opcode}`")),

@@ -140,6 +140,7 @@ fn lane_by_lane(
 
 impl Decoder<'_, '_> {
     pub(super) fn emit(&mut self, action: Action) {
+        self.notes.has_effects |= !matches!(action, Action::Compute(_));
         self.code.ops.push(Op {
             guard: self.guard,
             leads: std::mem::take(&mut self.leads),

@@ -8,7 +8,8 @@ use kpipe_ptx::{Operand, Space};
 
 use super::{Decoded, Decoder, invalid, wrong_type};
 use crate::fault::{Code, Trap};
-use crate::observe::{Access, AccessKind, Event};
+use crate::observe::{Access, AccessKind, Event, Stored};
+use crate::program::Scope;
 use crate::registers::{LANES, Slot, Source, lanes, lanes_where, row};
 use crate::run::{self, Address};
 
@@ -17,66 +18,48 @@ pub struct Order {
     pub strong: bool,
     pub acquires: bool,
     pub releases: bool,
-    pub within_block: bool,
 }
 
 impl Decoder<'_, '_> {
-    /// A block is a cluster of its own, so `shared::cluster` is its own shared memory.
+    /// An address says which block of a cluster it is in, so `shared::cluster` is shared memory like any.
     pub(super) fn take_space(&mut self) -> Option<Space> {
         self.take_where(Modifier::space)
     }
 
-    /// Whether the scope is only the block.
-    fn take_scope(&mut self) -> bool {
-        matches!(
-            self.take_one(&[
-                Modifier::Cta,
-                Modifier::Cluster,
-                Modifier::Gpu,
-                Modifier::Sys
-            ]),
-            Some(Modifier::Cta | Modifier::Cluster)
-        )
+    pub(super) fn take_scope(&mut self) {
+        use Modifier::{Cluster, Cta, Gl, Gpu, Sys};
+        self.notes.scope = match self.take_one(&[Cta, Cluster, Gpu, Gl, Sys]) {
+            Some(Cta) => Scope::Block,
+            Some(Cluster) => Scope::Cluster,
+            _ => Scope::Grid,
+        };
     }
 
     /// Takes the ordering and cache qualifiers. The cache policy, if any, is the last operand.
     pub(super) fn take_order(&mut self) -> Order {
+        use Modifier::*;
         let order = self
-            .take_one(&[
-                Modifier::Weak,
-                Modifier::Volatile,
-                Modifier::Relaxed,
-                Modifier::Acquire,
-                Modifier::Release,
-                Modifier::AcqRel,
-            ])
-            .unwrap_or(Modifier::Weak);
+            .take_one(&[Weak, Volatile, Relaxed, Acquire, Release, AcqRel])
+            .unwrap_or(Weak);
         // Older code reads what other blocks write by going round the L1 cache.
-        let uncached = self
-            .take_one(&[Modifier::Cg, Modifier::Cv, Modifier::Wt])
-            .is_some();
-        if self.take(Modifier::L2CacheHint) {
+        let is_uncached = self.take_one(&[Cg, Cv, Wt]).is_some();
+        if self.take(L2CacheHint) {
             self.operands = self.operands.split_last().map_or(&[], |(_, others)| others);
         }
-        let within_block = self.take_scope();
-        self.ignore(&[
-            Modifier::Ca,
-            Modifier::Cs,
-            Modifier::Lu,
-            Modifier::Nc,
-            Modifier::Wb,
-            Modifier::Mmio,
-            Modifier::CacheAdvice,
-        ]);
+        self.take_scope();
+        self.ignore(&[Ca, Cs, Lu, Nc, Wb, Mmio, CacheAdvice]);
+        self.notes.is_volatile = order == Volatile;
+        self.notes.is_uncached = is_uncached && order == Weak;
         Order {
-            strong: order != Modifier::Weak || uncached,
-            acquires: matches!(order, Modifier::Acquire | Modifier::AcqRel),
-            releases: matches!(order, Modifier::Release | Modifier::AcqRel),
-            within_block,
+            strong: order != Weak || is_uncached,
+            acquires: matches!(order, Acquire | AcqRel),
+            releases: matches!(order, Release | AcqRel),
         }
     }
 
-    pub(super) fn fence_if(&mut self, needed: bool, within_block: bool) {
+    /// A fence of the instruction's scope.
+    pub(super) fn fence_if(&mut self, needed: bool) {
+        let within_block = self.notes.scope < Scope::Grid;
         if needed {
             self.emit_effect(move |context, lanes| {
                 context.observe(Event::Fence {
@@ -90,20 +73,35 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn fence(&mut self) -> Decoded {
-        let within_block = self.take_scope();
+        use Modifier::*;
+        self.take_scope();
         self.ignore(&[
-            Modifier::Sc,
-            Modifier::AcqRel,
-            Modifier::Acquire,
-            Modifier::Release,
-            Modifier::Gl,
-            Modifier::Proxy,
-            Modifier::Alias,
-            Modifier::Async,
-            Modifier::Global,
-            Modifier::SharedCta,
+            Sc,
+            AcqRel,
+            Acquire,
+            Release,
+            MbarrierInit,
+            SyncRestrictSharedCta,
+            SyncRestrictSharedCluster,
         ]);
-        self.fence_if(true, within_block);
+        if !self.take(Proxy) {
+            self.fence_if(true);
+            return Ok(());
+        }
+        // A proxy fence orders one thread's different ways to the same memory, of which there is one here.
+        self.take_space();
+        self.operands_used = self.operands.len();
+        if matches!(
+            self.require(&[Async, AsyncGeneric, Alias, TensormapGeneric])?,
+            Async | AsyncGeneric
+        ) {
+            self.emit_effect(|context, lanes| {
+                context
+                    .journal
+                    .check(|checker| checker.fence_proxies(context.warp, lanes));
+                Ok(())
+            });
+        }
         Ok(())
     }
 
@@ -118,7 +116,7 @@ impl Decoder<'_, '_> {
         };
         let (address, results) = (self.address(1, space)?, self.destinations(0, count, ty)?);
         self.load(ty, access, address, results)?;
-        self.fence_if(order.acquires, order.within_block);
+        self.fence_if(order.acquires);
         Ok(())
     }
 
@@ -152,7 +150,7 @@ impl Decoder<'_, '_> {
             strong: order.strong,
         };
         let (address, values) = (self.address(0, space)?, self.sources(1, count, ty)?);
-        self.fence_if(order.releases, order.within_block);
+        self.fence_if(order.releases);
         self.store(ty, access, address, values)
     }
 
@@ -180,7 +178,6 @@ impl Decoder<'_, '_> {
         if opcode == Opcode::Createpolicy {
             return self.map_rare(B64, &[], |_| 0);
         }
-        self.emit_compute(|_, _| {});
         Ok(())
     }
 
@@ -254,11 +251,13 @@ impl Decoder<'_, '_> {
                 ));
             }
             let (mut data, whole) = (
-                [[0; 16]; LANES],
+                [Stored::default(); LANES],
                 mask & lanes_where(|lane| sizes[lane] == bytes),
             );
             context.access_each(whole, read, &sources, |view, offset, lane| {
-                view.read_bytes(offset, lane, &mut data[lane][..bytes as usize]);
+                for (skip, word) in (0..bytes).step_by(4).zip(&mut data[lane]) {
+                    *word = view.load(offset + u64::from(skip), lane);
+                }
             })?;
             // A short source is read only as far as it goes.
             for index in 0..lanes(mask & !whole)
@@ -273,18 +272,12 @@ impl Decoder<'_, '_> {
                     Access { bytes: 1, ..read },
                     &addresses,
                     |view, offset, lane| {
-                        data[lane][index as usize] = view.load(offset, lane);
+                        data[lane][index as usize / 4] |=
+                            u32::from(view.load::<u8>(offset, lane)) << (index % 4 * 8);
                     },
                 )?;
             }
-            context.access_each(
-                mask,
-                write,
-                &to.resolve(context.registers),
-                |view, offset, lane| {
-                    view.write_bytes(offset, lane, &data[lane][..bytes as usize]);
-                },
-            )
+            context.store_words(mask, write, &to.resolve(context.registers), &data)
         });
         Ok(())
     }

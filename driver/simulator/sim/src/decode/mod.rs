@@ -3,8 +3,12 @@
 //! Each instruction's decoder takes the modifiers and operands that it understands. Whatever is left
 //! over refuses the instruction by name, so nothing is ever passed over by accident.
 
+mod addresses;
 mod atomic;
 mod bits;
+mod bulk;
+mod call;
+mod cluster;
 mod compare;
 mod control;
 mod convert;
@@ -14,6 +18,7 @@ mod floating;
 mod integer;
 mod layout;
 mod matrix;
+mod mbarrier;
 mod memory;
 mod modifiers;
 mod moves;
@@ -22,6 +27,8 @@ mod narrow;
 mod operands;
 mod slots;
 mod special;
+mod surface;
+mod texture;
 mod video;
 mod warp;
 
@@ -30,7 +37,7 @@ use kpipe_ptx::{Module, Operand, Type};
 
 use crate::fault::{Code, Failure};
 use crate::observe::Origin;
-use crate::program::{self, Action, Control, Function, Guard, Op, Pc, Uses};
+use crate::program::{self, Action, Control, Function, Guard, Notes, Op, Pc, Uses};
 use crate::registers::{PerBank, Slot, Source, fixed};
 use crate::run::Builtin;
 use layout::{Layout, Piece};
@@ -88,8 +95,14 @@ pub fn function(
             Decoder::new(&names, &layout, &mut slots, code).run()
         });
         match decoded {
-            Ok((uses, parameter_bytes)) => {
-                (function.start, function.uses) = (Some(start), uses);
+            Ok(Summary {
+                uses,
+                notes,
+                parameter_bytes,
+            }) => {
+                function.start = Some(start);
+                function.uses = uses;
+                function.notes = notes;
                 function.frame = names.into_frame(parameter_bytes);
             }
             Err((instruction, refusal)) => {
@@ -139,12 +152,20 @@ const ALWAYS: Guard = Guard {
     invert: 0,
 };
 
+/// What decoding a function learns of it.
+struct Summary {
+    uses: Uses,
+    notes: Vec<Notes>,
+    parameter_bytes: u64,
+}
+
 struct Decoder<'d, 'a> {
     names: &'d Names<'a>,
     layout: &'d Layout,
     slots: &'d mut Slots,
     code: &'d mut Ops,
     uses: Uses,
+    all_notes: Vec<Notes>,
     /// The size of the frame's parameter area, which grows for calls that pass registers.
     parameter_bytes: u64,
 
@@ -157,6 +178,9 @@ struct Decoder<'d, 'a> {
     modifiers: Vec<Modifier>,
     operands: &'a [Operand],
     operands_used: usize,
+    /// The index of the operand that was last asked for.
+    operand_in_hand: usize,
+    notes: Notes,
     guard: Guard,
     leads: bool,
     /// What must follow the instruction's own ops.
@@ -176,6 +200,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
             slots,
             code,
             uses: Uses::default(),
+            all_notes: vec![Notes::NONE; names.instructions.len()],
             parameter_bytes: names.parameter_bytes,
             piece: 0,
             index: 0,
@@ -184,13 +209,15 @@ impl<'d, 'a> Decoder<'d, 'a> {
             modifiers: Vec::new(),
             operands: &[],
             operands_used: 0,
+            operand_in_hand: 0,
+            notes: Notes::NONE,
             guard: ALWAYS,
             leads: false,
             epilogue: Vec::new(),
         }
     }
 
-    fn run(mut self) -> Result<(Uses, u64), (usize, Refusal)> {
+    fn run(mut self) -> Result<Summary, (usize, Refusal)> {
         let first_op = self.code.ops.len();
         let starts = self.pieces().map_err(|refusal| (self.index, refusal))?;
         // Jumps were emitted with the number of their target's piece.
@@ -207,7 +234,11 @@ impl<'d, 'a> Decoder<'d, 'a> {
                 Action::Compute(_) | Action::Effect(_) => {}
             }
         }
-        Ok((self.uses, self.parameter_bytes))
+        Ok(Summary {
+            uses: self.uses,
+            notes: self.all_notes,
+            parameter_bytes: self.parameter_bytes,
+        })
     }
 
     /// Gives the first op of each piece.
@@ -252,12 +283,17 @@ impl<'d, 'a> Decoder<'d, 'a> {
         self.operands = &instruction.operands;
         self.operands_used = 0;
         self.leads = true;
+        self.notes = Notes {
+            opcode: Some(typed.opcode),
+            ..Notes::NONE
+        };
         if let Some(guard) = &instruction.guard {
             let Source::Slot(predicate) =
                 self.read(&Operand::Name(guard.predicate.clone()), Type::Pred)?
             else {
                 return invalid(format!("`{}` is not a predicate register", guard.predicate));
             };
+            self.notes.guard = self.notes.reads.pop().map(|(_, row)| row);
             self.guard = Guard {
                 predicate,
                 invert: if guard.negated { !0 } else { 0 },
@@ -279,7 +315,12 @@ impl<'d, 'a> Decoder<'d, 'a> {
         for action in std::mem::take(&mut self.epilogue) {
             self.emit(action);
         }
-        (self.guard, self.leads, self.scope) = (ALWAYS, false, 0);
+        // An observer hears of an instruction by its first op.
+        if self.leads {
+            self.emit_compute(|_, _| {});
+        }
+        self.all_notes[self.index] = std::mem::replace(&mut self.notes, Notes::NONE);
+        (self.guard, self.scope) = (ALWAYS, 0);
         Ok(())
     }
 }

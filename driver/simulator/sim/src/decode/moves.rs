@@ -29,7 +29,17 @@ impl Decoder<'_, '_> {
     pub(super) fn mov(&mut self) -> Decoded {
         let is_128 = self.modifiers.contains(&Modifier::Type(B128));
         let (ty, count) = self.take_shape()?;
-        match (self.operand(0)?, self.operand(1)?) {
+        // A vector register, moved to or from one value of its whole size, is its elements in braces.
+        let mut spelt_out = |index: usize| {
+            let operand = self.operand(index)?;
+            Ok(match self.parts_of_register(operand) {
+                Some((parts, _)) if count == 1 || (is_128 && parts.len() == 4) => {
+                    Operand::Vector(parts)
+                }
+                _ => operand.clone(),
+            })
+        };
+        match (&spelt_out(0)?, &spelt_out(1)?) {
             (_, Operand::Vector(parts)) if is_128 && parts.len() == 4 => {
                 let halves = self.elements(0, 2)?;
                 halves

@@ -14,6 +14,7 @@ use crate::program::{FrameVariable, Placed, Span, Target};
 pub struct Symbols {
     pub module: usize,
     pub target: Target,
+    pub spans_clusters: bool,
     pub functions: HashMap<String, usize>,
     pub variables: HashMap<String, Placed>,
     pub scoped_variables: HashMap<(usize, usize), Placed>,

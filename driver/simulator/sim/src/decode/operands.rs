@@ -1,18 +1,22 @@
-//! Operands: registers, special registers, constants, vectors and addresses.
+//! Operands: registers, constants and vectors.
 
 use kpipe_ptx::typed::{Selector, SpecialRegister};
-use kpipe_ptx::{Constant, Linkage, Operand, Space, Type, Variable};
+use kpipe_ptx::{Constant, Operand, Type, Variable};
 
 use super::emit::extend;
 use super::names::Binding;
 use super::slots::{Register, Use};
 use super::{Decoded, Decoder, invalid, unsupported};
 use crate::float::{Format, Rounding};
-use crate::memory::address;
-use crate::registers::{Bank, LANES, Slot, Source, fixed};
-use crate::run::Address;
+
+use crate::registers::{Bank, Slot, Source, fixed};
 
 const COMPONENTS: [&str; 4] = ["x", "y", "z", "w"];
+
+fn components(name: &str, count: usize) -> Vec<Operand> {
+    let component = |axis: &&str| Operand::Component(name.to_owned(), (*axis).to_owned());
+    COMPONENTS[..count].iter().map(component).collect()
+}
 
 /// The bits of a number as an operand of the type `ty`.
 pub fn literal_bits(constant: &Constant, ty: Type) -> Option<u64> {
@@ -36,6 +40,7 @@ pub fn literal_bits(constant: &Constant, ty: Type) -> Option<u64> {
 impl<'a> Decoder<'_, 'a> {
     pub(super) fn operand(&mut self, index: usize) -> Decoded<&'a Operand> {
         self.operands_used = self.operands_used.max(index + 1);
+        self.operand_in_hand = index;
         self.operands
             .get(index)
             .map_or_else(|| invalid(format!("operand {} is missing", index + 1)), Ok)
@@ -110,34 +115,32 @@ impl<'a> Decoder<'_, 'a> {
             SpecialRegister::of(operand),
             operand,
         ) {
-            (Some((register, declared)), ..) => (
-                Bank::of(declared),
-                Source::Slot(self.slots.slot(register, Bank::of(declared), Use::Read)),
-            ),
+            (Some((register, declared)), ..) => {
+                let bank = Bank::of(declared);
+                let slot = self.slots.slot(register, bank, Use::Read);
+                self.notes.reads.push((self.operand_in_hand, (bank, slot)));
+                (bank, Source::Slot(slot))
+            }
             (.., Operand::Not(name)) => {
                 let source = self.read(&Operand::Name(name.clone()), Type::Pred)?;
                 (Bank::Predicate, self.inverted(source))
             }
             (_, Some(special), _) => self.special_register(special)?,
             (.., Operand::Name(name)) => (Bank::Wide, self.symbol_address(name, 0)?),
-            (.., Operand::Element(name, index)) => {
-                let size = self
-                    .variable(name)
-                    .map_or(0, |(variable, _)| variable.ty.bytes() * variable.vector);
-                (
-                    Bank::Wide,
-                    self.symbol_address(name, index.wrapping_mul(size.into()))?,
-                )
-            }
+            (.., Operand::Element(name, index)) => (
+                Bank::Wide,
+                self.symbol_address(name, index.wrapping_mul(self.element_bytes(name)))?,
+            ),
+            (.., Operand::List(_)) => (Bank::Wide, self.indexed(operand)?),
             (
                 ..,
                 Operand::Constant(Constant::Address {
                     symbol,
                     offset,
-                    generic: false,
+                    generic,
                     mask: None,
                 }),
-            ) => (Bank::Wide, self.symbol_address(symbol, *offset)?),
+            ) => self.sum(symbol, *offset, *generic)?,
             (.., Operand::Constant(number)) if literal_bits(number, ty).is_some() => (
                 Bank::of(ty),
                 Source::Constant(literal_bits(number, ty).unwrap_or_default()),
@@ -155,7 +158,9 @@ impl<'a> Decoder<'_, 'a> {
     /// The row to put a result of the type `ty` in. It is extended afterwards if the register is wider.
     pub(super) fn write(&mut self, operand: &Operand, ty: Type) -> Decoded<Slot> {
         if *operand == Operand::Sink {
-            return Ok(self.slots.scratch(Bank::of(ty)));
+            let slot = self.slots.scratch(Bank::of(ty));
+            self.notes.writes.push((Bank::of(ty), slot));
+            return Ok(slot);
         }
         let Some((register, declared)) = self.register(operand) else {
             return invalid("the result does not go to a declared register");
@@ -166,6 +171,8 @@ impl<'a> Decoder<'_, 'a> {
             Use::GuardedWrite
         };
         let slot = self.slots.slot(register, Bank::of(declared), how);
+        self.notes.writes.push((Bank::of(declared), slot));
+        self.notes.result_is_used |= self.slots.is_read(register);
         match (Bank::of(declared), Bank::of(ty)) {
             (have, want) if have == want => Ok(slot),
             (Bank::Wide, Bank::Narrow) => {
@@ -182,14 +189,35 @@ impl<'a> Decoder<'_, 'a> {
 
     /// The `count` parts of `{a, b}`, of a vector register or of a 128-bit one.
     pub(super) fn elements(&mut self, index: usize, count: usize) -> Decoded<Vec<Operand>> {
-        match self.operand(index)? {
+        let operand = self.operand(index)?;
+        self.elements_of(operand, count)
+    }
+
+    pub(super) fn elements_of(&self, operand: &Operand, count: usize) -> Decoded<Vec<Operand>> {
+        match operand {
             Operand::Vector(elements) if elements.len() == count => Ok(elements.clone()),
             single if count == 1 => Ok(vec![single.clone()]),
-            Operand::Name(name) if count <= COMPONENTS.len() => Ok(COMPONENTS[..count]
-                .iter()
-                .map(|axis| Operand::Component(name.clone(), (*axis).into()))
-                .collect()),
-            _ => invalid(format!("operand {} must have {count} elements", index + 1)),
+            Operand::Name(name) if count <= COMPONENTS.len() => Ok(components(name, count)),
+            _ => invalid(format!(
+                "operand {} must have {count} elements",
+                self.operand_in_hand + 1
+            )),
+        }
+    }
+
+    /// The registers that a vector or a 128-bit register is made of, and their type.
+    pub(super) fn parts_of_register(&self, operand: &Operand) -> Option<(Vec<Operand>, Type)> {
+        let Operand::Name(name) = operand else {
+            return None;
+        };
+        match self.variable(name)? {
+            (variable, Binding::Register { .. }) if variable.ty == Type::B128 => {
+                Some((components(name, 2), Type::B64))
+            }
+            (variable, Binding::Register { .. }) if matches!(variable.vector, 2 | 4) => {
+                Some((components(name, variable.vector as usize), variable.ty))
+            }
+            _ => None,
         }
     }
 
@@ -210,84 +238,5 @@ impl<'a> Decoder<'_, 'a> {
             .iter()
             .map(|element| self.write(element, ty))
             .collect()
-    }
-
-    /// The address of a function, or of a variable in its own state space.
-    fn symbol_address(&mut self, name: &str, offset: i64) -> Decoded<Source> {
-        let module = self.names.symbols.module;
-        match (self.variable(name), self.names.symbols.functions.get(name)) {
-            (Some((variable, Binding::Static(mut placed))), _) => {
-                if variable.linkage == Linkage::Extern {
-                    placed.generic = self.names.symbols.dynamic_shared[self.names.index];
-                } else if placed.space == Space::Shared {
-                    self.uses
-                        .shared
-                        .insert((placed.generic, placed.size, name.to_owned()));
-                }
-                Ok(Source::Constant(
-                    (placed.generic - address::window(placed.space, module))
-                        .wrapping_add_signed(offset),
-                ))
-            }
-            (Some((_, Binding::Frame { index, span })), _) => {
-                Ok(self.frame_address(index, span.offset.wrapping_add_signed(offset)))
-            }
-            (Some((_, Binding::Register { .. })), _) => {
-                invalid(format!("the register `{name}` does not suit this operand"))
-            }
-            (None, Some(&function)) => {
-                self.uses.function_addresses.insert(function);
-                Ok(Source::Constant(address::of_function(module, function)))
-            }
-            (None, None) if name.starts_with('%') => {
-                unsupported(format!("the register `{name}`, which is not declared"))
-            }
-            (None, None) => invalid(format!("`{name}` is not defined in this module")),
-        }
-    }
-
-    /// A local address within the current frame's variable number `index`.
-    pub(super) fn frame_address(&mut self, index: usize, offset: u64) -> Source {
-        let (result, offset) = (
-            self.slots.scratch(Bank::Wide),
-            offset.wrapping_sub(address::window(Space::Local, 0)),
-        );
-        self.emit_effect(move |context, mask| {
-            context.registers.write(
-                result,
-                mask,
-                &[context.memory.stack.variable(index).wrapping_add(offset); LANES],
-            );
-            Ok(())
-        });
-        Source::Slot(result)
-    }
-
-    /// The operand `[base+offset]` of an instruction whose state space is `space`.
-    pub(super) fn address(&mut self, index: usize, mut space: Option<Space>) -> Decoded<Address> {
-        let (base, offset) = match self.operand(index)? {
-            Operand::Address {
-                base: Some(name),
-                offset,
-            } => (Operand::Name(name.clone()), *offset),
-            Operand::Address { base: None, offset } => {
-                (Operand::Constant(Constant::Int(0)), *offset)
-            }
-            element @ Operand::Element(..) => (element.clone(), 0),
-            _ => return invalid(format!("operand {} must be an address", index + 1)),
-        };
-        // A generic instruction that names a variable means that variable.
-        if let (None, Operand::Name(name) | Operand::Element(name, _)) = (space, &base) {
-            space = self.variable(name).map(|(variable, _)| variable.space);
-        }
-        let narrow = self.register(&base).is_some_and(|(_, ty)| ty.bits() <= 32);
-        let base = self.read(&base, if narrow { Type::U32 } else { Type::U64 })?;
-        let window = space.map_or(0, |space| address::window(space, self.names.symbols.module));
-        Ok(Address {
-            base,
-            narrow,
-            offset,
-            window,
-        })
     }
 }

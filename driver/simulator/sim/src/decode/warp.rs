@@ -4,7 +4,9 @@ use kpipe_ptx::Type::{self, *};
 use kpipe_ptx::typed::Modifier;
 
 use super::emit::value_of;
+use super::floating::extreme;
 use super::{Decoded, Decoder};
+use crate::float::{Format, Rounding};
 use crate::program::{Control, Exchange, WarpSync};
 use crate::registers::{Bank, LANES, Registers, Slot, Source, first_lane, lanes, lanes_where, row};
 
@@ -170,6 +172,37 @@ impl Decoder<'_, '_> {
                 }
             },
         );
+        Ok(())
+    }
+
+    /// `redux` on `f32`.
+    pub(super) fn float_redux(&mut self) -> Decoded {
+        let is_max = self.require(&[Modifier::Min, Modifier::Max])? == Modifier::Max;
+        let (of_magnitudes, keeps_nan) = (self.take(Modifier::Abs), self.take(Modifier::KeepNan));
+        let ty = self.take_type_of(&[F32])?;
+        let (members, offer, result) =
+            (self.members(2)?, self.offer(ty)?, self.destination(0, ty)?);
+        self.emit_sync(members, offer, move |registers, mask, exchange| {
+            let value = |lane: usize| Format::F32.widen(exchange.offers[lane]);
+            let results = by_group(mask, exchange, |members| {
+                let values = lanes(members).map(|lane| {
+                    if of_magnitudes {
+                        value(lane).abs()
+                    } else {
+                        value(lane)
+                    }
+                });
+                let best = values.reduce(|a, b| {
+                    if keeps_nan && (a.is_nan() || b.is_nan()) {
+                        f64::NAN
+                    } else {
+                        extreme(is_max, a, b)
+                    }
+                });
+                Format::F32.round(best.unwrap_or_default(), Rounding::Nearest)
+            });
+            registers.write_bits(Bank::Narrow, result, mask, &results);
+        });
         Ok(())
     }
 

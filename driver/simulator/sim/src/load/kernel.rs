@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use kpipe_ptx::Module;
+use kpipe_ptx::{ClusterDirectives, Module};
 
 use crate::decode::Symbols;
-use crate::fault::{Code, Failure};
+use crate::fault::Failure;
 use crate::memory::{Segment, address};
 use crate::program::{Function, Kernel};
-use crate::run::volume;
 
 pub fn describe_all(
     syntax: &Module,
+    clusters: &HashMap<String, ClusterDirectives>,
     symbols: &Symbols,
     functions: &[Function],
     address_taken: &BTreeSet<usize>,
@@ -23,11 +23,11 @@ pub fn describe_all(
         .collect();
     let mut kernels = HashMap::new();
     for (index, entry) in syntax.functions.iter().enumerate() {
-        if entry.is_entry && entry.body.is_some() {
+        if let Some(&clusters) = clusters.get(&entry.name) {
             let reachable = reachable(functions, &indirect, index);
             kernels.insert(
                 entry.name.clone(),
-                describe(syntax, symbols, functions, index, reachable),
+                describe(syntax, clusters, symbols, functions, index, reachable),
             );
         }
     }
@@ -36,6 +36,7 @@ pub fn describe_all(
 
 fn describe(
     syntax: &Module,
+    clusters: ClusterDirectives,
     symbols: &Symbols,
     functions: &[Function],
     index: usize,
@@ -45,16 +46,6 @@ fn describe(
     let reached = || reachable.iter().map(|&index| &functions[index]);
     if let Some(refusal) = reached().find_map(|function| function.refusal.clone()) {
         return Err(refusal);
-    }
-    if entry
-        .reqnctapercluster
-        .is_some_and(|cluster| volume(cluster) > 1)
-    {
-        let message = format!(
-            "kernel `{}` needs clusters of blocks, which the simulator does not have",
-            entry.name
-        );
-        return Err(Failure::new(Code::InvalidLaunch, message));
     }
 
     let mut static_shared = Segment::default();
@@ -82,6 +73,7 @@ fn describe(
         dynamic_shared: symbols.dynamic_shared[index],
         uses_reserved_shared: reached().any(|function| function.uses.reserved_shared),
         params,
+        clusters,
         reachable,
     })
 }

@@ -5,7 +5,8 @@ mod shared;
 
 use std::collections::{BTreeSet, HashMap};
 
-use kpipe_ptx::{Constant, Linkage, Module, Space, Type, Variable};
+use kpipe_ptx::typed::{Modifier, Opcode};
+use kpipe_ptx::{ClusterDirectives, Constant, Linkage, Module, Space, Type, Variable};
 
 use crate::decode::{self, Ops, Owner, Symbols};
 use crate::fault::{Code, Failure};
@@ -14,8 +15,16 @@ use crate::program::{Function, Placed, Program, Target};
 use crate::registers::fixed;
 use crate::run::Builtin;
 
-pub fn load(ptx: &str, id: usize, globals: &mut Globals) -> Result<Program, Failure> {
-    let syntax = kpipe_ptx::parse(ptx)
+/// Cooperative groups keep a size and a counter there.
+const GRID_WORKSPACE_BYTES: u64 = 8;
+
+pub fn load(
+    ptx: &str,
+    built_for: Option<Target>,
+    id: usize,
+    globals: &mut Globals,
+) -> Result<Program, Failure> {
+    let (syntax, clusters) = kpipe_ptx::parse_with_clusters(ptx)
         .map_err(|error| Failure::new(Code::InvalidPtx, format!("PTX {error}")))?;
     if syntax.address_size != 64 {
         return Err(Failure::new(
@@ -24,7 +33,8 @@ pub fn load(ptx: &str, id: usize, globals: &mut Globals) -> Result<Program, Fail
         ));
     }
     let mut placer = Placer::new(id, globals);
-    let loaded = place_and_decode(syntax, &mut placer);
+    let target = Target::of(&syntax).max(built_for.unwrap_or_default());
+    let loaded = place_and_decode(syntax, target, &clusters, &mut placer);
     if loaded.is_err() {
         for variable in placer.global_variables {
             placer.globals.release(variable);
@@ -33,11 +43,17 @@ pub fn load(ptx: &str, id: usize, globals: &mut Globals) -> Result<Program, Fail
     loaded
 }
 
-fn place_and_decode(syntax: Module, placer: &mut Placer) -> Result<Program, Failure> {
+fn place_and_decode(
+    syntax: Module,
+    target: Target,
+    clusters: &HashMap<String, ClusterDirectives>,
+    placer: &mut Placer,
+) -> Result<Program, Failure> {
     let id = placer.module;
     let mut symbols = Symbols {
         module: id,
-        target: Target::of(&syntax),
+        target,
+        spans_clusters: spans_clusters(&syntax),
         functions: function_indices(&syntax),
         ..Symbols::default()
     };
@@ -77,9 +93,25 @@ fn place_and_decode(syntax: Module, placer: &mut Placer) -> Result<Program, Fail
     {
         placer.globals.create_heap()?;
     }
-    let kernels = kernel::describe_all(&syntax, &symbols, &functions, &address_taken);
+    let mut grid_workspace = None;
+    if functions
+        .iter()
+        .any(|function| function.uses.grid_workspace)
+    {
+        let name = "the workspace of the grid's barrier".to_owned();
+        grid_workspace = Some(
+            placer
+                .globals
+                .allocate_variable(name, 0, GRID_WORKSPACE_BYTES)?,
+        );
+        placer.global_variables.extend(grid_workspace);
+    }
+    let kernels = kernel::describe_all(&syntax, clusters, &symbols, &functions, &address_taken);
     Ok(Program {
         id,
+        target: symbols.target,
+        spans_clusters: symbols.spans_clusters,
+        grid_workspace,
         syntax,
 
         variables: symbols.variables,
@@ -90,6 +122,20 @@ fn place_and_decode(syntax: Module, placer: &mut Placer) -> Result<Program, Fail
         functions,
         ops,
         origins,
+    })
+}
+
+fn spans_clusters(syntax: &Module) -> bool {
+    let mut instructions = syntax
+        .functions
+        .iter()
+        .flat_map(|function| function.instructions());
+    instructions.any(|instruction| {
+        let typed = instruction.typed();
+        matches!(
+            typed.opcode,
+            Opcode::Mapa | Opcode::Getctarank | Opcode::BarrierClusterArrive
+        ) || typed.has(Modifier::SharedCluster)
     })
 }
 

@@ -11,6 +11,9 @@ use crate::decode::{Owner, Symbols};
 use crate::memory::address;
 use crate::program::{Placed, Target};
 
+/// Dynamic shared memory has this alignment, even if it declares less.
+const DYNAMIC_ALIGN: u64 = 16;
+
 /// How far a kernel's variables go.
 #[derive(Clone, Copy, Default)]
 struct End {
@@ -96,7 +99,8 @@ pub fn place(syntax: &Module, symbols: &mut Symbols) {
     let after = |end: End, align: Option<u64>| {
         address::shared_variable(
             end.variables,
-            end.bytes.next_multiple_of(align.unwrap_or(16)),
+            end.bytes
+                .next_multiple_of(align.unwrap_or(0).max(DYNAMIC_ALIGN)),
         )
     };
     if is_common {

@@ -26,6 +26,7 @@ impl Product {
     pub fn apply(&self, a: &[u32], present: Option<&[bool]>, b: &[u32], c: &mut [u32]) {
         match self.d {
             Element::Integer { .. } => self.on_integers(a, b, c),
+            _ if self.unit.widens => truncating::multiply_widened(self, a, present, b, c),
             _ => truncating::multiply(self, a, present, b, c),
         }
     }

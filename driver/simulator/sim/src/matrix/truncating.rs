@@ -7,7 +7,7 @@
 use multiversion::multiversion;
 
 use super::{Element, Product};
-use crate::float::{Format, Rounding};
+use crate::float::{Format, Rounding, sum_to_odd};
 use crate::minifloat::{Encoding, power_of_two};
 use crate::program::Target;
 
@@ -31,6 +31,8 @@ pub struct Unit {
     term_bits: i32,
     /// The bits of fraction that an `f32` result keeps.
     result_bits: i32,
+    /// Whether the GPU has no instruction for these 8-bit floats, so that the assembler widens them.
+    pub widens: bool,
 }
 
 impl Unit {
@@ -41,8 +43,10 @@ impl Unit {
             (256, 25)
         };
         let is_coarse = element.bits() == 8 && (target < Target::HOPPER || is_warpgroup);
+        let widens = element.bits() == 8 && !is_coarse && target < Target(120);
         Self {
-            products: row_bits / element.bits(),
+            widens,
+            products: row_bits / if widens { 16 } else { element.bits() },
             term_bits: if is_coarse { 13 } else { term_bits },
             result_bits: if is_coarse { 13 } else { 23 },
         }
@@ -141,6 +145,55 @@ pub fn multiply(product: &Product, a: &[u32], present: Option<&[bool]>, b: &[u32
         for bits in c {
             *bits = Format::F16.round(f32::from_bits(*bits).into(), Rounding::Nearest) as u32;
         }
+    }
+}
+
+/// What ptxas 13.0 makes of 8-bit floats where it [widens](Unit::widens) them to halves: one sum of the lower
+/// two elements of each four, another of the upper two, and then an ordinary addition of C.
+pub fn multiply_widened(
+    product: &Product,
+    a: &[u32],
+    present: Option<&[bool]>,
+    b: &[u32],
+    c: &mut [u32],
+) {
+    let [_, n, k] = product.shape;
+    let source = |place: usize| place % (k / 2) / 2 * 4 + place / (k / 2) * 2 + place % 2;
+    let half = |bits: u32, element| {
+        let (encoding, padding) = layout(element);
+        Format::F16.round(encoding.widen(bits >> padding), Rounding::Nearest) as u32
+    };
+    let in_a = || (0..a.len()).map(|index| index / k * k + source(index % k));
+    let in_b = (0..b.len()).map(|index| source(index / n) * n + index % n);
+    let wide_a: Vec<_> = in_a().map(|index| half(a[index], product.a)).collect();
+    let wide_b: Vec<_> = in_b.map(|index| half(b[index], product.b)).collect();
+    let present: Option<Vec<_>> =
+        present.map(|present| in_a().map(|index| present[index]).collect());
+
+    let mut sums = vec![0; c.len()];
+    let widened = Product {
+        a: Element::F16,
+        b: Element::F16,
+        c: product.d,
+        ..*product
+    };
+    multiply(&widened, &wide_a, present.as_deref(), &wide_b, &mut sums);
+    let format = |element| {
+        if element == Element::F16 {
+            Format::F16
+        } else {
+            Format::F32
+        }
+    };
+    for (bits, sum) in c.iter_mut().zip(sums) {
+        let terms = (
+            format(product.c).widen((*bits).into()),
+            format(product.d).widen(sum.into()),
+        );
+        *bits = format(product.d).round(
+            sum_to_odd(terms.0, terms.1, Rounding::Nearest),
+            Rounding::Nearest,
+        ) as u32;
     }
 }
 
@@ -306,7 +359,7 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn sums_follow_the_rule(bits in prop::collection::vec(any::<u32>(), 32 * 9), c in -9f32..9.0, kind in 0..5usize, target in 89..91u32) {
+        fn sums_follow_the_rule(bits in prop::collection::vec(any::<u32>(), 32 * 9), c in -9f32..9.0, kind in 0..5usize, target in prop::sample::select(&[89, 120])) {
             let types = [Modifier::Type(Type::F16), Modifier::Type(Type::Bf16), Modifier::Type(Type::Tf32), Modifier::Narrow(Narrow::E4m3, 1), Modifier::Narrow(Narrow::E5m2, 1)];
             let element = Element::of(types[kind]).unwrap();
             let (encoding, padding) = layout(element);

@@ -58,6 +58,21 @@ pub fn shared_variable(earlier: u64, offset: u64) -> u64 {
     SHARED_WINDOW + earlier.min(MAX_SHARED_GAPS) * GAP + offset
 }
 
+/// Between the shared addresses of one block of a cluster and the next.
+pub const RANK_STRIDE: u64 = (MAX_SHARED_GAPS + 3) * GAP;
+
+/// Which block of its cluster has a generic shared address, or nearly has it.
+#[inline]
+pub fn rank_of(generic: u64) -> u64 {
+    (generic + GAP / 2).saturating_sub(SHARED_WINDOW) / RANK_STRIDE
+}
+
+/// The same place in another block, for a generic or a shared address.
+#[inline]
+pub fn in_block(address: u64, rank: u64) -> u64 {
+    address & !(STRETCH - RANK_STRIDE) | (rank * RANK_STRIDE % STRETCH)
+}
+
 /// The generic address of the shared memory that the system keeps for cooperative groups.
 pub fn reserved_shared() -> u64 {
     SHARED_WINDOW + (MAX_SHARED_GAPS + 2) * GAP

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicU32;
 
 use super::{Heap, Sharing, View, address, word_count, zeroed_words};
 use crate::fault::{Code, Failure};
+use crate::texture::Textures;
 
 /// How many freed addresses wait before the oldest is used again, so that a use after a free is noticed.
 const QUARANTINE: usize = 1024;
@@ -25,8 +26,11 @@ pub struct Globals {
     allocations: Vec<Allocation>,
     freed: VecDeque<usize>,
     heap: Option<(usize, Heap)>,
+    pub textures: Textures,
     /// Held for a strong access of more than one word, which must not be seen half done.
     pub wide_access: Mutex<()>,
+    /// Held through a cooperative launch, whose barrier is its module's only one.
+    pub cooperative_launch: Mutex<()>,
 }
 
 #[inline]

@@ -72,6 +72,21 @@ impl Segment {
         self.regions.iter().map(|region| region.size).sum()
     }
 
+    pub fn words(&self) -> usize {
+        self.words
+    }
+
+    /// The address that a GPU's `offset` stands for, from which the gaps are missing.
+    pub fn unpack(&self, offset: u64) -> u64 {
+        let starts = self.regions.iter().map(|region| region.start);
+        let start = starts
+            .take_while(|&start| {
+                start % address::GAP <= offset && start != address::reserved_shared()
+            })
+            .last();
+        start.unwrap_or(address::shared_variable(0, 0)) / address::GAP * address::GAP + offset
+    }
+
     pub fn new_storage(&self) -> Vec<AtomicU32> {
         zeroed_words(self.words).collect()
     }

@@ -94,6 +94,25 @@ impl View<'_> {
         }
     }
 
+    /// Up to 16 bytes of memory that is not a thread's own.
+    #[inline]
+    pub fn load_wide(&self, offset: u64, bytes: u32) -> u128 {
+        let high = if bytes > 8 {
+            self.load::<u64>(offset + 8, 0)
+        } else {
+            0
+        };
+        u128::from(high) << 64 | u128::from(self.load_bits(offset, 0, bytes))
+    }
+
+    #[inline]
+    pub fn store_wide(&self, offset: u64, bytes: u32, bits: u128) {
+        self.store_bits(offset, 0, bytes, bits as u64);
+        if bytes > 8 {
+            self.store(offset + 8, 0, (bits >> 64) as u64);
+        }
+    }
+
     /// Atomically changes up to four bytes, and gives what they were.
     #[inline(always)]
     pub fn update(&self, offset: u64, lane: usize, bytes: u32, change: impl Fn(u32) -> u32) -> u32 {

@@ -1,5 +1,6 @@
 //! Loads, stores and atomics across a warp.
 
+use std::cell::Cell;
 use std::sync::MutexGuard;
 
 use multiversion::multiversion;
@@ -63,32 +64,24 @@ impl<'a> Run<'a> {
     ) -> Trapped<Self> {
         let leader = first_lane(pending);
         let view = memory.view(access, addresses[leader], leader)?;
-        let first = view.offset(view.start);
-        let last = first + view.size - u64::from(access.bytes);
+        let last = view.size - u64::from(access.bytes);
         let misalignment = u64::from(access.bytes - 1);
-        let origin = view.start - first;
-        let mut offsets = row(|lane| addresses[lane].wrapping_sub(origin));
-        // Has its top bit set for an offset that is too small, too large or misaligned.
-        let flaw = |offset: u64| {
-            offset.wrapping_sub(first)
-                | last.wrapping_sub(offset)
-                | (offset.wrapping_add(origin) & misalignment).wrapping_neg()
-        };
+        let mut offsets = row(|lane| addresses[lane].wrapping_sub(view.start));
+        // Has its top bit set for an offset that is negative or too large.
+        let excess = |offset: u64| offset | last.wrapping_sub(offset);
+        let any_excess = offsets.iter().fold(0, |all, &offset| all | excess(offset));
+        let any_address = addresses.iter().fold(0, |all, &address| all | address);
         let mut lanes = pending;
-        if offsets
-            .iter()
-            .fold(0, |flaws, &offset| flaws | flaw(offset))
-            >> 63
-            != 0
-        {
-            lanes &= lanes_where(|lane| flaw(offsets[lane]) >> 63 == 0);
-            offsets = row(|lane| {
-                if flaw(offsets[lane]) >> 63 == 0 {
-                    offsets[lane]
-                } else {
-                    0
-                }
-            });
+        if any_excess >> 63 != 0 || any_address & misalignment != 0 {
+            let is_sound = |lane: usize| {
+                (excess(offsets[lane]) >> 63 == 0) & (addresses[lane] & misalignment == 0)
+            };
+            lanes &= lanes_where(is_sound);
+            offsets = row(|lane| if is_sound(lane) { offsets[lane] } else { 0 });
+        }
+        let first = view.offset(view.start);
+        if first != 0 {
+            offsets = row(|lane| offsets[lane] + first);
         }
         let needs_lock = access.strong && access.bytes > 4 && view.sharing == Sharing::Grid;
         Ok(Self {
@@ -157,7 +150,8 @@ pub fn store<T: Lane>(
     values: &[Source],
 ) -> Trapped {
     let (memory, addresses) = (context.memory, address.resolve(context.registers));
-    if context.journal.observer.is_some() {
+    context.journal.signals += u64::from(access.strong);
+    if context.journal.is_watched {
         let stored = stored_words::<T>(context.registers, values);
         context.observe(Event::Access {
             access,
@@ -226,10 +220,19 @@ impl Atomic {
             }
         }
         let mut old = [[0u64; LANES]; 2];
+        let mut has_changed = false;
         context.access_each(mask, self.access, &addresses, |view, offset, lane| {
-            let value = self.update(view, offset, operands[lane]);
+            let (value, is_changed) = update(
+                view,
+                offset,
+                self.access.bytes,
+                &self.change,
+                operands[lane],
+            );
+            has_changed |= is_changed;
             (old[0][lane], old[1][lane]) = (value as u64, (value >> 64) as u64);
         })?;
+        context.journal.signals += u64::from(has_changed);
         for (&slot, half) in self.results.iter().zip(&old) {
             context.registers.write_bits(self.bank, slot, mask, half);
         }
@@ -238,27 +241,33 @@ impl Atomic {
         }
         Ok(())
     }
+}
 
-    #[inline]
-    fn update(&self, view: &View, offset: u64, operands: [u128; 2]) -> u128 {
-        let change = |old: u128| (self.change)(old, operands, view.sharing == Sharing::Grid);
-        if self.access.bytes <= 4 {
-            return view
-                .update(offset, 0, self.access.bytes, |old| {
-                    change(old.into()) as u32
-                })
-                .into();
-        }
-        let halves = || (0..u64::from(self.access.bytes)).step_by(8);
-        let old = halves().fold(0, |old, skip| {
-            old | u128::from(view.load::<u64>(offset + skip, 0)) << (skip * 8)
-        });
-        let new = change(old);
-        if new != old {
-            halves().for_each(|skip| view.store(offset + skip, 0, (new >> (skip * 8)) as u64));
-        }
-        old
+/// Changes `bytes` as one. Gives the old value, and whether the new one differs.
+#[inline]
+pub fn update(
+    view: &View,
+    offset: u64,
+    bytes: u32,
+    change: &Change,
+    operands: [u128; 2],
+) -> (u128, bool) {
+    let differs = Cell::new(false);
+    let change = |old: u128| {
+        let new = change(old, operands, view.sharing == Sharing::Grid);
+        differs.set(new != old);
+        new
+    };
+    if bytes <= 4 {
+        let old = view.update(offset, 0, bytes, |old| change(old.into()) as u32);
+        return (old.into(), differs.get());
     }
+    let old = view.load_wide(offset, bytes);
+    let new = change(old);
+    if differs.get() {
+        view.store_wide(offset, bytes, new);
+    }
+    (old, differs.get())
 }
 
 impl Context<'_, '_> {

@@ -6,9 +6,10 @@ use kpipe_ptx::Space;
 
 use super::launch::Prepared;
 use super::paths::Polls;
+use crate::check::Checker;
 use crate::fault::{Code, Trap, Trapped};
 use crate::memory::{Stack, View, address};
-use crate::observe::{Access, AccessKind, BlockObserver, Event};
+use crate::observe::{Access, AccessKind, BlockObserver, Event, Origin};
 use crate::program::{Pc, Program};
 use crate::registers::Registers;
 
@@ -17,14 +18,37 @@ use crate::registers::Registers;
 pub struct Journal<'l> {
     pub steps: u64,
     pub output: Vec<u8>,
+    /// Counts the writes that another thread might be waiting for.
+    pub signals: u64,
+    /// Counts the turns that a warp gave up because memory stayed the same.
+    pub spins: u64,
     pub observer: Option<Box<dyn BlockObserver + 'l>>,
+    pub checker: Option<Box<Checker<'l>>>,
+    /// Whether it has either of those.
+    pub is_watched: bool,
 }
 
-impl Journal<'_> {
+impl<'l> Journal<'l> {
     #[inline(always)]
     pub fn observe(&mut self, program: &Program, pc: Pc, warp: usize, event: Event) {
+        if self.is_watched {
+            self.tell(program.origins[pc], warp, event);
+        }
+    }
+
+    #[inline(never)]
+    fn tell(&mut self, origin: Origin, warp: usize, event: Event) {
         if let Some(observer) = &mut self.observer {
-            observer.event(program.origins[pc], warp, event);
+            observer.event(origin, warp, event);
+        }
+        self.check(|checker| checker.event(origin, warp, event));
+    }
+
+    /// Tells the checker, if there is one, what no [`Event`] can.
+    #[inline]
+    pub fn check(&mut self, tell: impl FnOnce(&mut Checker<'l>)) {
+        if let Some(checker) = &mut self.checker {
+            tell(checker);
         }
     }
 }
@@ -39,6 +63,10 @@ pub struct Context<'a, 'l> {
 }
 
 impl Context<'_, '_> {
+    pub fn origin(&self) -> Origin {
+        self.memory.launch.program.origins[self.pc]
+    }
+
     #[inline(always)]
     pub fn observe(&mut self, event: Event) {
         self.journal
@@ -50,6 +78,7 @@ impl Context<'_, '_> {
 #[derive(Clone, Copy)]
 pub struct Memory<'a, 'l> {
     pub launch: &'l Prepared<'l>,
+    /// Of all the blocks that run together.
     pub shared: &'a [AtomicU32],
     pub local: &'a [AtomicU32],
     pub stack: &'a Stack<'l>,
@@ -61,7 +90,7 @@ impl<'a, 'l: 'a> Memory<'a, 'l> {
         let (launch, space) = (self.launch, address::space_of(generic)?);
         let view = match space {
             Space::Global => launch.globals.nearest(generic),
-            Space::Shared => launch.shared.nearest(generic, self.shared),
+            Space::Shared => launch.nearest_shared(generic, self.shared),
             Space::Local => self.stack.nearest(generic, self.local),
             Space::Const => launch
                 .program
@@ -97,6 +126,17 @@ impl<'a, 'l: 'a> Memory<'a, 'l> {
             "{verb} of {bytes} byte{}",
             if bytes == 1 { "" } else { "s" }
         );
+        let rank = address::rank_of(generic);
+        if self.launch.program.spans_clusters
+            && address::space_of(generic) == Some(Space::Shared)
+            && rank >= self.launch.together
+        {
+            let message = format!(
+                "{what} in block {rank} of a cluster of {}",
+                self.launch.together
+            );
+            return Trap::new(Code::OutOfBounds, lane, message);
+        }
         if let Some((space, view)) = self
             .nearest(generic)
             .filter(|(space, _)| reaches(access, *space))

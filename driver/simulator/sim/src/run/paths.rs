@@ -7,6 +7,7 @@
 
 use std::rc::Rc;
 
+use super::Mbarrier;
 use crate::memory::Stack;
 use crate::program::Pc;
 use crate::registers::{LANES, lanes};
@@ -22,6 +23,10 @@ pub enum State {
     AtBarrier,
     /// Waits, with its whole warp, for this barrier to complete.
     Arrived(usize),
+    /// Waits for the cluster's barrier to complete.
+    AtCluster,
+    /// Waits for the other warps of its warpgroup.
+    AtWarpgroup,
 }
 
 #[derive(Clone)]
@@ -98,6 +103,19 @@ impl<'l> Paths<'l> {
         self.iter().any(|path| path.state == State::Ready)
     }
 
+    pub fn are_all_waiting_and_some_yielded(&self) -> bool {
+        self.iter().any(|path| path.state == State::Yielded)
+            && self.iter().all(|path| path.state != State::Ready)
+    }
+
+    /// Lets the paths that wait in `state` go on, and tells `released` of each one's lanes.
+    pub fn release(&mut self, state: State, mut released: impl FnMut(u32)) {
+        while let Some(path) = self.take(|path| path.state == state) {
+            released(path.mask);
+            self.insert(path.fork(path.mask, path.pc + 1));
+        }
+    }
+
     /// The ready path that is furthest behind, and the `Pc` at which it would catch up with another.
     pub fn take_hindmost(&mut self) -> Option<(Path<'l>, Pc)> {
         let ready = self
@@ -125,6 +143,24 @@ pub struct Polls {
     /// A hash of what recent instructions last read, by their `Pc`.
     seen: [u64; 8],
     weight: u32,
+    pub watched: Watched,
+    pub last_wait: Option<Wait>,
+}
+
+/// What a warp has looked at since it last gave up a turn.
+#[derive(Default)]
+pub struct Watched {
+    pub memory: bool,
+    pub mbarrier: bool,
+    pub clock: bool,
+}
+
+/// A wait that found its mbarrier's phase incomplete.
+#[derive(Clone, Copy)]
+pub struct Wait {
+    pub pc: Pc,
+    pub lane: usize,
+    pub mbarrier: Mbarrier,
 }
 
 impl Polls {
@@ -139,11 +175,18 @@ impl Polls {
                 .wrapping_add(addresses[lane] ^ values[lane].rotate_left(32))
         };
         let hash = lanes(mask).fold(pc as u64, mix);
+        self.watched.memory = true;
         let slot = pc % self.seen.len();
         let unchanged = std::mem::replace(&mut self.seen[slot], hash) == hash;
         self.weight = self
             .weight
             .saturating_add(if unchanged { Self::UNCHANGED } else { 1 });
+    }
+
+    pub fn wait(&mut self, wait: Wait) {
+        self.weight = Self::LIMIT;
+        self.last_wait = Some(wait);
+        self.watched.mbarrier = true;
     }
 
     pub fn sleep(&mut self) {

@@ -8,13 +8,18 @@ use super::launch::{Prepared, coordinates, volume};
 use super::paths::{Path, Paths, Polls, State};
 use super::sync;
 use crate::fault::{Code, Trap, Trapped};
-use crate::memory::{Stack, zeroed_words};
+use crate::memory::{Stack, address, zeroed_words};
 use crate::observe::Event;
 use crate::program::{Action, Control, Pc};
-use crate::registers::{LANES, Registers, Slot, Source, first_lane, fixed, lanes, lanes_where};
+use crate::registers::{
+    ALL_LANES, LANES, Registers, Slot, Source, first_lane, fixed, lanes, lanes_where, row,
+};
 
 /// How many steps a warp may take before the others get a turn.
 const TURN_STEPS: u64 = 1 << 16;
+
+/// The warps of a warpgroup.
+pub const WARPGROUP: usize = 4;
 
 pub struct Warp<'l> {
     pub launch: &'l Prepared<'l>,
@@ -26,7 +31,9 @@ pub struct Warp<'l> {
     pub registers: Registers,
     pub local: Vec<AtomicU32>,
     pub paths: Paths<'l>,
-    polls: Polls,
+    pub polls: Polls,
+    /// The lanes that have arrived at the cluster's barrier, while it is incomplete.
+    pub in_cluster_barrier: u32,
     /// Where a fault is reported.
     pub pc: Pc,
 }
@@ -44,24 +51,42 @@ enum Stop<'l> {
 }
 
 impl<'l> Warp<'l> {
-    pub fn new(launch: &'l Prepared<'l>, index: usize) -> Self {
-        let (shape, thread) = (launch.shape, |lane| (index * LANES + lane) as u64);
+    pub fn new(launch: &'l Prepared<'l>, rank: u64, index: usize) -> Self {
+        let shape = launch.shape;
         let mut registers =
             Registers::new(launch.program.functions[launch.kernel.function].slots.end);
-        let mut set = |slot: Slot, value: &dyn Fn(usize) -> u32| {
-            registers.write(slot, !0, &std::array::from_fn(value))
-        };
-        for axis in 0..3 {
-            set(fixed::TID + axis as Slot, &|lane| {
-                coordinates(thread(lane), shape.block)[axis]
-            });
-            set(fixed::NTID + axis as Slot, &|_| shape.block[axis]);
-            set(fixed::NCTAID + axis as Slot, &|_| shape.grid[axis]);
+        let thread = |lane| (index * LANES + lane) as u64;
+        let places = row(|lane| coordinates(thread(lane), shape.block));
+        for (axis, slot) in (fixed::TID..).take(3).enumerate() {
+            registers.write(slot, ALL_LANES, &row(|lane| places[lane][axis]));
         }
-        set(fixed::LANEID, &|lane| lane as u32);
-        set(fixed::WARPID, &|_| index as u32);
-        set(fixed::DYNAMIC_SHARED, &|_| shape.dynamic_shared);
-        set(fixed::TOTAL_SHARED, &|_| launch.shared.bytes() as u32);
+        registers.write(fixed::LANEID, ALL_LANES, &row(|lane| lane as u32));
+
+        let mut fill = |first: Slot, values: &[u32]| {
+            for (slot, &value) in (first..).zip(values) {
+                registers.write(slot, ALL_LANES, &[value; LANES]);
+            }
+        };
+        let workspace = launch
+            .program
+            .grid_workspace
+            .filter(|_| launch.request.cooperative)
+            .unwrap_or(0);
+        fill(fixed::NTID, &shape.block);
+        fill(fixed::NCTAID, &shape.grid);
+        fill(fixed::WARPID, &[index as u32]);
+        fill(fixed::DYNAMIC_SHARED, &[shape.dynamic_shared]);
+        fill(fixed::TOTAL_SHARED, &[launch.shared.bytes() as u32]);
+        fill(fixed::CLUSTER, &launch.cluster.unwrap_or([1; 3]));
+        fill(
+            fixed::IS_EXPLICIT_CLUSTER,
+            &[launch.cluster.is_some().into()],
+        );
+        fill(fixed::SHARED_BASE, &[(rank * address::RANK_STRIDE) as u32]);
+        fill(
+            fixed::GRID_WORKSPACE,
+            &[(workspace >> 32) as u32, workspace as u32],
+        );
         let present = lanes_where(|lane| thread(lane) < volume(shape.block));
         let (paths, polls) = Default::default();
         Self {
@@ -73,6 +98,7 @@ impl<'l> Warp<'l> {
             local: Vec::new(),
             paths,
             polls,
+            in_cluster_barrier: 0,
             pc: 0,
         }
     }
@@ -96,6 +122,7 @@ impl<'l> Warp<'l> {
         self.local.clear();
         self.local.extend(zeroed_words(stack.warp_words()));
         self.live = self.present;
+        self.in_cluster_barrier = 0;
         self.polls = Polls::default();
         self.paths.clear();
         let pc = functions[self.launch.kernel.function]
@@ -111,30 +138,31 @@ impl<'l> Warp<'l> {
 
     /// Points `self.pc` at the path that would run next, or else at one that waits, and names a lane of it.
     pub fn point_at_next(&mut self) -> usize {
-        let next = self
-            .paths
-            .iter()
-            .min_by_key(|path| (path.state != State::Ready, path.pc));
+        let next = self.paths.iter().min_by_key(|path| {
+            (
+                !matches!(path.state, State::Ready | State::Yielded),
+                path.pc,
+            )
+        });
         self.pc = next.map_or(self.pc, |path| path.pc);
         next.map_or(0, |path| first_lane(path.mask))
     }
 
     /// Runs until no lane can go on, or the turn is over.
-    pub fn take_turn(
-        &mut self,
-        shared: &[AtomicU32],
-        journal: &mut Journal<'l>,
-        step_limit: u64,
-    ) -> Trapped {
-        let deadline = step_limit.min(journal.steps + TURN_STEPS);
+    pub fn take_turn(&mut self, shared: &[AtomicU32], journal: &mut Journal<'l>) -> Trapped {
+        let deadline = self
+            .launch
+            .request
+            .step_limit
+            .min(journal.steps + TURN_STEPS);
         while journal.steps < deadline
             && let Some((mut path, meeting)) = self.paths.take_hindmost()
         {
             let live = self.live;
             let mut context = self.context(&path, shared, journal);
-            let stop = match context.journal.observer {
-                Some(_) => run_straight::<true>(&mut context, path.mask, live, meeting, deadline),
-                None => run_straight::<false>(&mut context, path.mask, live, meeting, deadline),
+            let stop = match context.journal.is_watched {
+                true => run_straight::<true>(&mut context, path.mask, live, meeting, deadline),
+                false => run_straight::<false>(&mut context, path.mask, live, meeting, deadline),
             };
             let pc = context.pc;
             (path.pc, self.pc) = (pc, pc);
@@ -240,6 +268,25 @@ impl<'l> Warp<'l> {
                 state: State::AtBarrier,
                 ..path
             }),
+            Control::ClusterArrive => {
+                self.in_cluster_barrier |= path.mask;
+                journal.check(|checker| checker.arrive_at_cluster_barrier(self.index, path.mask));
+                self.paths.insert(path.fork(path.mask, path.pc + 1));
+            }
+            Control::ClusterWait => {
+                let passing = path.mask & !self.in_cluster_barrier;
+                journal.check(|checker| checker.leave_cluster_barrier(self.index, passing));
+                self.paths.insert(path.fork(passing, path.pc + 1));
+                self.paths.insert(Path {
+                    mask: path.mask & !passing,
+                    state: State::AtCluster,
+                    ..path
+                });
+            }
+            Control::WarpgroupWait => self.paths.insert(Path {
+                state: State::AtWarpgroup,
+                ..path
+            }),
             Control::Alloca {
                 address,
                 size,
@@ -273,6 +320,10 @@ fn run_straight<'l, const OBSERVED: bool>(
         if OBSERVED && op.leads {
             context.pc = pc;
             context.observe(Event::Instruction { active, enabled });
+            let (origin, warp) = (context.origin(), context.warp);
+            context.journal.check(|checker| {
+                checker.instruction(origin, warp, active, enabled, context.registers)
+            });
         }
         match &op.action {
             _ if enabled == 0 => pc += 1,

@@ -2,6 +2,7 @@
 
 mod mma;
 mod tiles;
+mod wgmma;
 mod wmma;
 
 use kpipe_ptx::Operand;
@@ -21,7 +22,7 @@ fn register_type(element: Element) -> Type {
 
 impl Decoder<'_, '_> {
     /// Emits an effect that all 32 lanes must run together.
-    fn emit_whole_warp(
+    pub(super) fn emit_whole_warp(
         &mut self,
         effect: impl Fn(&mut Context) -> Trapped + Send + Sync + 'static,
     ) {
