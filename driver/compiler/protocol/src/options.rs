@@ -2,11 +2,19 @@
 //!
 //! Only known flags are taken, so a misspelt one is an error and none can make clang run or write anything.
 
+mod known;
+
 use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::Diagnostic;
 use kpipe_formats::source::{Language, Source};
 use kpipe_formats::text::nearest;
 use serde::{Deserialize, Serialize};
+
+use self::known::{
+    CPP_VERSIONS, HOST_ONLY, LINES, OPENCL, OPENCL_VERSIONS, PTXAS_WITHOUT_EFFECT, SETTINGS,
+    WITH_VALUE, WITHOUT_EFFECT, is_library, with_one_dash,
+};
+pub use self::known::{NextArgument, next_argument};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Options {
@@ -30,139 +38,74 @@ pub struct Options {
     pub tree: bool,
 }
 
-const WITH_VALUE: [&str; 5] = ["-D", "-U", "-I", "-isystem", "-include"];
-const LINES: [&str; 6] = [
-    "-g",
-    "-G",
-    "-lineinfo",
-    "--generate-line-info",
-    "-gline-tables-only",
-    "--device-debug",
-];
-const OPENCL: [&str; 11] = [
-    "-cl-fast-relaxed-math",
-    "-cl-finite-math-only",
-    "-cl-fp32-correctly-rounded-divide-sqrt",
-    "-cl-kernel-arg-info",
-    "-cl-mad-enable",
-    "-cl-no-signed-zeros",
-    "-cl-single-precision-constant",
-    "-cl-unsafe-math-optimizations",
-    "-cl-uniform-work-group-size",
-    "-cl-denorms-are-zero",
-    "-cl-opt-disable",
-];
-/// They ask for what kpipe does anyway, or only allow what it has no use for.
-const WITHOUT_EFFECT: [&str; 23] = [
-    "-cl-strict-aliasing",
-    "-cl-no-subgroup-ifp",
-    "-cl-nv-verbose",
-    "--expt-relaxed-constexpr",
-    "-expt-relaxed-constexpr",
-    "--extended-lambda",
-    "-extended-lambda",
-    "--expt-extended-lambda",
-    "-expt-extended-lambda",
-    "-fasm",
-    "-c",
-    "-dc",
-    "-m64",
-    "-fPIC",
-    "-fopenmp",
-    "-pthread",
-    "-res-usage",
-    "--resource-usage",
-    "--restrict",
-    "-restrict",
-    "--extra-device-vectorization",
-    "--forward-unknown-to-host-compiler",
-    "-forward-unknown-to-host-compiler",
-];
-/// nvcc's, for the host's compiler and linker or for its own work. Each has a value.
-const HOST_ONLY: [&str; 17] = [
-    "-Xcompiler",
-    "-compiler-options",
-    "-Xlinker",
-    "-linker-options",
-    "-Xcudafe",
-    "-Xfatbin",
-    "-ccbin",
-    "-compiler-bindir",
-    "-cudart",
-    "-default-stream",
-    "-diag-suppress",
-    "-threads",
-    "-t",
-    "-rdc",
-    "-relocatable-device-code",
-    "-l",
-    "-L",
-];
-/// They change only what ptxas prints, or ask for what it does anyway.
-const PTXAS_WITHOUT_EFFECT: [&str; 7] = [
-    "-v",
-    "--verbose",
-    "-O3",
-    "-warn-spills",
-    "--warn-on-spills",
-    "-warn-lmem-usage",
-    "--warn-on-local-memory-usage",
-];
-const OPENCL_VERSIONS: [&str; 5] = ["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"];
-const CPP_VERSIONS: [&str; 5] = ["c++11", "c++14", "c++17", "c++20", "c++23"];
-const SETTINGS: [&str; 9] = [
-    "-cl-std",
-    "-std",
-    "--use_fast_math",
-    "--fmad",
-    "--ftz",
-    "--prec-div",
-    "--prec-sqrt",
-    "--maxrregcount",
-    "-ffp-contract",
-];
-
-/// Their value is for another of nvcc's tools, like those of `HOST_ONLY`.
-const FOR_DEVICE_TOOLS: [&str; 4] = ["-Xptxas", "-ptxas-options", "-gencode", "-generate-code"];
-
-/// How a flag that stands alone on a command line takes the argument after it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum NextArgument {
-    NotItsValue,
-    /// As in `-I include`.
-    Operand,
-    /// As in `--fmad false`, which means `--fmad=false`.
-    Setting,
-    /// As in `-Xcompiler -O0`: a setting that may look like a flag.
-    OtherToolsFlag,
+/// One flag, and those after it, of which the next may be its value.
+struct Flag<'s> {
+    text: &'s str,
+    /// What precedes any `=`, with one dash.
+    name: &'s str,
+    joined: Option<&'s str>,
+    rest: std::slice::Iter<'s, String>,
+    source: &'s Source,
 }
 
-/// `None` for a flag that no list here has. nvcc takes a long name with one dash or two.
-pub fn next_argument(flag: &str) -> Option<NextArgument> {
-    let is_in = |list: &[&str]| {
-        list.iter()
-            .any(|known| with_one_dash(known) == with_one_dash(flag))
-    };
-    if WITH_VALUE.contains(&flag) {
-        Some(NextArgument::Operand)
-    } else if is_in(&HOST_ONLY) || is_in(&FOR_DEVICE_TOOLS) {
-        Some(NextArgument::OtherToolsFlag)
-    } else if is_in(&LINES) || is_in(&WITHOUT_EFFECT) || is_in(&["-use_fast_math"]) {
-        Some(NextArgument::NotItsValue)
-    } else {
-        is_in(&SETTINGS).then_some(NextArgument::Setting)
+/// Whether the flag was of the kind that a function takes.
+type Taken = Result<bool, Diagnostic>;
+
+impl<'s> Flag<'s> {
+    fn first_of(mut rest: std::slice::Iter<'s, String>, source: &'s Source) -> Option<Self> {
+        let text = rest.next()?.as_str();
+        let (name, joined) = match text.split_once('=') {
+            Some((name, value)) => (name, Some(value)),
+            None => (text, None),
+        };
+        Some(Self {
+            text,
+            name: with_one_dash(name),
+            joined,
+            rest,
+            source,
+        })
     }
-}
 
-fn with_one_dash(flag: &str) -> &str {
-    flag.strip_prefix('-')
-        .filter(|rest| rest.starts_with('-'))
-        .unwrap_or(flag)
-}
+    fn written_name(&self) -> &'s str {
+        self.text.split('=').next().unwrap_or_default()
+    }
 
-/// `-lcublas` or `-L/some/folder`, but not a slip in `-lineinfo`.
-fn is_library(flag: &str) -> bool {
-    flag.starts_with("-L") || (flag.starts_with("-l") && nearest(flag, ["-lineinfo"]).is_none())
+    fn refuse(&self, problem: &str, help: impl Into<String>) -> Diagnostic {
+        let message = format!("flag `{}` of `{}` {problem}", self.text, self.source.name);
+        Code::BadFlag.error(message).help(help)
+    }
+
+    /// Empty if there is none.
+    fn value(&mut self) -> &'s str {
+        let next = || self.rest.next().map(String::as_str);
+        self.joined.or_else(next).unwrap_or_default()
+    }
+
+    fn one_of(&mut self, known: &[&'static str]) -> Result<&'static str, Diagnostic> {
+        let value = self.value();
+        let found = known.iter().find(|known| known.eq_ignore_ascii_case(value));
+        found.copied().ok_or_else(|| {
+            let help = format!("the values are {}", known.join(", "));
+            self.refuse("has no value that kpipe knows", help)
+        })
+    }
+
+    fn is_true(&mut self) -> Result<bool, Diagnostic> {
+        Ok(self.one_of(&["true", "false"])? == "true")
+    }
+
+    fn unknown(&self) -> Diagnostic {
+        let known = [&LINES[..], &OPENCL, &WITHOUT_EFFECT, &SETTINGS].concat();
+        let help = if self.text.trim().contains(' ') {
+            "give each flag a string of its own".to_owned()
+        } else if let Some(near) = nearest(self.written_name(), known) {
+            format!("did you mean `{near}`?")
+        } else {
+            "docs/cuda.md lists the flags for CUDA, and docs/commands.md the others".to_owned()
+        };
+        self.refuse("is not one that kpipe knows", help)
+    }
 }
 
 impl Options {
@@ -180,14 +123,20 @@ impl Options {
             max_registers: None,
             tree: false,
         };
-        let mut flags = source.flags.iter().map(String::as_str);
-        while let Some(flag) = flags.next() {
-            options
-                .take(flag, &mut flags, source.language)
-                .map_err(|(problem, help)| {
-                    let message = format!("flag `{flag}` of `{}` {problem}", source.name);
-                    Code::BadFlag.error(message).help(help)
-                })?;
+        let mut rest = source.flags.iter();
+        while let Some(mut flag) = Flag::first_of(rest, source) {
+            if flag.text.contains('\0') {
+                return Err(flag.refuse("holds a NUL", "remove it"));
+            }
+            let is_known = options.take_for_preprocessor(&mut flag)?
+                || options.take_for_code(&mut flag)?
+                || options.take_for_maths(&mut flag)?
+                || options.take_for_language(&mut flag)?
+                || options.take_for_other_tool(&mut flag)?;
+            if !is_known {
+                return Err(flag.unknown());
+            }
+            rest = flag.rest;
         }
         let has = |flag| options.language.iter().any(|given| given == flag);
         options.relaxed_maths =
@@ -198,159 +147,134 @@ impl Options {
         Ok(options)
     }
 
-    fn take<'a>(
-        &mut self,
-        flag: &str,
-        rest: &mut impl Iterator<Item = &'a str>,
-        language: Language,
-    ) -> Result<(), (String, String)> {
-        if flag.contains('\0') {
-            return Err(("holds a NUL".to_owned(), "remove it".to_owned()));
+    fn take_for_preprocessor(&mut self, flag: &mut Flag<'_>) -> Taken {
+        if let Some(name) = WITH_VALUE.iter().find(|name| flag.text.starts_with(*name)) {
+            let value = match flag.text[name.len()..].trim_start() {
+                "" => flag.rest.next().map(String::as_str),
+                joined => Some(joined),
+            };
+            let Some(value) = value else {
+                return Err(flag.refuse("has no value", format!("write `{name}VALUE`")));
+            };
+            self.preprocessor.extend([name.to_string(), value.into()]);
+            return Ok(true);
         }
-        if let Some((name, joined)) = WITH_VALUE
-            .iter()
-            .find_map(|name| Some((*name, flag.strip_prefix(name)?)))
-        {
-            let value = Some(joined.trim_start())
-                .filter(|value| !value.is_empty())
-                .or_else(|| rest.next());
-            let value =
-                value.ok_or_else(|| ("has no value".to_owned(), format!("write `{name}VALUE`")))?;
-            self.preprocessor
-                .extend([name.to_owned(), value.to_owned()]);
-            return Ok(());
+        // nvcc's has a value.
+        let is_nvccs_error = flag.name == "-Werror"
+            && flag.text != "-Werror"
+            && flag.joined.is_none_or(|kind| kind == "all-warnings");
+        if is_nvccs_error {
+            flag.value();
+            self.preprocessor.push("-Werror".to_owned());
+        } else if flag.text != "-w" && !flag.text.starts_with("-W") {
+            return Ok(false);
+        } else if flag.text != "-Wno-deprecated-gpu-targets" {
+            self.preprocessor.push(flag.text.to_owned());
         }
-        let (name, joined) = flag
-            .split_once('=')
-            .map_or((flag, None), |(name, value)| (name, Some(value)));
-        let mut one_of = |known: &[&str]| {
-            let value = joined
-                .map(str::to_owned)
-                .or_else(|| rest.next().map(str::to_owned))
-                .unwrap_or_default();
-            let found = known
-                .iter()
-                .find(|known| known.eq_ignore_ascii_case(&value))
-                .map(|known| (*known).to_owned());
-            found.ok_or_else(|| {
-                (
-                    "has no value that kpipe knows".to_owned(),
-                    format!("the values are {}", known.join(", ")),
-                )
-            })
-        };
-        let mut is_true = || one_of(&["true", "false"]).map(|value| value == "true");
-        // One list of flags may serve files of both languages, so each takes only its own.
-        let (opencl, cuda) = (language == Language::OpenCl, language == Language::Cuda);
-        match with_one_dash(name) {
-            "-O0" | "-O1" | "-O2" | "-O3" | "-Os" | "-Oz" => {
-                self.opt_level = name.chars().last().unwrap_or('3')
-            }
+        Ok(true)
+    }
+
+    fn take_for_code(&mut self, flag: &mut Flag<'_>) -> Taken {
+        let last = |text: &str| text.chars().last().unwrap_or('3');
+        match flag.name {
+            "-O0" | "-O1" | "-O2" | "-O3" | "-Os" | "-Oz" => self.opt_level = last(flag.name),
             "-O" => self.opt_level = '2',
             "-cl-opt-disable" => self.opt_level = '0',
-            "-cl-nv-opt-level" => {
-                self.opt_level = one_of(&["0", "1", "2", "3"])?.chars().next().unwrap_or('3')
-            }
-            // The specification has both spellings.
-            "-cl-no-signed-zeroes" => self.pass_if(opencl, "-cl-no-signed-zeros"),
-            "-cl-denorms-are-zero" => self.flush_denormals = true,
-            "-cl-std" => self.pass_if(opencl, &format!("-cl-std={}", one_of(&OPENCL_VERSIONS)?)),
-            "-std" if joined.is_some_and(|value| value.to_lowercase().starts_with("cl")) => {
-                self.pass_if(opencl, &format!("-cl-std={}", one_of(&OPENCL_VERSIONS)?));
-            }
-            "-std" => self.pass_if(cuda, &format!("-std={}", one_of(&CPP_VERSIONS)?)),
-            "-use_fast_math" | "-ffast-math" => {
-                (
-                    self.flush_denormals,
-                    self.precise_division,
-                    self.precise_sqrt,
-                ) = (true, false, false);
-                self.fast_math = true;
-                self.pass_if(cuda, "-fgpu-approx-transcendentals");
-                self.pass_if(opencl, "-cl-fast-relaxed-math");
-            }
-            "-fmad" => self.pass_if(
-                true,
-                if is_true()? {
-                    "-ffp-contract=fast"
-                } else {
-                    "-ffp-contract=off"
-                },
-            ),
-            "-ffp-contract" => self.pass_if(
-                true,
-                &format!("-ffp-contract={}", one_of(&["on", "off", "fast"])?),
-            ),
-            "-ftz" => self.flush_denormals = is_true()?,
-            "-prec-div" => self.precise_division = is_true()?,
-            "-prec-sqrt" => self.precise_sqrt = is_true()?,
-            "-maxrregcount" | "-cl-nv-maxrregcount" => {
-                let count = joined
-                    .or_else(|| rest.next())
-                    .and_then(|count| count.parse().ok())
-                    .filter(|count| (1..=255).contains(count));
-                self.max_registers = Some(count.ok_or((
-                    "has no number from 1 to 255".to_owned(),
-                    format!("write `{name}=64`"),
-                ))?);
-            }
-            "-Xptxas" | "-ptxas-options" => {
-                let list = joined.or_else(|| rest.next()).unwrap_or_default();
-                if let Some(other) = list
-                    .split([',', ' '])
-                    .find(|flag| !PTXAS_WITHOUT_EFFECT.contains(flag))
-                {
-                    let help = format!("kpipe takes only {}", PTXAS_WITHOUT_EFFECT.join(", "));
-                    return Err((format!("would give ptxas `{other}`"), help));
+            "-cl-nv-opt-level" => self.opt_level = last(flag.one_of(&["0", "1", "2", "3"])?),
+            "-maxrregcount" | "-cl-nv-maxrregcount" => match flag.value().parse() {
+                Ok(count @ 1..=255) => self.max_registers = Some(count),
+                _ => {
+                    let help = format!("write `{}=64`", flag.written_name());
+                    return Err(flag.refuse("has no number from 1 to 255", help));
                 }
-            }
+            },
             "-arch" | "-gpu-architecture" | "-gencode" | "-generate-code" | "-code" => {
                 let help = "name architectures with `arch` under `[target]`, or with `--arch`";
-                return Err(("names an architecture".to_owned(), help.to_owned()));
+                return Err(flag.refuse("names an architecture", help));
             }
-            host if HOST_ONLY.contains(&host) => {
-                // Of what nvcc hands to the host's compiler, macros reach device code too.
-                let value = joined.or_else(|| rest.next()).unwrap_or_default();
-                let is_compilers = matches!(host, "-Xcompiler" | "-compiler-options");
-                for name in value
-                    .split([',', ' '])
-                    .filter_map(|flag| flag.strip_prefix("-D"))
-                    .filter(|_| is_compilers)
-                {
+            _ if LINES.contains(&flag.text) => self.lines = true,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn take_for_maths(&mut self, flag: &mut Flag<'_>) -> Taken {
+        match flag.name {
+            "-use_fast_math" | "-ffast-math" => {
+                self.flush_denormals = true;
+                self.precise_division = false;
+                self.precise_sqrt = false;
+                self.fast_math = true;
+                self.pass_to(Language::Cuda, flag, "-fgpu-approx-transcendentals");
+                self.pass_to(Language::OpenCl, flag, "-cl-fast-relaxed-math");
+            }
+            "-fmad" => {
+                let mode = if flag.is_true()? { "fast" } else { "off" };
+                self.language.push(format!("-ffp-contract={mode}"));
+            }
+            "-ffp-contract" => {
+                let mode = flag.one_of(&["on", "off", "fast"])?;
+                self.language.push(format!("-ffp-contract={mode}"));
+            }
+            "-cl-denorms-are-zero" => self.flush_denormals = true,
+            "-ftz" => self.flush_denormals = flag.is_true()?,
+            "-prec-div" => self.precise_division = flag.is_true()?,
+            "-prec-sqrt" => self.precise_sqrt = flag.is_true()?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn take_for_language(&mut self, flag: &mut Flag<'_>) -> Taken {
+        let value = flag.joined.unwrap_or_default().to_lowercase();
+        match flag.name {
+            "-std" if !value.starts_with("cl") => {
+                let version = flag.one_of(&CPP_VERSIONS)?;
+                self.pass_to(Language::Cuda, flag, &format!("-std={version}"));
+            }
+            "-std" | "-cl-std" => {
+                let version = flag.one_of(&OPENCL_VERSIONS)?;
+                self.pass_to(Language::OpenCl, flag, &format!("-cl-std={version}"));
+            }
+            // The specification has both spellings.
+            "-cl-no-signed-zeroes" => self.pass_to(Language::OpenCl, flag, "-cl-no-signed-zeros"),
+            "-fwrapv" => self.language.push(flag.text.to_owned()),
+            "-fno-strict-aliasing" => self.language.push("-relaxed-aliasing".to_owned()),
+            _ if OPENCL.contains(&flag.text) => self.pass_to(Language::OpenCl, flag, flag.text),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn take_for_other_tool(&mut self, flag: &mut Flag<'_>) -> Taken {
+        match flag.name {
+            "-Xptxas" | "-ptxas-options" => {
+                let mut list = flag.value().split([',', ' ']);
+                if let Some(other) = list.find(|one| !PTXAS_WITHOUT_EFFECT.contains(one)) {
+                    let help = format!("kpipe takes only {}", PTXAS_WITHOUT_EFFECT.join(", "));
+                    return Err(flag.refuse(&format!("would give ptxas `{other}`"), help));
+                }
+            }
+            // Of what nvcc hands to the host's compiler, macros reach device code too.
+            "-Xcompiler" | "-compiler-options" => {
+                let list = flag.value().split([',', ' ']);
+                for name in list.filter_map(|one| one.strip_prefix("-D")) {
                     self.preprocessor.extend(["-D".to_owned(), name.to_owned()]);
                 }
             }
-            "-fwrapv" => self.pass_if(true, flag),
-            "-fno-strict-aliasing" => self.pass_if(true, "-relaxed-aliasing"),
-            _ if flag == "-Wno-deprecated-gpu-targets" => {}
-            "-Werror" if joined.is_none_or(|kind| kind == "all-warnings") && flag != "-Werror" => {
-                joined.or_else(|| rest.next());
-                self.preprocessor.push("-Werror".to_owned());
+            name if HOST_ONLY.contains(&name) => {
+                flag.value();
             }
-            _ if flag == "-w" || flag.starts_with("-W") => self.preprocessor.push(flag.to_owned()),
-            _ if LINES.contains(&flag) => self.lines = true,
-            _ if OPENCL.contains(&flag) => self.pass_if(opencl, flag),
-            _ if WITHOUT_EFFECT.contains(&flag) => {}
-            _ if cuda && is_library(flag) => {}
-            _ => {
-                let known = [&LINES[..], &OPENCL, &WITHOUT_EFFECT, &SETTINGS].concat();
-                let help = match nearest(name, known) {
-                    _ if flag.trim().contains(' ') => {
-                        "give each flag a string of its own".to_owned()
-                    }
-                    Some(near) => format!("did you mean `{near}`?"),
-                    None => {
-                        "docs/cuda.md lists the flags for CUDA, and docs/commands.md the others"
-                            .to_owned()
-                    }
-                };
-                return Err(("is not one that kpipe knows".to_owned(), help));
-            }
+            _ if WITHOUT_EFFECT.contains(&flag.text) => {}
+            _ => return Ok(flag.source.language == Language::Cuda && is_library(flag.text)),
         }
-        Ok(())
+        Ok(true)
     }
 
-    fn pass_if(&mut self, applies: bool, flag: &str) {
-        self.language.extend(applies.then(|| flag.to_owned()));
+    /// One list of flags may serve files of both languages, so each takes only its own.
+    fn pass_to(&mut self, language: Language, flag: &Flag<'_>, argument: &str) {
+        if flag.source.language == language {
+            self.language.push(argument.to_owned());
+        }
     }
 }

@@ -66,71 +66,66 @@ pub fn explain(
     let lines: Vec<_> = ptx.lines().map(str::trim).collect();
     let mut diagnostics: Vec<Diagnostic> = Vec::new();
     for complaint in complaints {
-        let before = &lines[..complaint
-            .line
-            .map_or(0, |line| (line as usize).min(lines.len()))];
-        let marker = before
-            .iter()
-            .rev()
-            .find(|line| line.ends_with(" inline asm"));
-        // What asm leaves open, such as a brace or a statement, is noticed further on.
-        let is_syntax = complaint.text.starts_with("Parsing error");
-        let asm_start = before
-            .iter()
-            .rposition(|line| *line == "// begin inline asm")
-            .filter(|_| is_syntax || marker == Some(&"// begin inline asm"));
-        let text = complaint.text.replace("%asm_", "%");
-        let diagnostic = match (
-            KNOWN.iter().find(|(sign, ..)| text.contains(sign)),
-            asm_start,
-        ) {
-            (Some((_, code, help)), _) => code
-                .error(format!("{what} does not build for {arch}: {text}"))
-                .help(*help),
-            (None, Some(_)) => {
-                Code::InvalidAsm.error(format!("inline asm in {what} is not valid PTX: {text}"))
-            }
-            (None, None) => Code::Ptxas
-                .error(format!("ptxas rejects the PTX of {what}: {text}"))
-                .help("this is a fault of kpipe's; `--stop-after ptx` writes the PTX for a report"),
-        };
-        let diagnostic = before.last().iter().fold(diagnostic, |diagnostic, line| {
-            diagnostic.note(format!("the PTX is `{line}`"))
-        });
-        let place = source_line(&lines, &before[..asm_start.unwrap_or(before.len())])
-            .unwrap_or_else(|| start.clone());
+        let end = lines.len().min(complaint.line.unwrap_or(0) as usize);
+        let before = &lines[..end];
+        let asm_start = blamed_asm(complaint, before);
+        let mut diagnostic = describe(complaint, asm_start.is_some(), arch, what);
+        if let Some(line) = before.last() {
+            diagnostic = diagnostic.note(format!("the PTX is `{line}`"));
+        }
+        let place = source_line(&lines, &before[..asm_start.unwrap_or(end)]);
+        let diagnostic = diagnostic.at(place.unwrap_or_else(|| start.clone()));
         // One mistake often draws several complaints.
-        if diagnostics
-            .iter()
-            .all(|earlier| *earlier.location != place || earlier.code != diagnostic.code)
-        {
-            diagnostics.push(diagnostic.at(place));
+        let is_the_same = |earlier: &Diagnostic| {
+            earlier.location == diagnostic.location && earlier.code == diagnostic.code
+        };
+        if !diagnostics.iter().any(is_the_same) {
+            diagnostics.push(diagnostic);
         }
     }
     diagnostics
 }
 
-/// The last `.loc` of `before`. The text is searched, since PTX that ptxas rejects may not parse.
-fn source_line(all: &[&str], before: &[&str]) -> Option<Location> {
-    let numbers = |line: &&str| -> Option<Vec<u32>> {
-        line.strip_prefix(".loc")?
-            .split([' ', '\t', ','])
-            .filter(|word| !word.is_empty())
-            .take(3)
-            .map(|word| word.parse().ok())
-            .collect()
-    };
-    let [file, line, column] = before
+/// Where the inline asm starts that is to blame, among the lines up to the one that ptxas names.
+fn blamed_asm(complaint: &Complaint, before: &[&str]) -> Option<usize> {
+    let start = before
         .iter()
-        .rev()
-        .filter_map(numbers)
-        .find(|numbers| numbers.get(1) != Some(&0))?[..]
-    else {
-        return None;
-    };
+        .rposition(|line| *line == "// begin inline asm")?;
+    let is_inside = !before[start..].contains(&"// end inline asm");
+    // What asm leaves open, such as a brace or a statement, is noticed further on.
+    let is_syntax = complaint.text.starts_with("Parsing error");
+    (is_inside || is_syntax).then_some(start)
+}
+
+fn describe(complaint: &Complaint, is_of_asm: bool, arch: Arch, what: &str) -> Diagnostic {
+    let text = complaint.text.replace("%asm_", "%");
+    if let Some((_, code, help)) = KNOWN.iter().find(|(sign, ..)| text.contains(sign)) {
+        let message = format!("{what} does not build for {arch}: {text}");
+        return code.error(message).help(*help);
+    }
+    if is_of_asm {
+        return Code::InvalidAsm.error(format!("inline asm in {what} is not valid PTX: {text}"));
+    }
+    Code::Ptxas
+        .error(format!("ptxas rejects the PTX of {what}: {text}"))
+        .help("this is a fault of kpipe's; `--stop-after ptx` writes the PTX for a report")
+}
+
+/// The last `.loc` of `before` that has a line. The text is searched, since PTX that ptxas rejects may not parse.
+fn source_line(all: &[&str], before: &[&str]) -> Option<Location> {
+    let mut places = before.iter().rev().filter_map(|line| read_loc(line));
+    let [file, line, column] = places.find(|[_, line, _]| *line != 0)?;
     let name = all.iter().find_map(|line| {
         let (number, name) = line.strip_prefix(".file")?.trim_start().split_once(' ')?;
         (number.parse() == Ok(file)).then(|| unescape(name.trim().trim_matches('"')))
     })?;
     Some(Location::new(name.trim_start_matches("./"), line, column))
+}
+
+/// The numbers of the file, the line and the column.
+fn read_loc(line: &str) -> Option<[u32; 3]> {
+    let words = line.strip_prefix(".loc")?.split([' ', '\t', ',']);
+    let mut words = words.filter(|word| !word.is_empty());
+    let mut next = || words.next()?.parse().ok();
+    Some([next()?, next()?, next()?])
 }

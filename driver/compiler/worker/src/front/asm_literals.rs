@@ -16,23 +16,20 @@ pub fn respell(literal: AsmLiteral<'_>) -> Option<Vec<u8>> {
 ///
 /// A template without operands keeps `%%`, which `mend-asm-escapes` undoes.
 fn escape_percents(before: &[u8], spelling: &[u8]) -> Vec<u8> {
-    let mut open = before
-        .iter()
-        .rev()
-        .skip(1)
-        .take_while(|&&byte| byte == b'%')
-        .count()
-        % 2
-        == 1;
-    let mut escaped = Vec::new();
-    for (at, &byte) in spelling.iter().enumerate() {
+    let text_before = before.strip_suffix(b"\"").unwrap_or(before);
+    let percents = text_before.iter().rev().take_while(|&&byte| byte == b'%');
+    let mut follows_percent = percents.count() % 2 == 1;
+    let (quote, text) = spelling.split_at(1);
+    let mut escaped = quote.to_vec();
+    for (at, &byte) in text.iter().enumerate() {
         // PTX's one operand modifier: `%n1` is the negated constant.
-        let is_modifier = byte == b'n' && spelling.get(at + 1).is_some_and(u8::is_ascii_digit);
-        if open && (byte.is_ascii_alphabetic() || byte == b'_') && !is_modifier {
+        let is_modifier = byte == b'n' && text.get(at + 1).is_some_and(u8::is_ascii_digit);
+        let starts_name = byte.is_ascii_alphabetic() || byte == b'_';
+        if follows_percent && starts_name && !is_modifier {
             escaped.push(b'%');
         }
         escaped.push(byte);
-        open = if at == 0 { open } else { byte == b'%' && !open };
+        follows_percent = byte == b'%' && !follows_percent;
     }
     escaped
 }
