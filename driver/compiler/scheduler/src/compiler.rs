@@ -47,8 +47,10 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// Starts nothing yet.
-    pub fn new(settings: Settings) -> Self {
+    /// Starts nothing yet. Relative paths in the settings start from the current folder as it is now, but
+    /// those of the include path from each request's root.
+    pub fn new(mut settings: Settings) -> Self {
+        settings.make_absolute();
         Self {
             settings,
             pool: Pool::default(),

@@ -170,8 +170,13 @@ impl<'a> Build<'a> {
         let part = if job.source.language == Language::Ptx {
             ready_ptx::build(self, job).map(|output| part_of(output, &job.source, None))
         } else {
-            self.split(job, on_miss).map(|split| {
-                let irs = split.program.units.iter().flatten().cloned().enumerate();
+            self.split(job, on_miss).map(|mut split| {
+                let irs = split
+                    .program
+                    .units
+                    .iter_mut()
+                    .flat_map(std::mem::take)
+                    .enumerate();
                 units.extend(irs.map(|(number, ir)| Pending {
                     job: index,
                     number,

@@ -138,6 +138,24 @@ impl Settings {
             verify_each: env::var_os("KPIPE_VERIFY_EACH").is_some(),
         })
     }
+
+    /// Workers run in other folders, and the process may move to another.
+    pub(crate) fn make_absolute(&mut self) {
+        // A bare name is looked for along `PATH`.
+        let worker = Some(&mut self.worker).filter(|worker| worker.components().count() > 1);
+        let paths = [
+            worker,
+            self.assembler_library.as_mut(),
+            self.header_cache.as_mut(),
+            self.cache.as_mut().map(|cache| &mut cache.folder),
+            self.pass_gate.as_mut(),
+        ];
+        for path in paths.into_iter().flatten() {
+            if let Ok(absolute) = path::absolute(&path) {
+                *path = absolute;
+            }
+        }
+    }
 }
 
 pub fn header_cache() -> Result<PathBuf, Failure> {

@@ -2,10 +2,11 @@
 
 use std::fs::{self, File};
 use std::path::PathBuf;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use fastrand::Rng;
 use kpipe_build::{CacheSettings, Compiler, Output, Request, Task};
+use kpipe_protocol::Phase;
 
 use crate::compiler::{request, settings};
 use crate::project::Project;
@@ -141,7 +142,7 @@ fn check(seed: u64, file: &str, head: &str) {
             build(compiler, &request, false),
         );
         let mut phases = cached.profile.spans.iter().map(|span| span.phase);
-        spared_front_ends += usize::from(phases.all(|phase| phase == kpipe_protocol::Phase::Cache));
+        spared_front_ends += usize::from(phases.all(|phase| phase == Phase::Cache));
         cached.units.iter_mut().for_each(|unit| unit.cached = false);
         assert_eq!(
             (
@@ -166,4 +167,70 @@ fn a_cached_build_of_opencl_equals_an_uncached_one() {
 #[test]
 fn a_cached_build_of_cuda_equals_an_uncached_one() {
     check(2, "k.cu", "__global__ void k(int *out)");
+}
+
+fn cached_compiler(project: &Project) -> Compiler {
+    let mut settings = settings();
+    settings.cache = Some(CacheSettings::new(project.path("cache")));
+    Compiler::new(settings)
+}
+
+fn ptx(output: Output) -> String {
+    output.units[0].code.ptx.clone().unwrap()
+}
+
+/// Each round moves an older file over the header a little later in the build.
+#[test]
+fn a_header_that_is_replaced_during_a_build_leaves_no_stale_entry() {
+    let project = Project::empty();
+    let slow = "#define A(x) x x x x x x x x x x\n#if A(A(A(A(A(+1)))))\n#endif\n";
+    let source = format!("#include <v.h>\n{slow}kernel void k(global int *o) {{ *o = V; }}");
+    project.write("k.cl", &source);
+    let compiler = cached_compiler(&project);
+    for round in 0..8 {
+        project.write("new.h", "#define V 2222");
+        project.write("v.h", "#define V 1111");
+        let request = request(&project.path(""), "k.cl", &["-I.", &format!("-DR={round}")]);
+        std::thread::scope(|scope| {
+            scope.spawn(|| build(&compiler, &request, true));
+            std::thread::sleep(Duration::from_millis(1 << round));
+            fs::rename(project.path("new.h"), project.path("v.h")).unwrap();
+        });
+        assert!(ptx(build(&compiler, &request, true)).contains("2222"));
+    }
+}
+
+#[test]
+fn a_source_that_expands_the_clock_is_compiled_each_time() {
+    let project = Project::empty();
+    let source =
+        "#define JOIN(a, b) a##b\nkernel void k(global int *o) { *o = JOIN(__TI, ME__)[7]; }";
+    project.write("k.cl", source);
+    let (compiler, request) = (
+        cached_compiler(&project),
+        request(&project.path(""), "k.cl", &[]),
+    );
+    for _ in 0..2 {
+        let spans = build(&compiler, &request, true).profile.spans;
+        assert!(spans.iter().any(|span| span.phase == Phase::FrontEnd));
+    }
+}
+
+#[test]
+fn a_link_that_comes_to_lead_to_a_header_counts() {
+    let project = Project::empty();
+    project.write(
+        "k.cl",
+        "#include <v.h>\nkernel void k(global int *o) { *o = V; }",
+    );
+    project.write("far/v.h", "#define V 1111");
+    fs::create_dir(project.path("near")).unwrap();
+    std::os::unix::fs::symlink("../made.h", project.path("near/v.h")).unwrap();
+    // Only a folder that has been left alone for some seconds is trusted by its stamp.
+    std::thread::sleep(Duration::from_secs(5));
+    let request = request(&project.path(""), "k.cl", &["-Inear", "-Ifar"]);
+    let compiler = cached_compiler(&project);
+    assert!(ptx(build(&compiler, &request, true)).contains("1111"));
+    project.write("made.h", "#define V 2222");
+    assert!(ptx(build(&compiler, &request, true)).contains("2222"));
 }

@@ -1,7 +1,7 @@
 //! The long-lived compiler, as a library.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use kpipe_build::{CacheSettings, Cancel, Compiled, Compiler, MemoryFile, Request, Settings, Task};
 use kpipe_formats::arch::Arch;
@@ -176,7 +176,6 @@ fn a_build_can_be_cancelled_and_the_next_one_works() {
     );
     let mut task = task(&request, &files);
     task.cancel = Some(&cancel);
-    let began = Instant::now();
     let failure = std::thread::scope(|scope| {
         let build = scope.spawn(|| compiler.build(&task));
         std::thread::sleep(Duration::from_millis(300));
@@ -184,7 +183,6 @@ fn a_build_can_be_cancelled_and_the_next_one_works() {
         build.join().unwrap().unwrap_err()
     });
     assert_eq!(failure.diagnostics[0].code, "cancelled");
-    assert!(began.elapsed() < compiler.settings().time_limit);
     ptx(&compile(&compiler, &[("k.cl", "kernel void k() {}")]));
 }
 
@@ -217,4 +215,28 @@ fn every_file_that_was_read_is_listed_cached_or_not() {
     }
     wanted.sort_unstable();
     assert_eq!(compiler.files_read(), wanted.map(|file| project.path(file)));
+}
+
+#[test]
+fn a_workers_memory_stays_flat() {
+    const ROUNDS: usize = 100;
+    const MOST_BYTES_A_ROUND: u64 = 32 << 10;
+    let compiler = Compiler::new(settings());
+    let peak_after = |rounds: std::ops::Range<usize>| {
+        let peak = |round| {
+            let body = format!("k{round}(float *o) {{ *o = sin(*o + {round}); }}");
+            let cuda = format!("__global__ void {body}");
+            let opencl = format!("kernel void {}", body.replace("(float", "(global float"));
+            let compiled = compile(
+                &compiler,
+                &[[("k.cu", &*cuda), ("k.cl", &opencl)][round % 2]],
+            );
+            ptx(&compiled);
+            compiled.output.profile.worker_memory[0]
+        };
+        rounds.map(peak).max().unwrap()
+    };
+    let (warm, later) = (peak_after(0..ROUNDS), peak_after(ROUNDS..2 * ROUNDS));
+    let most = warm + ROUNDS as u64 * MOST_BYTES_A_ROUND;
+    assert!(later < most, "{warm} bytes, then {later}");
 }

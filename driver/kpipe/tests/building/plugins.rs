@@ -65,7 +65,7 @@ fn a_kernel_that_kills_or_hangs_its_worker_costs_only_itself() {
     );
     assert_eq!(
         column(&report, "diagnostics", "code"),
-        ["crash", "crash", "over-limit"]
+        ["killed", "crash", "over-limit"]
     );
     let messages = column(&report, "diagnostics", "message");
     assert!(

@@ -45,10 +45,23 @@ fn a_users_header_counts_in_the_prelude_with_its_macros_and_warnings() {
 
 #[test]
 fn a_users_header_that_breaks_the_prelude_is_left_to_the_source() {
-    let project = with_flags(&format!("#include \"time.h\"\n{V_OR_1}"), 3, "-I.");
-    project.write("time.h", "#define V 3\n");
+    let project = with_flags(&format!("#include \"string.h\"\n{V_OR_1}"), 3, "-I.");
+    project.write("string.h", "#define V 3\n");
     let report = project.report("run", 0);
     assert_eq!(column(&report, "diagnostics", "code"), ["shadowed-header"]);
+    assert_eq!(column(&report, "diagnostics", "file"), ["string.h"]);
+    assert_ne!(report["diagnostics"][0]["notes"][0], "");
+}
+
+#[test]
+fn an_error_in_a_host_function_of_the_systems_headers_stops_nothing() {
+    let project = project(V_OR_1, &[("k", 4)]);
+    let header = "#include_next <stdio.h>\n#ifndef V\n#define V 4\ninline void odd() { unknown(); }\n#endif\n";
+    project.write("path/stdio.h", header);
+    report(
+        apart(&project, "run --deny-warnings").env("CPATH", "path"),
+        0,
+    );
 }
 
 #[test]

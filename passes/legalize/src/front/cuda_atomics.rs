@@ -7,11 +7,13 @@
 //! atomicrmw add ptr %p, i32 %v seq_cst   =>   atomicrmw add ptr %p, i32 %v syncscope("device") monotonic
 //! ```
 
+use std::path::Path;
+
 use kpipe_llvm::ir::{AtomicOrdering, AtomicRMWBinOp, Builder, Function, Instruction, Module};
 
-use crate::support::finding::{SYSTEM_FILE_PREFIX, named};
+use crate::support::finding::named;
 
-const HEADER: &str = "/__clang_cuda_device_functions.h";
+const HEADER: &str = "__clang_cuda_device_functions.h";
 
 pub fn run(module: Module<'_>) -> bool {
     let mut changed = false;
@@ -27,7 +29,7 @@ pub fn run(module: Module<'_>) -> bool {
 
 fn is_clangs(function: &Function<'_>) -> bool {
     let place = function.place().unwrap_or_default();
-    place.file.strip_prefix(SYSTEM_FILE_PREFIX) == Some(HEADER)
+    Path::new(&place.file).ends_with(HEADER)
 }
 
 fn relax(at: Instruction<'_>) -> bool {

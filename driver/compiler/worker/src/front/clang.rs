@@ -1,6 +1,6 @@
 //! What OpenCL and CUDA share in a run of clang.
 
-use std::ffi::{CString, OsStr};
+use std::ffi::{CString, OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -62,15 +62,17 @@ impl Invocation {
         self.arguments.extend(arguments.into_iter().map(to_c));
     }
 
-    /// Headers found here are not the user's, and their lines say so whatever the machine.
     pub fn add_system_folder(&mut self, folder: &Path) {
         self.add([OsStr::new("-internal-isystem"), folder.as_os_str()]);
-        let mut map = OsStr::new("-fdebug-prefix-map=").to_owned();
-        map.extend([
-            folder.as_os_str(),
-            "=".as_ref(),
-            SYSTEM_FILE_PREFIX.as_ref(),
-        ]);
+    }
+
+    /// Headers found here are not the user's, and their lines say so whatever the machine.
+    pub fn add_toolchain_folder(&mut self, folder: &Path) {
+        self.add_system_folder(folder);
+        // Without the slash, `/include` would also claim `/included`.
+        let mut map = OsString::from("-fdebug-prefix-map=");
+        map.push(folder.join(""));
+        map.push(format!("={SYSTEM_FILE_PREFIX}/"));
         self.add([map]);
     }
 

@@ -59,7 +59,7 @@ pub fn compile<'c>(
         Ok(header) => header,
         Err(errors) => return Ok(Loaded::failed(first_errors(errors))),
     };
-    base.add(["-include-pch", header.path]);
+    base.add(header.arguments);
     let (report, misspelt) = cuda_spellings::instantiate(job, &|epilogue| {
         let clang = Invocation {
             epilogue,
@@ -154,10 +154,15 @@ fn invocation(session: &Session, job: &SourceJob) -> Reply<Invocation> {
             .map(|name| format!("-D__CUDA_ARCH_{name}__={number}")),
     );
     clang.add(&job.options.language);
+    let toolchain = system_folders(session, &[])?;
     for folder in system_folders(session, &session.setup.include_path)? {
-        clang.add_system_folder(&folder);
+        if toolchain.contains(&folder) {
+            clang.add_toolchain_folder(&folder);
+        } else {
+            clang.add_system_folder(&folder);
+        }
     }
-    clang.add_system_folder(embedded::FOLDER.as_ref());
+    clang.add_toolchain_folder(embedded::FOLDER.as_ref());
     Ok(clang)
 }
 

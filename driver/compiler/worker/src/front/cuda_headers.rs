@@ -13,10 +13,11 @@ use kpipe_formats::diagnostic::{Diagnostic, Location};
 use kpipe_protocol::SourceJob;
 
 use super::clang::Invocation;
+use super::embedded;
 use super::files::{self, Files};
 use super::macro_names::identifiers;
 use super::opening_includes;
-use super::precompiled::{Header, Recipe, names_in};
+use super::precompiled::{Failed, Header, Recipe, names_in};
 
 const PRELUDE: &str = "/kpipe-embedded/prelude.pch";
 const OPENING: &str = "/kpipe-embedded/opening.pch";
@@ -25,12 +26,12 @@ const OPENING: &str = "/kpipe-embedded/opening.pch";
 const NOT_NVCCS: [&str; 2] = ["cuda.h", "curand_mtgp32_kernel.h"];
 
 pub struct Chosen {
-    /// For `-include-pch`.
-    pub path: &'static str,
+    /// They give the source its prelude.
+    pub arguments: [&'static str; 2],
     pub warnings: Vec<Diagnostic>,
 }
 
-type Made = Result<Rc<Header>, Vec<Diagnostic>>;
+type Made = Result<Rc<Header>, Failed>;
 
 /// Mounts the headers in `files`. They are kept in `cache`, if there is one. Fails if the prelude has errors.
 pub fn choose(
@@ -40,17 +41,21 @@ pub fn choose(
     cache: Option<&Path>,
 ) -> Result<Chosen, Vec<Diagnostic>> {
     let mut chooser = Chooser::new(job, files, cache);
-    let mut chosen = Chosen {
-        path: PRELUDE,
-        warnings: Vec::new(),
+    let mut warnings = Vec::new();
+    let arguments = match chooser.prelude(base, &mut warnings) {
+        Ok(prelude) => {
+            prelude.mount(PRELUDE, files);
+            let opening = chooser.opening(base, &prelude);
+            let opening = opening.inspect(|opening| opening.mount(OPENING, files));
+            ["-include-pch", opening.map_or(PRELUDE, |_| OPENING)]
+        }
+        Err(failed) if failed.is_only_host_code => ["-include", embedded::PRELUDE],
+        Err(failed) => return Err(failed.diagnostics),
     };
-    let prelude = chooser.prelude(base, &mut chosen.warnings)?;
-    prelude.mount(PRELUDE, files);
-    if let Some(opening) = chooser.opening(base, &prelude) {
-        opening.mount(OPENING, files);
-        chosen.path = OPENING;
-    }
-    Ok(chosen)
+    Ok(Chosen {
+        arguments,
+        warnings,
+    })
 }
 
 struct Chooser<'a> {
@@ -140,9 +145,9 @@ impl<'a> Chooser<'a> {
                 warnings.extend_from_slice(own.warnings());
                 Ok(own)
             }
-            Err(errors) => {
+            Err(failed) => {
                 self.early_macros = early_before;
-                warnings.push(shadowed(&users, &errors));
+                warnings.push(shadowed(&users, &failed.diagnostics));
                 Ok(common)
             }
         }
@@ -183,7 +188,7 @@ impl<'a> Chooser<'a> {
                 Err(failed) => &failed.tested,
             };
             if !self.define_early(tested) {
-                return made.map_err(|failed| failed.diagnostics);
+                return made;
             }
         }
     }
@@ -219,7 +224,10 @@ impl<'a> Chooser<'a> {
 }
 
 fn shadowed(users: &Path, errors: &[Diagnostic]) -> Diagnostic {
-    let name = users.strip_prefix(files::MEMORY).unwrap_or(users).display();
+    let name = users
+        .strip_prefix(files::MEMORY)
+        .or(users.strip_prefix("."));
+    let name = name.unwrap_or(users).display();
     let message = format!(
         "`{name}` has the name of a header that CUDA's own include, and they don't compile with it"
     );

@@ -9,6 +9,7 @@ use kpipe_llvm::clang::{Contents, Entry};
 /// Where clang sees them.
 pub const FOLDER: &str = "/kpipe-embedded";
 pub const EMPTY: &str = "/kpipe-embedded/kpipe_empty.h";
+pub const PRELUDE: &str = "/kpipe-embedded/kpipe_cuda.h";
 
 pub const FILES: [(&str, &str); 7] = [
     ("kpipe_empty.h", ""),

@@ -45,6 +45,8 @@ struct Record {
     /// The error is an `errno`, where the system gave one.
     entry: Result<Entry, Option<i32>>,
     settled: Option<Stamp>,
+    /// Whether it is a link that leads nowhere. Its folder's stamp won't move when that changes.
+    dangles: bool,
 }
 
 pub struct Files {
@@ -132,6 +134,7 @@ impl Files {
         for (path, record) in chosen {
             let mut lookup = Lookup::new(path.into(), record.found);
             match (&record.entry, record.found) {
+                (_, Found::Nothing) if record.dangles => {}
                 (_, Found::Nothing) => {
                     let folder = lookup.path.parent().unwrap_or(&lookup.path);
                     let folder = records.get(folder.as_os_str());
@@ -193,6 +196,7 @@ impl Files {
                     found: Found::Nothing,
                     entry: Err(error.raw_os_error()),
                     settled: None,
+                    dangles: path.is_symlink(),
                 }
             }
         }
@@ -222,6 +226,7 @@ impl Files {
             found,
             entry: Ok(entry),
             settled: Stamp::settled(&metadata),
+            dangles: false,
         })
     }
 
@@ -246,6 +251,7 @@ impl Files {
             found,
             entry,
             settled: None,
+            dangles: false,
         }
     }
 

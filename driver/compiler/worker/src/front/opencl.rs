@@ -168,7 +168,7 @@ fn invocation(session: &Session, job: &SourceJob, version: &str) -> Invocation {
     let number = version.max("1.2").replace('.', "");
     clang.add([format!("-D__OPENCL_VERSION__={number}0")]);
     clang.add(&job.options.language);
-    clang.add_system_folder(&clang::builtin_includes());
+    clang.add_toolchain_folder(&clang::builtin_includes());
     clang
 }
 

@@ -63,6 +63,8 @@ pub struct Header {
 /// A header that has errors.
 pub struct Failed {
     pub diagnostics: Vec<Diagnostic>,
+    /// Whether all are in host functions, where a source passes over them. clang writes no such header.
+    pub is_only_host_code: bool,
     /// The macros that could have changed that.
     pub tested: BTreeSet<String>,
 }
@@ -229,8 +231,10 @@ impl Recipe {
         let Some(bytes) = report.result else {
             let mut shared = sources_files.shared.borrow_mut();
             shared.push(SharedLookups::new(&toolchain));
+            let host_errors = diagnostics::from_clang(&report.host_errors, "", |_, _| ());
             return Err(Failed {
-                diagnostics,
+                is_only_host_code: !diagnostics.iter().any(Diagnostic::is_error),
+                diagnostics: [diagnostics, host_errors].concat(),
                 tested,
             });
         };
