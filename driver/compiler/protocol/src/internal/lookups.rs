@@ -28,6 +28,12 @@ impl Stamp {
         path.metadata().ok().as_ref().map(Self::of)
     }
 
+    /// Without the time of change, which a `chmod` or a new link moves too.
+    #[must_use]
+    pub fn loose(self) -> Self {
+        Self(self.0, self.1, self.2, [0, 0])
+    }
+
     /// `None` for a file that changed so lately that one more change might leave the stamp as it is.
     pub fn settled(found: &Metadata) -> Option<Self> {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?;
@@ -43,7 +49,7 @@ pub enum Found {
     File,
     /// The hash of the bytes that were read.
     Bytes(#[serde(with = "serde_bytes")] [u8; 32]),
-    /// A library, which is too large to hash, or a folder that was listed.
+    /// A library, which is too large to hash, or a folder that was listed. The stamp is loose.
     Stamped(Stamp),
 }
 
@@ -76,8 +82,8 @@ impl Lookup {
     }
 
     pub fn stamped(path: PathBuf) -> Self {
-        let found = Stamp::at(&path).map_or(Found::Nothing, Found::Stamped);
-        Self::new(path, found)
+        let stamp = Stamp::at(&path).map(Stamp::loose);
+        Self::new(path, stamp.map_or(Found::Nothing, Found::Stamped))
     }
 
     /// Whether the compiler used the contents.
@@ -138,7 +144,7 @@ impl Check<'_> {
             Found::Nothing => false,
             Found::Folder => now.is_dir(),
             Found::File => now.is_file(),
-            Found::Stamped(stamp) => stamp == Stamp::of(&now),
+            Found::Stamped(stamp) => stamp == Stamp::of(&now).loose(),
             Found::Bytes(_) if lookup.shortcut == Some(Stamp::of(&now)) => true,
             Found::Bytes(_) => {
                 let is_same = now.is_file()

@@ -28,6 +28,9 @@ use crate::{Settings, lock};
 /// They choose the libraries that a worker loads.
 const LOADERS_VARIABLES: [&str; 2] = ["LD_LIBRARY_PATH", "LD_PRELOAD"];
 
+/// Up to this size a tool also counts by its contents, as libdevice and a script around ptxas do.
+const SMALL_TOOL_BYTES: u64 = 1 << 20;
+
 pub(crate) fn key(parts: &impl Serialize) -> Hash {
     blake3::hash(&rmp_serde::to_vec(parts).expect("a key's paths are written as bytes"))
 }
@@ -102,10 +105,18 @@ impl Cache {
         let stamped: Vec<_> = files.map(Lookup::stamped).collect();
         // A plugin is the user's, and counts by its contents as their sources do.
         let plugins: Vec<_> = plugins.iter().map(|plugin| contents(plugin)).collect();
+        let is_small =
+            |tool: &&PathBuf| tool.metadata().is_ok_and(|it| it.len() <= SMALL_TOOL_BYTES);
+        let small: Vec<_> = tools
+            .iter()
+            .filter(is_small)
+            .map(|tool| contents(tool))
+            .collect();
         let setting = (
             kpipe_protocol::VERSION,
             &config.passes.pipeline,
             plugins,
+            small,
             config.ptx_version,
             &config.toolkit,
             &stamped[..tools.len()],
@@ -130,7 +141,8 @@ impl Cache {
         let store = Store::from(settings.cache.clone()?);
         let this_program = std::env::current_exe().unwrap_or_default();
         let programs = [settings.worker.clone(), this_program];
-        let tools: Vec<_> = assembler.files().chain(programs).collect();
+        let libdevice = config.toolkit.iter().map(|tools| tools.libdevice.clone());
+        let tools: Vec<_> = assembler.files().chain(programs).chain(libdevice).collect();
         let environment = settings.environment.iter();
         let loaders: Vec<_> = environment
             .filter(|(name, _)| LOADERS_VARIABLES.iter().any(|known| name == known))

@@ -111,7 +111,7 @@ impl Header {
             contents,
             toolchain: RefCell::new(facts.toolchain.unpack()?),
             facts,
-            mapped: Some(Lookup::new(path.to_owned(), Found::Stamped(before))),
+            mapped: Some(Lookup::new(path.to_owned(), Found::Stamped(before.loose()))),
         })
     }
 
