@@ -6,6 +6,7 @@
 #include "clang_tokens.h"
 #include "clang_tree.h"
 
+#include "clang/AST/Attr.h"
 #include "clang/AST/Decl.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Driver/CreateInvocationFromArgs.h"
@@ -19,6 +20,17 @@
 using namespace clang;
 
 namespace {
+// clang takes its own spelling of `__cluster_dims__` for any target, and emits it only for AMD's.
+void keepClusterSize(const FunctionDecl &Kernel, llvm::Function &F) {
+  auto *Cluster = Kernel.getAttr<CUDAClusterDimsAttr>();
+  if (!Cluster)
+    return;
+  auto Size = [&](const Expr *Axis) {
+    return std::to_string(Axis ? Axis->EvaluateKnownConstInt(Kernel.getASTContext()).getZExtValue() : 1);
+  };
+  F.addFnAttr("nvvm.cluster_dim", Size(Cluster->getX()) + "," + Size(Cluster->getY()) + "," + Size(Cluster->getZ()));
+}
+
 // Generates IR and nothing more: no pass runs before kpipe's.
 struct GenerateIR final : ASTFrontendAction {
   llvm::LLVMContext &Context;
@@ -54,9 +66,11 @@ struct GenerateIR final : ASTFrontendAction {
       if (F.getCallingConv() != llvm::CallingConv::PTX_Kernel || F.isDeclaration())
         continue;
       auto *Kernel = dyn_cast_or_null<FunctionDecl>(Generator->GetDeclForMangledName(F.getName()));
-      if (Kernel && Kernel->getDefinition())
+      if (const FunctionDecl *Definition = Kernel ? Kernel->getDefinition() : nullptr) {
         F.setMetadata("kpipe.declared",
-                      llvm::MDNode::get(Context, llvm::MDString::get(Context, describeParameters(*Kernel->getDefinition()))));
+                      llvm::MDNode::get(Context, llvm::MDString::get(Context, describeParameters(*Definition))));
+        keepClusterSize(*Definition, F);
+      }
     }
     for (llvm::GlobalVariable &V : Generator->GetModule()->globals())
       if (V.isExternallyInitialized() && !V.isDeclaration())

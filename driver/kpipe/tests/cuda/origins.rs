@@ -46,7 +46,11 @@ fn a_file_that_includes_itself_or_renames_kernel_has_its_templates_launched() {
 /// The directives are those of nvcc 13.0 for the same source.
 #[test]
 fn a_kernels_attributes_reach_the_ptx() {
-    let cases: [(&str, &[&str]); 5] = [
+    let cases: [(&str, &[&str]); 6] = [
+        (
+            "__attribute__((cluster_dims(2)))",
+            &[".explicitcluster", ".reqnctapercluster 2, 1, 1"],
+        ),
         (
             "__cluster_dims__(2, 2)",
             &[".explicitcluster", ".reqnctapercluster 2, 2, 1"],
