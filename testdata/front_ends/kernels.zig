@@ -44,7 +44,7 @@ export fn odd_types(x: Buffer(u32), y: Buffer(u32)) callconv(.kernel) void {
 
 export fn wide_integers(x: Buffer(u64), y: Buffer(u64)) callconv(.kernel) void {
     const i = index();
-    y[i] = @truncate(@as(u128, x[i]) * x[i] / 1_000_000_007 % 0xffff_ffff_ffff_ffc5);
+    y[i] = @truncate(@as(u128, x[i]) * x[i] / 1_000_000_007 % 0x1fff_ffff_ffff_ffff);
 }
 
 fn halve(value: u32) error{Odd}!u32 {

@@ -37,7 +37,7 @@ def kernels():
     yield "odd_types", {"x": x, "y": np.zeros(96, np.uint32)}, ["x", "y"], wanted.ravel()
 
     x = random.integers(0, 1 << 64, 32, dtype=np.uint64)
-    wanted = np.array([int(value) ** 2 // 1_000_000_007 % (2**64 - 59) for value in x], np.uint64)
+    wanted = np.array([int(value) ** 2 // 1_000_000_007 % (2**61 - 1) for value in x], np.uint64)
     yield "wide_integers", {"x": x, "y": x}, ["x", "y"], wanted
 
     x = random.integers(0, 1000, 128, dtype=np.uint32)

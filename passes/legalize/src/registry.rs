@@ -64,7 +64,8 @@ pub static REGISTRY: Registry = Registry(&[
         "avoid-backend-bugs",
         "spell-out-initializers,widen-call-vectors,keep-large-copies,unify-move-spaces,lower-bool-conversions,\
          guard-shifts,hide-wrapping-indices,keep-zero-signs,keep-sign-bits,unify-denormal-modes,lower-bfloat,\
-         lower-half-atomics,copy-compared-params,keep-loads-coherent",
+         lower-half-atomics,copy-compared-params,keep-loads-coherent,spell-out-byval,keep-masked-lanes,\
+         join-atomic-vectors,lower-canonicalize",
     ),
     // An older name, which users' pipelines may have.
     group("wrap-variables", "spell-out-initializers"),
@@ -129,6 +130,10 @@ pub static REGISTRY: Registry = Registry(&[
     pass("lower-bfloat", backend::bfloat::run),
     pass("lower-half-atomics", backend::half_atomics::run),
     pass("copy-compared-params", backend::compared_params::run),
+    pass("spell-out-byval", backend::byval_bits::run),
+    pass("keep-masked-lanes", backend::masked_loads::run),
+    pass("join-atomic-vectors", backend::vector_atomics::run),
+    pass("lower-canonicalize", backend::canonical_floats::run),
     pass("keep-loads-coherent", backend::invariant_loads::run),
     pass("forget-lines", unit::lines::run),
     pass("renumber-constants", unit::constants::run),

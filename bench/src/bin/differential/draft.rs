@@ -148,10 +148,10 @@ impl Draft {
         let name = self.new_name();
         self.only_for = Some(Machine::Gpu);
         let value = gpu(self);
-        self.line(format!("{name} = bitcast {value} to {}", value.ty));
+        self.line(format!("{name} = select i1 true, {value}, {value}"));
         self.only_for = Some(Machine::Host);
         let value = host(self);
-        self.line(format!("{name} = bitcast {value} to {}", value.ty));
+        self.line(format!("{name} = select i1 true, {value}, {value}"));
         self.only_for = None;
         Value::named(&value.ty, name)
     }

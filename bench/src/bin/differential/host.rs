@@ -13,8 +13,15 @@ const HEADER: &str = "target triple = \"x86_64-unknown-linux-gnu\"\n\
     target datalayout = \"e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128\"\n\
     declare double @fma_to_odd(double, double, double)\n\
     declare double @round_to_format(double, i32, i32, i32)\n";
-const PASSES: &str =
-    "function(lower-matrix-intrinsics<minimal>,scalarize-masked-mem-intrin,scalarizer)";
+const LOWERING: &str = "lower-matrix-intrinsics<minimal>,scalarize-masked-mem-intrin";
+
+#[derive(Clone, Copy)]
+pub enum Build {
+    /// Lane by lane, and unoptimized.
+    Plain,
+    /// By x86's optimizing back end, as a second opinion.
+    Optimized,
+}
 
 /// Holds the compiled `reference.c`.
 pub struct Host(TempDir);
@@ -44,34 +51,38 @@ impl Host {
         let flags = ["-c", "-fno-builtin", "-Wall", "-Werror", "reference.c"];
         run(Command::new("clang-22").args(flags), folder.path())?;
         let host = Self(folder);
-        host.run_together(&[])
+        host.run_together(&[], Build::Plain)
             .context("the host needs `scripts/install.sh llvm-22 libclang-rt-22-dev`")?;
         Ok(host)
     }
 
     /// Each program's output, or why the host could not give it.
-    pub fn run(&self, programs: &[&Program]) -> Vec<Result<Vec<u8>>> {
-        match self.run_together(programs) {
+    pub fn run(&self, programs: &[&Program], build: Build) -> Vec<Result<Vec<u8>>> {
+        match self.run_together(programs, build) {
             Ok(outputs) => outputs.into_iter().map(Ok).collect(),
             Err(error) if programs.len() == 1 => vec![Err(error)],
             Err(_) => programs
                 .chunks(programs.len().div_ceil(4))
-                .flat_map(|part| self.run(part))
+                .flat_map(|part| self.run(part, build))
                 .collect(),
         }
     }
 
-    fn run_together(&self, programs: &[&Program]) -> Result<Vec<Vec<u8>>> {
+    fn run_together(&self, programs: &[&Program], build: Build) -> Result<Vec<Vec<u8>>> {
+        let (passes, level) = match build {
+            Build::Plain => (format!("function({LOWERING},scalarizer)"), "-O0"),
+            Build::Optimized => (format!("function({LOWERING})"), "-O1"),
+        };
         let temporary = tempfile::tempdir()?;
         let folder = temporary.path();
         fs::write(folder.join("module.ll"), module(programs))?;
         let inputs: Vec<_> = programs.iter().map(|program| &program.input[..]).collect();
         fs::write(folder.join("inputs"), inputs.concat())?;
         run(
-            Command::new("opt-22").args(["-passes", PASSES, "module.ll", "-o", "module.bc"]),
+            Command::new("opt-22").args(["-passes", &passes, "module.ll", "-o", "module.bc"]),
             folder,
         )?;
-        let flags = ["-O0", "-filetype=obj", "-relocation-model=pic", "module.bc"];
+        let flags = [level, "-filetype=obj", "-relocation-model=pic", "module.bc"];
         run(Command::new("llc-22").args(flags), folder)?;
         let flags = ["module.o", "--rtlib=compiler-rt", "-lm", "-o", "reference"];
         run(

@@ -6,7 +6,7 @@ use std::fmt;
 use anyhow::Result;
 
 use crate::device::{Device, Ending};
-use crate::host::Host;
+use crate::host::{Build, Host};
 use crate::program::Program;
 
 /// The codes with which kpipe declines valid IR. Any other error is a fault.
@@ -16,7 +16,7 @@ pub enum Verdict {
     Right,
     /// With the code, and the advice that tells one cause from another.
     Refused(String),
-    /// x86's back end failed on it.
+    /// x86's back end failed on it, or gave two answers.
     NoReference(String),
     Wrong(String),
     Crashed(String),
@@ -37,6 +37,18 @@ pub struct Judge {
 }
 
 impl Judge {
+    fn compare(&self, program: &Program, got: &[u8], wanted: &[u8]) -> Verdict {
+        let Some(difference) = program.difference(got, wanted) else {
+            return Verdict::Right;
+        };
+        match self.host.run(&[program], Build::Optimized).pop() {
+            Some(Ok(second)) if program.difference(got, &second).is_none() => {
+                Verdict::NoReference(format!("x86's two builds disagree: {difference}"))
+            }
+            _ => Verdict::Wrong(difference),
+        }
+    }
+
     pub fn judge(&self, programs: &[Program]) -> Result<Vec<Verdict>> {
         let programs: Vec<_> = programs.iter().collect();
         let endings = self.device.run(&programs)?;
@@ -45,7 +57,7 @@ impl Judge {
             .filter(has_output)
             .map(|index| programs[index])
             .collect();
-        let mut references = self.host.run(&ran).into_iter();
+        let mut references = self.host.run(&ran, Build::Plain).into_iter();
         let verdict = |(program, ending): (&&Program, Ending)| match ending {
             Ending::NotBuilt(error) if REFUSALS.contains(&error.code.as_str()) => Verdict::Refused(
                 format!("{}: {}", error.code, error.help.unwrap_or_default()),
@@ -58,9 +70,7 @@ impl Judge {
             )),
             Ending::Faulted(fault) => Verdict::Wrong(format!("{}: {}", fault.code, fault.message)),
             Ending::Output(got) => match references.next().expect("the host ran each of these") {
-                Ok(wanted) => program
-                    .difference(&got, &wanted)
-                    .map_or(Verdict::Right, Verdict::Wrong),
+                Ok(wanted) => self.compare(program, &got, &wanted),
                 Err(error) => Verdict::NoReference(error.to_string()),
             },
         };

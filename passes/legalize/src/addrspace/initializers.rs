@@ -9,9 +9,10 @@
 
 use std::collections::HashSet;
 
-use kpipe_llvm::ir::{Constant, Module, Opcode, Shape, Space, Value, Variable};
+use kpipe_llvm::ir::{Constant, Module, Opcode, Space, Value, Variable};
 
 use super::constant_pointers;
+use crate::support::bytes::is_packed_vector;
 use crate::support::initializer;
 
 pub fn run(module: Module<'_>) -> bool {
@@ -104,7 +105,7 @@ fn map_leaves<'m>(
     let is_list = whole.opcode().is_none()
         && whole.as_global().is_none()
         && whole.operands().next().is_some();
-    if !is_list || is_packed(whole.value()) || whole.element(0).is_none() {
+    if !is_list || is_packed_vector(whole.ty()) || whole.element(0).is_none() {
         return map(whole, offset);
     }
     let old = whole.elements();
@@ -124,10 +125,6 @@ fn map_leaves<'m>(
     } else {
         Constant::aggregate(whole.ty(), &new)
     }
-}
-
-fn is_packed(value: Value<'_>) -> bool {
-    matches!(value.ty().shape(), Shape::Vector(lane, _) if lane.int_bits().is_some_and(|bits| !bits.is_power_of_two() || bits < 8))
 }
 
 pub fn variables_in(constant: Value<'_>) -> Vec<Variable<'_>> {
@@ -154,7 +151,9 @@ fn fold_offset(leaf: Constant<'_>) -> Option<Constant<'_>> {
 fn is_expressible<'m>(module: Module<'m>, value: Value<'m>) -> bool {
     let inner = || is_expressible(module, value.operand(0));
     match value.opcode() {
-        None => !is_packed(value) || value.operands().all(|lane| lane.opcode().is_none()),
+        None => {
+            !is_packed_vector(value.ty()) || value.operands().all(|lane| lane.opcode().is_none())
+        }
         Some(Opcode::GetElementPtr) => {
             inner()
                 && value

@@ -9,6 +9,7 @@
 
 use kpipe_llvm::ir::{Builder, Call, FunctionType, Module, Shape, Type, Value};
 
+use crate::support::bytes::is_packed_vector;
 use crate::support::signature::{change_call, change_signature};
 
 pub fn run(module: Module<'_>) -> bool {
@@ -36,7 +37,7 @@ pub fn run(module: Module<'_>) -> bool {
 
 /// `None` where nothing needs to change.
 fn passed_signature<'m>(module: Module<'m>, ty: FunctionType<'m>) -> Option<FunctionType<'m>> {
-    if !ty.contains(&is_packed) {
+    if !ty.contains(&is_packed_vector) {
         return None;
     }
     let params: Vec<_> = ty
@@ -47,14 +48,9 @@ fn passed_signature<'m>(module: Module<'m>, ty: FunctionType<'m>) -> Option<Func
     Some(passed(module, ty.result()).function(&params, ty.is_variadic()))
 }
 
-fn is_packed(ty: Type<'_>) -> bool {
-    let is_odd = |bits: u32| bits < 8 || !bits.is_power_of_two();
-    matches!(ty.shape(), Shape::Vector(lane, _) if lane.int_bits().is_some_and(is_odd))
-}
-
 fn passed<'m>(module: Module<'m>, ty: Type<'m>) -> Type<'m> {
     match ty.shape() {
-        _ if !ty.contains(&is_packed) => ty,
+        _ if !ty.contains(&is_packed_vector) => ty,
         Shape::Array(element, len) => passed(module, element).array(len),
         Shape::Struct(fields) => module.structure(
             &fields

@@ -5,7 +5,9 @@
 
 pub mod bfloat;
 pub mod bool_conversions;
+pub mod byval_bits;
 pub mod call_vectors;
+pub mod canonical_floats;
 pub mod compared_params;
 pub mod denormal_modes;
 pub mod half_atomics;
@@ -13,7 +15,9 @@ pub mod indices;
 pub mod initializers;
 pub mod invariant_loads;
 pub mod large_copies;
+pub mod masked_loads;
 pub mod moves;
 pub mod shifts;
 pub mod sign_bits;
+pub mod vector_atomics;
 pub mod zero_signs;

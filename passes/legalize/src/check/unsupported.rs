@@ -4,9 +4,12 @@
 //! fadd x86_fp80 %a, %b   =>   error
 //! ```
 
-use kpipe_llvm::ir::{FloatKind, Instruction, Module, Opcode, Shape, Space, Type};
+use kpipe_llvm::ir::{
+    Attributed, FloatKind, Function, Instruction, Module, Opcode, Shape, Slot, Space, Type,
+};
 
 use crate::asm::Statement;
+use crate::support::bytes::is_packed_vector;
 use crate::support::finding::{Code, Finding, named};
 use crate::support::gpu;
 
@@ -17,6 +20,48 @@ const ONLY_MOVE_BITS: [&str; 5] = ["fabs", "copysign", "is", "vector", "masked"]
 const OTHER_TARGETS: [&str; 9] = [
     "x86", "aarch64", "arm", "amdgcn", "r600", "ppc", "riscv", "wasm", "spv",
 ];
+
+/// How the names start, after `llvm.`, of the portable intrinsics that the back end aborts on.
+const LACKING: [&str; 29] = [
+    "addressofreturnaddress",
+    "clear_cache",
+    "eh.",
+    "experimental.vector.match",
+    "experimental.vp.",
+    "fptrunc.round",
+    "get.fpenv",
+    "get.fpmode",
+    "instrprof.",
+    "memcpy.element.",
+    "memmove.element.",
+    "memset.element.",
+    "pcmarker",
+    "read_register",
+    "read_volatile_register",
+    "reset.fp",
+    "set.fp",
+    "set.rounding",
+    "sponentry",
+    "stackaddress",
+    "stackguard",
+    "thread.pointer",
+    "vector.partial.reduce.",
+    "vscale",
+    "write_register",
+    "experimental.stackmap",
+    "experimental.patchpoint",
+    "experimental.gc.",
+    "experimental.deoptimize",
+];
+
+fn is_lacking(intrinsic: &str) -> bool {
+    let name = intrinsic.trim_start_matches("llvm.");
+    let factor = name
+        .strip_prefix("vector.interleave")
+        .or_else(|| name.strip_prefix("vector.deinterleave"));
+    factor.is_some_and(|factor| factor != "2")
+        || LACKING.iter().any(|start| name.starts_with(start))
+}
 
 pub fn run(module: Module<'_>) -> bool {
     for at in module.instructions() {
@@ -46,6 +91,7 @@ pub fn run(module: Module<'_>) -> bool {
         .into_iter()
         .for_each(check_immediates);
     for kernel in module.kernels() {
+        check_params(kernel);
         if let Some(at) = kernel
             .first_instruction()
             .filter(|first| first.op() == Opcode::Unreachable)
@@ -59,6 +105,23 @@ pub fn run(module: Module<'_>) -> bool {
         }
     }
     false
+}
+
+/// Neither the back end nor a launcher packs such a vector's lanes inside a struct.
+fn check_params(kernel: Function<'_>) {
+    for (index, param) in kernel.params().into_iter().enumerate() {
+        let ty = kernel
+            .attribute_type(Slot::Param(index), "byval")
+            .unwrap_or(param.ty());
+        if ty.contains(&is_packed_vector) {
+            let body = format!(
+                "kernel `{}` takes a `{ty}`, with a vector of bits or odd integers",
+                named(kernel.global())
+            );
+            Finding::refusal(kernel.global(), Code::Unsupported, body)
+                .report("pass the vector's bits as an integer");
+        }
+    }
 }
 
 fn problem(at: Instruction<'_>) -> Option<(String, &'static str)> {
@@ -82,6 +145,18 @@ fn problem(at: Instruction<'_>) -> Option<(String, &'static str)> {
         return Some((
             format!("{operation}`{ty}`, which GPUs have no arithmetic for"),
             "use `double`",
+        ));
+    }
+    if let Some(ty) = types().find(|ty| ty.is_scalable()) {
+        return Some((
+            format!("`{ty}`, a vector whose length is not fixed"),
+            "use a vector of a fixed length",
+        ));
+    }
+    if let Some(name) = at.intrinsic().filter(|name| is_lacking(name)) {
+        return Some((
+            format!("`{name}` in a form that has no counterpart in PTX"),
+            "do without it",
         ));
     }
     if intrinsic.is_some_and(|name| OTHER_TARGETS.contains(&name))
@@ -126,10 +201,6 @@ fn problem(at: Instruction<'_>) -> Option<(String, &'static str)> {
         Opcode::IndirectBr | Opcode::CallBr => Some((
             "a computed goto, which PTX lacks".to_owned(),
             "use a `switch`",
-        )),
-        Opcode::Invoke | Opcode::Resume => Some((
-            "exceptions, which PTX lacks".to_owned(),
-            "make the IR with `-fno-exceptions`",
         )),
         _ => None,
     }

@@ -11,11 +11,11 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use kpipe_llvm::ir::{
-    Attribute, Attributed, Builder, DataLayout, Function, Instruction, Module, Opcode, Shape, Slot,
-    Type, Value,
+    Attributed, Builder, DataLayout, Function, Instruction, Module, Opcode, Shape, Slot, Type,
+    Value,
 };
 
-use crate::support::bytes::spell_out;
+use crate::support::bytes::{pass_as_bytes, spell_out};
 use crate::support::finding::{Code, Finding, named};
 
 const HELP: &str = "give the module NVPTX's data layout, or write the padding out as fields";
@@ -261,7 +261,10 @@ impl<'m> Keeper<'_, 'm> {
         }
         // A launcher fills in a parameter's fields by its type, so the type has to stay.
         for index in 0..function.params().len() {
-            if let Some(ty) = self.moved_copy(function, Slot::Param(index)) {
+            if let Some(ty) = function
+                .attribute_type(Slot::Param(index), "byval")
+                .filter(|&ty| self.is_moved(ty))
+            {
                 let body = format!(
                     "kernel `{}` takes a `{ty}` by value, whose fields the module's data layout places otherwise than NVPTX's",
                     named(function.global())
@@ -271,25 +274,13 @@ impl<'m> Keeper<'_, 'm> {
         }
     }
 
-    fn moved_copy(&self, side: impl Attributed<'m>, slot: Slot) -> Option<Type<'m>> {
-        side.attribute_type(slot, "byval")
-            .filter(|&ty| self.is_moved(ty))
-    }
-
     /// The `byval` parameters of a function, or arguments of a call.
     fn copies(&self, side: impl Attributed<'m>, count: usize) {
-        for slot in (0..count).map(Slot::Param) {
-            let Some(ty) = self.moved_copy(side, slot) else {
-                continue;
-            };
-            side.add_attribute(slot, Attribute::byval(self.module, self.as_bytes(ty)));
-            if !side.has_attribute(slot, "align") {
-                side.add_attribute(
-                    slot,
-                    Attribute::number(self.module, "align", self.old.align_of(ty).into()),
-                );
-            }
-        }
+        let measure = |ty| {
+            self.is_moved(ty)
+                .then(|| (self.old.size_of(ty), self.old.align_of(ty)))
+        };
+        pass_as_bytes(self.module, side, count, measure);
     }
 }
 

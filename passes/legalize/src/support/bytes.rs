@@ -1,6 +1,40 @@
-//! Spells a variable's first value out as bytes, so that nothing depends on how its type is laid out.
+//! Spells variables and copied arguments out as bytes, so that nothing depends on how their types are laid out.
 
-use kpipe_llvm::ir::{Constant, DataLayout, Module, Shape, Variable};
+use kpipe_llvm::ir::{
+    Attribute, Attributed, Constant, DataLayout, Module, Shape, Slot, Type, Variable,
+};
+
+/// Whether it is an integer that no register or memory access is as wide as.
+pub fn is_odd_int(ty: Type<'_>) -> bool {
+    ty.int_bits()
+        .is_some_and(|bits| bits < 8 || !bits.is_power_of_two())
+}
+
+/// Whether it is a vector whose lanes don't each start a byte or a word of their own.
+pub fn is_packed_vector(ty: Type<'_>) -> bool {
+    matches!(ty.shape(), Shape::Vector(lane, _) if is_odd_int(lane))
+}
+
+/// Retypes the `byval` parameters of a function, or arguments of a call, for which `measure` gives a size and an alignment.
+pub fn pass_as_bytes<'m>(
+    module: Module<'m>,
+    side: impl Attributed<'m>,
+    count: usize,
+    measure: impl Fn(Type<'m>) -> Option<(u64, u32)>,
+) -> bool {
+    let mut changed = false;
+    for slot in (0..count).map(Slot::Param) {
+        let Some((size, align)) = side.attribute_type(slot, "byval").and_then(&measure) else {
+            continue;
+        };
+        side.add_attribute(slot, Attribute::byval(module, module.int(8).array(size)));
+        if !side.has_attribute(slot, "align") {
+            side.add_attribute(slot, Attribute::number(module, "align", align.into()));
+        }
+        changed = true;
+    }
+    changed
+}
 
 /// Gives the variable the bytes that its value has under `layout`. Addresses stay what they are.
 pub fn spell_out(variable: Variable<'_>, layout: &DataLayout) {

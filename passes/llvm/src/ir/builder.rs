@@ -250,6 +250,19 @@ impl<'m> Builder<'m> {
         }
     }
 
+    /// The atomic load `model`, for another type.
+    pub fn load_like(&self, model: Atomic<'m>, ty: Type<'m>) -> Atomic<'m> {
+        assert!(model.op() == Opcode::Load);
+        let load = self.load(ty, model.operand(0));
+        load.set_alignment(model.alignment());
+        load.set_volatile(model.is_volatile());
+        // SAFETY: the instruction is a load, and the ordering is that of another.
+        unsafe { LLVMSetOrdering(load.raw(), model.ordering().raw()) };
+        let load = Atomic::wrap(load.raw());
+        load.set_scope(&model.scope());
+        load
+    }
+
     pub fn fence(&self, ordering: AtomicOrdering, scope: &str) -> Atomic<'m> {
         // SAFETY: the scope's ID is of this context.
         Atomic::wrap(unsafe {

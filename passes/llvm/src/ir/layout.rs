@@ -28,7 +28,7 @@ impl DataLayout {
 
     /// In bytes, padding included; 0 for a type without a size.
     pub fn size_of(&self, ty: Type<'_>) -> u64 {
-        if !ty.is_sized() {
+        if !ty.is_sized() || ty.is_scalable() {
             return 0;
         }
         // SAFETY: the type is sized.

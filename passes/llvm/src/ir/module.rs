@@ -319,8 +319,8 @@ impl<'m> Module<'m> {
         ty: Type<'m>,
         get: unsafe extern "C" fn(LLVMTargetDataRef, LLVMTypeRef) -> N,
     ) -> Option<N> {
-        // SAFETY: only a sized type is measured.
-        ty.is_sized()
+        // SAFETY: only a type of a fixed size is measured.
+        (ty.is_sized() && !ty.is_scalable())
             .then(|| unsafe { get(LLVMGetModuleDataLayout(self.raw()), ty.raw()) })
     }
 

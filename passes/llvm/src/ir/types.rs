@@ -170,6 +170,12 @@ impl<'m> Type<'m> {
         }
     }
 
+    /// Whether it is a vector whose length is known only at run time.
+    pub fn is_scalable(self) -> bool {
+        // SAFETY: the type is live.
+        unsafe { LLVMGetTypeKind(self.raw()) == Kind::LLVMScalableVectorTypeKind }
+    }
+
     pub fn is_void(self) -> bool {
         self.shape() == Shape::Void
     }

@@ -158,7 +158,19 @@ pub fn intrinsics(family: &mut Family) {
         draft.call(&ty, "llvm.frexp", &[&finite])
     });
     family.add("modf", Ty::is_float, |draft, x| {
-        draft.call(&Ty::Struct(vec![x.ty.clone(); 2]), "llvm.modf", &[x])
+        let pair = Ty::Struct(vec![x.ty.clone(); 2]);
+        draft.spelt_apart(
+            |draft| draft.call(&pair, "llvm.modf", &[x]),
+            |draft| {
+                let whole = draft.call(&x.ty, "llvm.trunc", &[x]);
+                let finite = below_power(draft, x, 20_000);
+                let rest = draft.binary("frem", &finite, &power(&x.ty, 0, false));
+                let signed = draft.call(&x.ty, "llvm.copysign", &[&rest, x]);
+                let is_nan = draft.compare("fcmp uno", x, x);
+                let parts = [draft.select(&is_nan, x, &signed), whole];
+                draft.assemble(&pair, |_, index| parts[index].clone())
+            },
+        )
     });
     for (name, rounding, bits) in [
         ("lround", "round", 32),
