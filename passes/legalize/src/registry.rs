@@ -28,7 +28,7 @@ pub static REGISTRY: Registry = Registry(&[
     group(
         "legalize-module",
         "retarget,drop-unwinding,upgrade-intrinsics,mark-kernels,resolve-aliases,call-constructors,legalize-names,split-called-kernels,\
-         lower-thread-locals,keep-load-alignment",
+         lower-thread-locals,keep-load-alignment,join-atomic-vectors",
     ),
     group(
         "legalize-args",

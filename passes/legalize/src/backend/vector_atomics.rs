@@ -1,5 +1,7 @@
 //! Loads and stores a vector atomically as one integer. The back end tries to take it apart, and aborts.
 //!
+//! This runs before the optimizer too, which never ends on such a load whose value is unused.
+//!
 //! ```text
 //! load atomic <2 x i32>, ptr %p acquire   =>   bitcast (load atomic i64, ptr %p acquire) to <2 x i32>
 //! ```

@@ -5,7 +5,8 @@
 //! ```
 
 use kpipe_llvm::ir::{
-    Attributed, FloatKind, Function, Instruction, Module, Opcode, Shape, Slot, Space, Type,
+    Atomic, AtomicRMWBinOp, Attributed, FloatKind, Function, Instruction, Module, Opcode, Shape,
+    Slot, Space, Type,
 };
 
 use crate::asm::Statement;
@@ -131,8 +132,12 @@ fn problem(at: Instruction<'_>) -> Option<(String, &'static str)> {
         .and_then(|rest| rest.split('.').next());
     let types = || at.operands().map(|operand| operand.ty()).chain([at.ty()]);
     let is_wide = |ty: &Type<'_>| ty.scalar().shape() == Shape::Float(FloatKind::Wide);
-    let computes =
-        intrinsic.is_some_and(|name| !ONLY_MOVE_BITS.contains(&name)) || at.op() == Opcode::FRem;
+    let computes = intrinsic.is_some_and(|name| !ONLY_MOVE_BITS.contains(&name))
+        || at
+            .as_atomic()
+            .and_then(Atomic::update)
+            .is_some_and(|update| update != AtomicRMWBinOp::Xchg)
+        || at.op() == Opcode::FRem;
     if let Some(ty) = types()
         .filter(is_wide)
         .find(|ty| computes || ty.scalar() != module.float(FloatKind::Wide))
