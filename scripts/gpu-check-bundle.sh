@@ -5,7 +5,8 @@
 #
 # A pipeline that is meant to fail proves nothing about a GPU, so only those that pass on the simulator
 # are kept. The kernels of testdata/cases and testdata/sim come too, by way of the `case-pipelines` beside KPIPE.
-# PIPELINES names another folder to take pipelines from, in the place of all these.
+# Those in corpus/ and gpu-check/ are built once more without cubins, for the driver to compile, and those in
+# corpus/ also from nvcc's PTX, to be timed. PIPELINES names another folder to take pipelines from.
 set -euo pipefail
 
 if (($# < 2)) || ! kpipe=$(type -P -- "$1"); then
@@ -33,28 +34,50 @@ scratch=$(mktemp -d)
 trap 'rm -rf -- "$scratch"' EXIT
 cd "$scratch"
 
-roots=("$pipelines")
+mkdir generated
 if [[ -z ${PIPELINES:-} ]]; then
   for folder in cases sim; do
-    "$case_pipelines" "$scratch/headers/$folder" "$pipelines/$folder"
+    "$case_pipelines" "generated/$folder" "$pipelines/$folder"
   done
-  roots+=("$scratch/headers")
 fi
+[[ ! -f $pipelines/gpu-check/maths.py ]] || "$pipelines/gpu-check/maths.py" generated/gpu-check
+
+# keep FILE FOLDER [FLAG...] builds a pipeline into a folder of the bundle, if it passes on the simulator.
+keep() {
+  local output status=0
+  output=$("$kpipe" build "$1" --out "$bundle/$2" "${@:3}" 2>&1 &&
+    "$kpipe" launch "$bundle/$2" --device sim 2>&1) || status=$?
+  ((status == 0)) && return
+  echo "left out $2: $(grep -m 1 '^error' <<<"$output" || echo "exit status $status")"
+  rm -rf -- "${bundle:?}/$2"
+  return 1
+}
+
+# from_nvcc FOLDER NAME [FLAG...] has nvcc's PTX take the place of the CUDA source that is named after the folder.
+from_nvcc() {
+  local stem=${1##*/} arch
+  arch=$(grep -o '"sm_[0-9]*' "$bundle/built/$2/manifest.json" | tr -d '"' | sort -V | sed -n 1p)
+  cp -R -- "$1" "$2"
+  sed -i "s/\"$stem\.cu\"/\"$stem.ptx\"/" "$2/pipeline.toml"
+  "${ptxas%/*}/nvcc" -ptx -arch="$arch" -o "$2/$stem.ptx" "$2/$stem.cu" &&
+    keep "$2/pipeline.toml" "nvcc/$2" "${@:3}"
+}
+ptxas=$({ "$kpipe" doctor --json || true; } |
+  python3 -c 'import json, sys; print(*(t.get("path", "") for t in json.load(sys.stdin)["tools"] if t["name"] == "ptxas"))')
 
 kept=0
-mapfile -d '' files < <(find "${roots[@]}" -name kpipe-out -prune -o -name pipeline.toml -print0 | sort -z)
+mapfile -d '' files < <(find "$pipelines" generated -name kpipe-out -prune -o -name pipeline.toml -print0 | sort -z)
 for file in "${files[@]}"; do
-  name=${file#"$pipelines"/}
-  name=$(dirname -- "${name#"$scratch"/headers/}")
-  built=$bundle/built/${name//[\/.]/-}
-  status=0
-  output=$("$kpipe" build "$file" --out "$built" "$@" 2>&1 &&
-    "$kpipe" launch "$built" --device sim 2>&1) || status=$?
-  if ((status == 0)); then
-    kept=$((kept + 1))
-  else
-    echo "left out $name: $(grep -m 1 '^error' <<<"$output" || echo "exit status $status")"
-    rm -rf -- "$built"
+  folder=${file#"$pipelines"/}
+  folder=$(dirname -- "${folder#generated/}")
+  name=${folder//[\/.]/-}
+  keep "$file" "built/$name" "$@" || continue
+  kept=$((kept + 1))
+  if [[ $folder == corpus/* || $folder == gpu-check/* ]]; then
+    keep "$file" "built/$name-from-ptx" "$@" --stop-after ptx || true
+  fi
+  if [[ $folder == corpus/* ]]; then
+    from_nvcc "${file%/*}" "$name" "$@" || true
   fi
 done
 

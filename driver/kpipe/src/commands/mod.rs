@@ -7,6 +7,7 @@ mod cache;
 mod compile;
 mod completions;
 mod doctor;
+mod gpu_check;
 mod init;
 mod launch;
 mod opt;
@@ -51,6 +52,8 @@ pub enum Command {
     TimeLaunches { folder: PathBuf },
     #[command(hide = true, name = kpipe_bisect::reduce::CHECK_COMMAND)]
     StillFails { check: PathBuf, candidate: PathBuf },
+    #[command(hide = true)]
+    GpuCheck(gpu_check::Args),
     /// Inspect or clear the cache of built kernels
     Cache(cache::Args),
     /// Start a project in the current folder, or write a pipeline file for a source
@@ -83,6 +86,7 @@ impl Command {
             Self::StillFails { check, candidate } => {
                 regression::reduce::check(&check, &candidate, console)
             }
+            Self::GpuCheck(args) => gpu_check::run(&args, console),
             Self::Cache(args) => cache::run(&args, console),
             Self::Init(args) => init::run(&args, console),
             Self::Completions(args) => {

@@ -147,11 +147,19 @@ impl CheckedCall<'_> {
         self.shape.warning.as_ref()
     }
 
-    /// Where each slot is passed: the parameter's index, the offset within it, and the slot's index.
-    pub fn places(&self) -> impl Iterator<Item = (usize, usize, usize)> {
-        self.params.iter().enumerate().flat_map(|(index, param)| {
-            let places = param.places.iter();
-            places.map(move |&(offset, slot)| (index, offset, slot))
+    pub fn geometry(&self) -> Geometry {
+        self.shape.geometry
+    }
+
+    /// Why a device can't run it, as far as that is known without loading it.
+    pub fn refusal(&self, device: &dyn Device) -> Option<Diagnostic> {
+        (self.shape.has_clusters && !device.has_clusters()).then(|| {
+            let signature = &self.kernel.signature;
+            let (name, device) = (&signature.name, device.description());
+            let message = format!("kernel `{name}` runs in clusters, which {device} does not have");
+            Code::Unsupported
+                .error(message)
+                .at(signature.location.clone())
         })
     }
 

@@ -23,8 +23,8 @@ pub fn cross_check(
     observer: &mut dyn Observer,
 ) -> Execution {
     let mut record = Record::default();
-    let mut simulator = Runner::new(simulator, bound);
-    let mut gpu = Runner::new(gpu, bound);
+    let mut simulator = Runner::new(simulator, bound, &mut record);
+    let mut gpu = Runner::new(gpu, bound, &mut record);
     for bound_launch in &bound.launches {
         let launch = bound_launch.launch;
         let simulated = simulator.run(bound_launch, &mut WithoutSaves(observer), &mut record);
@@ -63,6 +63,7 @@ pub fn cross_check(
         let stopped = gpu.stopped || simulator.stopped;
         (gpu.stopped, simulator.stopped) = (stopped, stopped);
     }
+    gpu.session.release();
     record.execution
 }
 

@@ -20,6 +20,7 @@ pub(crate) struct Session<'a> {
     addresses: Vec<u64>,
     /// What a kernel gets for each: its address or, for an image, its descriptor's.
     passed: Vec<Vec<u8>>,
+    allocations: Vec<u64>,
     modules: Vec<(&'a Unit, ModuleId, Form)>,
 }
 
@@ -31,6 +32,7 @@ impl<'a> Session<'a> {
             slots: &bound.slots,
             addresses: Vec::new(),
             passed: Vec::new(),
+            allocations: Vec::new(),
             modules: Vec::new(),
         }
     }
@@ -106,6 +108,16 @@ impl<'a> Session<'a> {
             .try_for_each(|(buffer, &address)| upload(self.device, address, &buffer.bytes))
     }
 
+    /// Leaves the device to the next plan. A failure can only repeat a fault that has been reported.
+    pub fn release(self) {
+        for address in self.allocations {
+            let _ = self.device.free(address);
+        }
+        for (_, module, _) in self.modules {
+            let _ = self.device.unload(module);
+        }
+    }
+
     /// `initializer` gets the outcome of the unit's initializer, if this call runs it.
     fn prepare(
         &mut self,
@@ -157,6 +169,7 @@ impl<'a> Session<'a> {
 
     fn create(&mut self, label: &str, contents: &Bytes) -> Result<u64, Fault> {
         let address = self.device.allocate(label, contents.size())?;
+        self.allocations.push(address);
         upload(self.device, address, contents).map(|()| address)
     }
 

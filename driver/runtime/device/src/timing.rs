@@ -51,6 +51,7 @@ pub fn time_launches(
             .restore_buffers()
             .map_err(|fault| explain("timing", fault))?;
     }
+    session.release();
     Ok(launches
         .into_iter()
         .map(|(launch, _, times)| (launch.name.clone(), times))

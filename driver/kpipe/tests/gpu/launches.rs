@@ -1,0 +1,68 @@
+//! What a launch may ask for, on the simulator and on the mock.
+
+use super::*;
+
+/// A copy of a folder of `testdata/gpu-check`, with the mock installed.
+fn copy_of(folder: &str) -> Project {
+    let project = project(&[]);
+    let original = repository("testdata/gpu-check").join(folder).join(".");
+    finish(project.command("cp", "-R").arg(original).arg("."), 0);
+    project
+}
+
+#[test]
+fn a_launch_asks_for_its_stack_on_both_devices() {
+    let project = copy_of("deep-stack");
+    let launch = "args = [\"out\", 200]";
+    project.edit("pipeline.toml", launch, &format!("stack = 20000\n{launch}"));
+    kpipe(&project, "run --device cuda", &[], 0);
+    assert_mentions(&calls(&project), "cuCtxSetLimit 0 20000\n");
+
+    let code =
+        |args, status| column(&kpipe(&project, args, &[], status), "diagnostics", "code").concat();
+    project.edit("pipeline.toml", "stack = 20000", "stack = 1024");
+    assert_eq!(code("run --device sim", 1), "stack-overflow");
+    project.edit("pipeline.toml", "stack = 1024", "stack = 500000");
+    assert_eq!(code("run --device sim", 0), "");
+    assert_eq!(code("run --device cuda", 1), "stack-limit");
+}
+
+#[test]
+fn what_is_wrong_with_a_kernels_clusters_is_said_before_any_launch() {
+    let project = project(&[HALVE, "kernel = 'paired'\ngrid = 4\nblock = 1"]);
+    let paired = "\n.visible .entry paired() .explicitcluster .reqnctapercluster 2, 1, 1 { ret; }";
+    project.write(
+        "pair.ptx",
+        &format!(".version 8.0\n.target sm_90\n.address_size 64{paired}\n"),
+    );
+    project.edit(
+        "pipeline.toml",
+        "'k.cu' }",
+        "'k.cu' }, { path = 'pair.ptx' }",
+    );
+    let report = project.report("run --arch sm_90 --device sim", 1);
+    assert_eq!(column(&report, "launches", "status"), ["skipped"; 2]);
+    assert_mentions(&report, "`paired` runs in clusters");
+
+    project.edit("pipeline.toml", "grid = 4", "grid = 3");
+    assert_mentions(
+        &project.report("build --arch sm_90", 2),
+        "no multiple of the clusters",
+    );
+}
+
+#[test]
+fn narrow_floats_are_compared_as_floats() {
+    let project = project(&[]);
+    project.write(
+        "k.cu",
+        "__global__ void k(unsigned char *x) { x[0] = 0x80; x[1] = 0x39; }",
+    );
+    let head = "source = [{ path = 'k.cu' }]\nbuffer.x = { type = 'f8e4m3', len = 2 }\n";
+    let launch = "[[launch]]\nkernel = 'k'\ngrid = 1\nblock = 1\nargs = ['x']\nexpect.x = [0, 1]";
+    project.write("pipeline.toml", &[head, launch].concat());
+    assert_mentions(
+        &project.report("run", 1),
+        "1 of 2 elements differs: [1] got 1.125, wanted 1.0",
+    );
+}
