@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the release archive into the folder named, by default target/, and prints its path.
+# Builds the release archive and the wheel into the folder named, by default target/, and prints the archive's path.
 set -euo pipefail
 out=$(realpath -m -- "${1:-$(dirname "$0")/../target}")
 cd "$(dirname "$0")/.."
@@ -13,4 +13,5 @@ trap 'rm -rf -- "$stage"' EXIT
 mkdir -p -- "$out" "$stage/$name"
 cp -R -- "$built"/{kpipe,kpipe-worker,libkpipe_plugin.so} README.md LICENSE-* docs "$stage/$name"
 tar -C "$stage" --owner=0 --group=0 -czf "$out/$name.tar.gz" "$name"
+scripts/build-wheel.sh "$out" >&2
 echo "$out/$name.tar.gz"

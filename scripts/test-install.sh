@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the committed tree with cargo and from a release archive, deletes the checkout, and tries both
+# Installs the committed tree with cargo, with pip and from a release archive, deletes the checkout, and tries each
 # as a new user would, with empty data and cache folders. Set CARGO_TARGET_DIR to reuse an earlier build.
 set -euo pipefail
 repository=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
@@ -7,14 +7,16 @@ scratch=$(mktemp -d)
 trap 'rm -rf -- "$scratch"' EXIT
 
 git clone --quiet -- "$repository" "$scratch/checkout"
-"$scratch/checkout/scripts/install.sh"
+"$scratch/checkout/scripts/install.sh" python3-venv
 cargo install --quiet --locked --git "file://$scratch/checkout" --root "$scratch/cargo" kpipe
+python3 -m venv "$scratch/venv"
+"$scratch/venv/bin/pip" install --quiet "git+file://$scratch/checkout"
 mkdir "$scratch/archive"
 tar -C "$scratch/archive" --strip-components=1 -xf "$("$scratch/checkout/scripts/release.sh" "$scratch")"
 rm -rf -- "$scratch/checkout"
 
 export KPIPE_TOOLKIT=wheels KPIPE_DATA_DIR=$scratch/data
-for kpipe in "$scratch/cargo/bin/kpipe" "$scratch/archive/kpipe"; do
+for kpipe in "$scratch/cargo/bin/kpipe" "$scratch/archive/kpipe" "$scratch/venv/bin/kpipe"; do
     "$kpipe" setup
     for language in opencl cuda; do
         cd "$(mktemp -d -p "$scratch")"
@@ -22,3 +24,4 @@ for kpipe in "$scratch/cargo/bin/kpipe" "$scratch/archive/kpipe"; do
         KPIPE_CACHE_DIR=cache "$kpipe" run
     done
 done
+"$scratch/venv/bin/python" "$repository/driver/python/examples/saxpy.py"

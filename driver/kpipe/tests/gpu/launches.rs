@@ -13,7 +13,7 @@ fn copy_of(folder: &str) -> Project {
 #[test]
 fn a_launch_asks_for_its_stack_on_both_devices() {
     let project = copy_of("deep-stack");
-    let launch = "args = [\"out\", 200]";
+    let launch = "args = [\"out\", 100]";
     project.edit("pipeline.toml", launch, &format!("stack = 20000\n{launch}"));
     kpipe(&project, "run --device cuda", &[], 0);
     assert_mentions(&calls(&project), "cuCtxSetLimit 0 20000\n");

@@ -81,6 +81,11 @@ pub fn open(choice: DeviceChoice, options: SimOptions) -> Result<Box<dyn Device>
     Ok(open_with(&settings)?)
 }
 
+/// A simulator with the default settings.
+pub fn simulator() -> Box<dyn Device + Send> {
+    Box::new(sim::SimDevice::new(&DeviceSettings::default()))
+}
+
 pub fn open_with(settings: &DeviceSettings) -> Result<Box<dyn Device + Send>, Failure> {
     let checks = settings.check != Check::Off;
     let gpu = match settings.choice {
