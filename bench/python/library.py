@@ -56,7 +56,10 @@ def compare(label: str, ours: Callable[[], object], peer: str, theirs: Callable[
 
 
 def compile_to_ptx(rounds: int) -> None:
-    nvrtc = ctypes.CDLL(f"{sysconfig.get_path('platlib')}/nvidia/cu13/lib/libnvrtc.so.13")
+    libraries = Path(sysconfig.get_path("platlib"), "nvidia/cu13/lib")
+    # NVRTC opens its builtins by name alone, which finds them once they are loaded.
+    ctypes.CDLL(f"{libraries}/libnvrtc-builtins.so.13.0")
+    nvrtc = ctypes.CDLL(f"{libraries}/libnvrtc.so.13")
 
     def with_nvrtc(source: str) -> None:
         program, size = ctypes.c_void_p(), ctypes.c_size_t()

@@ -132,9 +132,6 @@ impl Kernel {
         let mut stdout = String::new();
         let completion = device.with(|state| {
             self.check_arch(unit, &*state.raw)?;
-            if let Some(refusal) = call.refusal(&*state.raw) {
-                return Err(Error::launch([refusal]));
-            }
             staging.check_alive()?;
             let module = self
                 .part

@@ -101,7 +101,11 @@ impl Kernel {
         launch = set_if_given(launch, Launch::cluster, cluster);
         launch = set_if_given(launch, Launch::step_limit, step_limit);
         if let Some(word) = check {
-            launch = launch.check(choice("check", word, &[("races", Check::Races)])?);
+            launch = launch.check(choice(
+                "check",
+                word,
+                &[("races", Check::Races), ("strict", Check::Strict)],
+            )?);
         }
         let py = args.py();
         let args: Vec<_> = args

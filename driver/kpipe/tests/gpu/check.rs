@@ -127,7 +127,12 @@ fn a_bundle_has_the_gpus_own_checks_and_times_the_corpus_beside_nvcc() {
     );
     assert!(!text(&made.stdout).contains("left out"), "{made:?}");
 
-    let mut script = mocked(&project, project.path("bundle/gpu-check.sh"), "", &[]);
+    let mut script = mocked(
+        &project,
+        project.path("bundle/gpu-check.sh"),
+        "",
+        &[(mock::CAPABILITY, "90")],
+    );
     let listed = text(&finish(&mut script, 0).stdout);
     for folder in [
         "shared-memory",
@@ -144,7 +149,7 @@ fn a_bundle_has_the_gpus_own_checks_and_times_the_corpus_beside_nvcc() {
         .find_map(|line| line.strip_prefix("matmul in CUDA"));
     let figures: Vec<_> = row.unwrap_or_default().split_whitespace().collect();
     assert_eq!(figures, ["1000.0", "1000.0", "1.00"], "{listed}");
-    assert_mentions(&listed, "(geometric mean of 1)\n18 agree, 0 differ, 0 fail");
+    assert_mentions(&listed, "(geometric mean of 1)\n20 agree, 0 differ, 0 fail");
 }
 
 #[test]

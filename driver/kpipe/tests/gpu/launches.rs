@@ -28,27 +28,17 @@ fn a_launch_asks_for_its_stack_on_both_devices() {
 }
 
 #[test]
-fn what_is_wrong_with_a_kernels_clusters_is_said_before_any_launch() {
-    let project = project(&[HALVE, "kernel = 'paired'\ngrid = 4\nblock = 1"]);
-    let paired = "\n.visible .entry paired() .explicitcluster .reqnctapercluster 2, 1, 1 { ret; }";
-    project.write(
-        "pair.ptx",
-        &format!(".version 8.0\n.target sm_90\n.address_size 64{paired}\n"),
-    );
-    project.edit(
-        "pipeline.toml",
-        "'k.cu' }",
-        "'k.cu' }, { path = 'pair.ptx' }",
-    );
-    let report = project.report("run --arch sm_90 --device sim", 1);
-    assert_eq!(column(&report, "launches", "status"), ["skipped"; 2]);
-    assert_mentions(&report, "`paired` runs in clusters");
+fn clusters_and_cooperative_launches_give_their_results_on_both_devices() {
+    let project = copy_of("blocks-together");
+    for command in ["run --device sim", "run --device cuda"] {
+        let report = kpipe(&project, command, &[(mock::CAPABILITY, "90")], 0);
+        assert_eq!(column(&report, "launches", "status"), ["passed"; 3]);
+    }
+    assert_eq!(calls(&project).matches("cuLaunchKernelEx").count(), 2);
 
     project.edit("pipeline.toml", "grid = 4", "grid = 3");
-    assert_mentions(
-        &project.report("build --arch sm_90", 2),
-        "no multiple of the clusters",
-    );
+    let report = project.report("build", 2);
+    assert_eq!(column(&report, "diagnostics", "code"), ["launch-shape"; 2]);
 }
 
 #[test]

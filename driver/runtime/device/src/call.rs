@@ -151,18 +151,6 @@ impl CheckedCall<'_> {
         self.shape.geometry
     }
 
-    /// Why a device can't run it, as far as that is known without loading it.
-    pub fn refusal(&self, device: &dyn Device) -> Option<Diagnostic> {
-        (self.shape.has_clusters && !device.has_clusters()).then(|| {
-            let signature = &self.kernel.signature;
-            let (name, device) = (&signature.name, device.description());
-            let message = format!("kernel `{name}` runs in clusters, which {device} does not have");
-            Code::Unsupported
-                .error(message)
-                .at(signature.location.clone())
-        })
-    }
-
     /// Runs it to its end. `passed` holds the bytes that the kernel gets for each slot.
     pub fn run(
         &self,

@@ -23,8 +23,8 @@ pub fn cross_check(
     observer: &mut dyn Observer,
 ) -> Execution {
     let mut record = Record::default();
-    let mut simulator = Runner::new(simulator, bound, &mut record);
-    let mut gpu = Runner::new(gpu, bound, &mut record);
+    let mut simulator = Runner::new(simulator, bound);
+    let mut gpu = Runner::new(gpu, bound);
     for bound_launch in &bound.launches {
         let launch = bound_launch.launch;
         let simulated = simulator.run(bound_launch, &mut WithoutSaves(observer), &mut record);

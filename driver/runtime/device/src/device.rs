@@ -24,11 +24,6 @@ pub trait Device {
     /// Which to run of one kernel's builds, given in the order that the user listed them.
     fn choose(&self, builds: &[Arch]) -> Option<usize>;
 
-    /// Whether it runs clusters of blocks.
-    fn has_clusters(&self) -> bool {
-        false
-    }
-
     /// Comes before other calls on any thread but the one that opened the device.
     fn attach_thread(&mut self) -> Result<(), Fault> {
         Ok(())

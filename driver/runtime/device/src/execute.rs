@@ -83,7 +83,7 @@ pub fn execute(
     observer: &mut dyn Observer,
 ) -> Execution {
     let mut record = Record::default();
-    let mut runner = Runner::new(device, bound, &mut record);
+    let mut runner = Runner::new(device, bound);
     for launch in &bound.launches {
         let report = runner.run(launch, observer, &mut record);
         record.finish_launch(report, observer);
@@ -101,21 +101,11 @@ pub(crate) struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    /// If the device can't run one of the launches, it runs none.
-    pub fn new(device: &'a mut dyn Device, bound: &'a BoundPlan, record: &mut Record) -> Self {
-        let mut variants = bound
-            .launches
-            .iter()
-            .filter_map(|launch| launch.variants.first());
-        let refusal = variants.find_map(|variant| variant.call.refusal(device));
-        let stopped = refusal.is_some();
-        if let Some(error) = refusal {
-            record.error(Blame::Kernel, error);
-        }
+    pub fn new(device: &'a mut dyn Device, bound: &'a BoundPlan) -> Self {
         Self {
             session: Session::new(device, bound),
             bound,
-            stopped,
+            stopped: false,
             first_skipped: None,
         }
     }

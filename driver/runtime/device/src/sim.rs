@@ -72,7 +72,8 @@ impl Device for SimDevice {
             .ptx
             .as_deref()
             .ok_or_else(|| Fault::not_built(unit))?;
-        let module = self.simulator.load(ptx)?;
+        let loaded = self.simulator.load_for(ptx, unit.arch);
+        let module = loaded.map_err(kpipe_sim::Fault::from)?;
         let watched = self.watcher.is_some().then(|| unit.clone());
         Ok((self.modules.add((module, watched)), Form::Ptx))
     }
@@ -138,10 +139,6 @@ impl Device for SimDevice {
             Ok(loaded) => loaded,
             Err(fault) => return fault.into(),
         };
-        if options.cooperative || options.cluster.is_some() {
-            let message = "the simulator has no clusters and no cooperative launches";
-            return Fault::of(Code::Unsupported, message).into();
-        }
         let shape = LaunchShape {
             grid: geometry.grid,
             block: geometry.block,
@@ -149,6 +146,8 @@ impl Device for SimDevice {
         };
         let mut launch = kpipe_sim::Launch::new(*module, entry, shape, params);
         launch.stack_bytes = Some(options.stack.unwrap_or(DEFAULT_STACK_BYTES));
+        launch.cluster = options.cluster;
+        launch.cooperative = options.cooperative;
         launch.cancel = controls.cancel;
         if let Some(limit) = controls.step_limit.or(self.step_limit) {
             launch.step_limit = limit;

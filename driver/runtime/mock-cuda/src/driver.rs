@@ -312,16 +312,14 @@ impl Context {
         let function = self.function(handle)?;
         function.check_shape(shape)?;
         function.check_cluster(shape, attributes.cluster, self.capability)?;
-        require(
-            !attributes.cooperative && attributes.cluster.is_none(),
-            Status::InvalidValue,
-        )?;
         let (module, name) = (function.module, function.entry.name.clone());
         if setting::<String>(HANG).as_ref() == Some(&name) {
             self.hangs = true;
             return Ok(());
         }
         let mut launch = Launch::new(module, &name, *shape, params);
+        launch.cluster = attributes.cluster;
+        launch.cooperative = attributes.cooperative;
         launch.stack_bytes = Some(self.stack_bytes);
         let outcome = self.simulator.run(&launch);
         self.has_launched = true;

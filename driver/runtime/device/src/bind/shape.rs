@@ -17,7 +17,6 @@ const AXES: [char; 3] = ['x', 'y', 'z'];
 #[derive(Debug)]
 pub(crate) struct Resolved {
     pub geometry: Geometry,
-    pub has_clusters: bool,
     pub work_dim: u32,
     pub global_offset: [u64; 3],
     /// Set where the simulator can run the launch but a GPU could not.
@@ -70,7 +69,6 @@ pub(crate) fn resolve(
     };
     Ok(Resolved {
         geometry,
-        has_clusters: options.cluster.or(callee.declared.cluster).is_some(),
         work_dim: work_dim as u32,
         global_offset,
         warning,

@@ -167,10 +167,6 @@ impl Device for CudaDevice {
         probe::best_build(self.gpu.capability, builds)
     }
 
-    fn has_clusters(&self) -> bool {
-        true
-    }
-
     fn attach_thread(&mut self) -> Result<(), Fault> {
         Ok(self.context.make_current()?)
     }
