@@ -9,5 +9,6 @@ export KPIPE_TOOLKIT=wheels
 scripts/quickstart.sh
 testdata/reference.py --check
 cargo test --release --workspace --locked
+scripts/test-python.sh
 "${CARGO_TARGET_DIR:-target}/release/piglit" --sample
 "${CARGO_TARGET_DIR:-target}/release/differential" --table --every 23 --random 250 -- --arch sm_80

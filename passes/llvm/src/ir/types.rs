@@ -209,8 +209,8 @@ impl<'m> Type<'m> {
     /// The number in each lane of this type, which must be an integer or a float, or a vector of those.
     pub fn splat(self, value: i64) -> Value<'m> {
         let lane = match self.scalar().shape() {
-            // SAFETY: the type was just found to be a float.
             Shape::Float(_) => {
+                // SAFETY: the type was just found to be a float.
                 Constant::wrap(unsafe { LLVMConstReal(self.scalar().raw(), value as f64) })
             }
             _ => self.scalar().int(value),

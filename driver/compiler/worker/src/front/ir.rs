@@ -95,15 +95,16 @@ fn parse_text<'c>(
     text: &str,
     name: &str,
     context: &'c Context,
-) -> Result<OwnedModule<'c>, Option<Message>> {
+) -> Result<OwnedModule<'c>, Option<Box<Message>>> {
     let attempt = |text: &str| {
         let module = context.parse_ir(text.as_bytes(), name, true);
         let messages = context.take_messages();
-        module.ok_or(messages.into_iter().next())
+        module.ok_or(messages.into_iter().next().map(Box::new))
     };
     attempt(text).or_else(|first| {
         // Whichever reading got further is the more likely to have met the real mistake.
-        let line = |message: &Option<Message>| message.as_ref().map(|message| message.place.line);
+        let line =
+            |message: &Option<Box<Message>>| message.as_ref().map(|message| message.place.line);
         attempt(&in_current_syntax(text)).map_err(|second| {
             if line(&second) > line(&first) {
                 second
@@ -124,7 +125,7 @@ fn parse<'c>(
     let (parsed, what) = if is_bitcode {
         let module = context.parse_bitcode(bytes);
         (
-            module.ok_or(context.take_messages().into_iter().next()),
+            module.ok_or(context.take_messages().into_iter().next().map(Box::new)),
             "is not valid bitcode",
         )
     } else {
