@@ -65,7 +65,7 @@ pub static REGISTRY: Registry = Registry(&[
         "spell-out-initializers,widen-call-vectors,keep-large-copies,unify-move-spaces,lower-bool-conversions,\
          guard-shifts,hide-wrapping-indices,keep-zero-signs,keep-sign-bits,unify-denormal-modes,lower-bfloat,\
          lower-half-atomics,copy-compared-params,keep-loads-coherent,spell-out-byval,keep-masked-lanes,\
-         join-atomic-vectors,lower-canonicalize",
+         join-atomic-vectors,lower-canonicalize,fence-stack-restores",
     ),
     // An older name, which users' pipelines may have.
     group("wrap-variables", "spell-out-initializers"),
@@ -134,6 +134,7 @@ pub static REGISTRY: Registry = Registry(&[
     pass("keep-masked-lanes", backend::masked_loads::run),
     pass("join-atomic-vectors", backend::vector_atomics::run),
     pass("lower-canonicalize", backend::canonical_floats::run),
+    pass("fence-stack-restores", backend::stack_restores::run),
     pass("keep-loads-coherent", backend::invariant_loads::run),
     pass("forget-lines", unit::lines::run),
     pass("renumber-constants", unit::constants::run),

@@ -19,5 +19,6 @@ pub mod masked_loads;
 pub mod moves;
 pub mod shifts;
 pub mod sign_bits;
+pub mod stack_restores;
 pub mod vector_atomics;
 pub mod zero_signs;
