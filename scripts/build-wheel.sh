@@ -5,7 +5,7 @@ set -euo pipefail
 out=$(realpath -m -- "${1:-$(dirname "$0")/../target}")
 cd "$(dirname "$0")/.."
 
-scripts/install.sh python3-venv patchelf
+scripts/install.sh python3-venv patchelf >&2
 stage=$(mktemp -d)
 trap 'rm -rf -- "$stage"' EXIT
 python3 -m venv "$stage/tools"

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/install.sh python3-venv
+scripts/install.sh python3-venv >&2
 cargo build --release --workspace --locked --lib --bin kpipe --bin kpipe-worker
 target=$(realpath -- "${CARGO_TARGET_DIR:-target}")
 python=$target/python/bin/python

@@ -1,6 +1,7 @@
 //! What a launch passes for one parameter.
 
 use kpipe_formats::image::{Image, Sampler};
+use kpipe_formats::view::View;
 use zerocopy::IntoBytes;
 
 use crate::{Buffer, Device, Dtype, Element};
@@ -28,6 +29,8 @@ pub enum Arg<'a> {
     /// An OpenCL image whose pixels are in the buffer.
     Image(Buffer, Image),
     Sampler(Sampler),
+    /// A tensor map, a texture or a surface over the buffer.
+    View(Buffer, View),
 }
 
 /// The arguments of a launch, or the items of a list: `args![2.0, &x[..], &mut y[..], args![1, 2]]`.
@@ -42,7 +45,9 @@ impl Arg<'_> {
     /// That of its first buffer.
     pub(crate) fn device(&self) -> Option<&Device> {
         match self {
-            Self::Buffer(buffer) | Self::Image(buffer, _) => Some(buffer.device()),
+            Self::Buffer(buffer) | Self::Image(buffer, _) | Self::View(buffer, _) => {
+                Some(buffer.device())
+            }
             Self::List(items) => items.iter().find_map(Self::device),
             _ => None,
         }

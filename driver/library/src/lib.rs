@@ -34,7 +34,7 @@ pub use kpipe_formats::plan::ElementType;
 pub use kpipe_formats::report::DeviceKind;
 pub use kpipe_formats::source::Language;
 pub use kpipe_formats::unit::Resources;
-pub use kpipe_formats::{image, signature};
+pub use kpipe_formats::{image, signature, view};
 pub use kpipe_tools::Toolkit;
 pub use launch::{Launch, LaunchResult, Sizes};
 pub use module::Module;

@@ -5,6 +5,7 @@ use kpipe_formats::code::Code;
 use kpipe_formats::image::Image;
 use kpipe_formats::plan::Value;
 use kpipe_formats::signature::{Kind, Layout, Signature};
+use kpipe_formats::view::View;
 
 use crate::dtype::{DeclaredParam, DeclaredType};
 use crate::{Arg, Buffer, Device, Dtype, Error};
@@ -89,6 +90,7 @@ impl<'k, 'a> Staging<'k, 'a> {
                 self.slot(place, description, Role::Bytes(bytes.len()), bytes)
             }
             Arg::List(items) if !is_pointer_table(&items, place) => self.list(items, place)?,
+            Arg::View(buffer, view) => self.view(buffer, view, place)?,
             Arg::Image(pixels, image) => self.image(pixels, image, place)?,
             Arg::List(_) | Arg::Slice(..) | Arg::MutSlice(..) | Arg::Buffer(_) => {
                 let address = self.pointer(arg, place)?.to_le_bytes().to_vec();
@@ -211,6 +213,15 @@ impl<'k, 'a> Staging<'k, 'a> {
             Role::Image(image),
             address.to_le_bytes().to_vec(),
         ))
+    }
+
+    fn view(&mut self, buffer: Buffer, view: View, place: &Place) -> Result<Value, Error> {
+        if let Err(problem) = view.check(buffer.size() as u64) {
+            return Err(self.refuse(place, &format!("is wrong: {problem}")));
+        }
+        let address = self.keep(buffer, place, None)?.to_le_bytes().to_vec();
+        let description = kpipe_device::view_noun(&view).to_owned();
+        Ok(self.slot(place, description, Role::View(view), address))
     }
 
     fn upload(&self, bytes: &[u8], place: &Place) -> Result<Buffer, Error> {

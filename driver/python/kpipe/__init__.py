@@ -4,7 +4,7 @@ module = kpipe.compile(text, language="cuda")
 module["saxpy"].launch(2.0, x, y, grid=1, block=8)
 """
 
-from ._arguments import Image, Local, Sampler
+from ._arguments import Image, Local, Sampler, Surface, TensorMap, Texture
 from ._compiler import Compiler, Module, compile, compile_file
 from ._device import Buffer, Device
 from ._errors import CompileError, Diagnostic, Error, LaunchError
@@ -26,6 +26,9 @@ __all__ = [
     "Module",
     "Parameter",
     "Sampler",
+    "Surface",
+    "TensorMap",
+    "Texture",
     "__version__",
     "compile",
     "compile_file",

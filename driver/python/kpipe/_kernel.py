@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 import numpy as np
 
 from . import _dlpack, _host, _native
-from ._arguments import Image, Local, Sampler
+from ._arguments import Image, Local, OverMemory, Sampler
 from ._device import Buffer, Device
 from ._errors import Diagnostic, refusal
 
@@ -139,8 +139,8 @@ def _sizes(sizes: Any) -> list[int] | None:
 
 
 @dataclass
-class _StagedImage:
-    image: Image
+class _Wrapped:
+    wrapper: OverMemory
     data: _host.HostArray | Buffer
     image_axes: ImageAxes
 
@@ -158,13 +158,13 @@ class _Staging:
             return value
         if isinstance(value, np.ndarray | Buffer) or hasattr(value, "__dlpack__"):
             memory = self.memory(value, path)
-            return _StagedImage(Image(value), memory, image_axes) if image_axes else memory
+            return _Wrapped(Image(value), memory, image_axes) if image_axes else memory
         if isinstance(value, tuple | list):
             return [self.collect(item, f"{path}[{index}]") for index, item in enumerate(value)]
         if isinstance(value, np.generic | complex):
             return _plain(value)
-        if isinstance(value, Image):
-            return _StagedImage(value, self.memory(value.data, path), image_axes)
+        if isinstance(value, OverMemory):
+            return _Wrapped(value, self.memory(value.data, path), image_axes)
         if isinstance(value, Local):
             return _native.Special.local(value.nbytes)
         if isinstance(value, Sampler):
@@ -214,6 +214,6 @@ def _lower(staged: object) -> object:
         return _buffer(staged)._memory
     if isinstance(staged, list):
         return [_lower(item) for item in staged]
-    if isinstance(staged, _StagedImage):
-        return staged.image._lower(_buffer(staged.data), staged.image_axes)
+    if isinstance(staged, _Wrapped):
+        return staged.wrapper._lower(_buffer(staged.data), staged.image_axes)
     return staged

@@ -1,8 +1,9 @@
 //! From Python's values to the library's arguments.
 
 use kpipe_library::image::{Addressing, ChannelOrder, ChannelType, Filter, Image, Sampler};
+use kpipe_library::view::View;
 use kpipe_library::{self as library, Arg};
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyList};
 
@@ -18,6 +19,7 @@ enum Kind {
     Local(u32),
     Sampler(Sampler),
     Image(library::Buffer, Image),
+    View(library::Buffer, View),
 }
 
 #[pymethods]
@@ -68,6 +70,14 @@ impl Special {
         };
         Ok(Self(Kind::Image(pixels.0.clone(), image)))
     }
+
+    /// `json` is a [`View`].
+    #[staticmethod]
+    fn view(buffer: &Buffer, json: &str) -> PyResult<Self> {
+        let view =
+            serde_json::from_str(json).map_err(|error| PyValueError::new_err(error.to_string()))?;
+        Ok(Self(Kind::View(buffer.0.clone(), view)))
+    }
 }
 
 pub fn convert(value: &Bound<'_, PyAny>) -> PyResult<Arg<'static>> {
@@ -101,6 +111,7 @@ pub fn convert(value: &Bound<'_, PyAny>) -> PyResult<Arg<'static>> {
             Kind::Local(bytes) => Arg::Local(bytes),
             Kind::Sampler(sampler) => Arg::Sampler(sampler),
             Kind::Image(pixels, image) => Arg::Image(pixels, image),
+            Kind::View(buffer, view) => Arg::View(buffer, view),
         }
     } else {
         return Err(PyTypeError::new_err(format!("no kernel takes {value:?}")));

@@ -149,7 +149,7 @@ fn a_bundle_has_the_gpus_own_checks_and_times_the_corpus_beside_nvcc() {
         .find_map(|line| line.strip_prefix("matmul in CUDA"));
     let figures: Vec<_> = row.unwrap_or_default().split_whitespace().collect();
     assert_eq!(figures, ["1000.0", "1000.0", "1.00"], "{listed}");
-    assert_mentions(&listed, "(geometric mean of 1)\n20 agree, 0 differ, 0 fail");
+    assert_mentions(&listed, "(geometric mean of 1)\n22 agree, 0 differ, 0 fail");
 }
 
 #[test]

@@ -42,6 +42,18 @@ fn clusters_and_cooperative_launches_give_their_results_on_both_devices() {
 }
 
 #[test]
+fn tensor_maps_textures_and_surfaces_give_their_results_on_both_devices() {
+    let project = copy_of("views");
+    let hopper = (mock::CAPABILITY, "90");
+    for command in ["run --device sim", "run --device cuda"] {
+        let report = kpipe(&project, command, &[hopper], 0);
+        assert_eq!(column(&report, "launches", "status"), ["passed"; 2]);
+    }
+    let count = |call| calls(&project).matches(call).count();
+    assert_eq!([count("cuArray3DCreate"), count("cuArrayDestroy")], [2; 2]);
+}
+
+#[test]
 fn narrow_floats_are_compared_as_floats() {
     let project = project(&[]);
     project.write(

@@ -1,11 +1,14 @@
 //! A launch that has been checked against its kernel. Pipelines and the library both launch through it.
 
+use std::borrow::Cow;
+
 use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Diagnostic, Finding, Location};
 use kpipe_formats::image::Image;
 use kpipe_formats::launch::LaunchOptions;
 use kpipe_formats::plan::{Buffer, Launch};
 use kpipe_formats::unit::{GLOBAL_OFFSET_VARIABLE, Kernel, Unit, WORK_DIM_VARIABLE};
+use kpipe_formats::view::View;
 
 use crate::bind::{Packed, Resolved, arguments, shape};
 use crate::device::{Device, Fault, Geometry, ModuleId};
@@ -34,6 +37,17 @@ pub enum Role {
     Variable,
     /// Passed as these many bytes, whatever type of that size the parameter has.
     Bytes(usize),
+    /// The caller gives its buffer's address, and the device makes the view for each launch.
+    View(View),
+}
+
+/// "a tensor map", "a texture" or "a surface".
+pub fn view_noun(view: &View) -> &'static str {
+    match view {
+        View::TensorMap(_) => "a tensor map",
+        View::Texture(..) => "a texture",
+        _ => "a surface",
+    }
 }
 
 impl Slot {
@@ -160,25 +174,24 @@ impl CheckedCall<'_> {
         passed: &[Vec<u8>],
         controls: Controls,
     ) -> Completion {
-        let work_dim = self.shape.work_dim.to_le_bytes();
-        let offset = self.shape.global_offset.map(u64::to_le_bytes);
-        let mut set = |symbol, bytes| set_if_listed(device, self.unit, module, symbol, bytes);
-        let ready = set(WORK_DIM_VARIABLE, &work_dim[..])
-            .and_then(|()| set(GLOBAL_OFFSET_VARIABLE, offset.as_flattened()));
-        if let Err(fault) = ready {
-            return fault.into();
+        let mut completion = match self.prepare(device, module, slots, passed) {
+            Ok(params) => device.dispatch(&Dispatch {
+                options: self.options,
+                controls,
+                ..Dispatch::new(
+                    module,
+                    &self.kernel.signature.entry,
+                    self.shape.geometry,
+                    &params,
+                )
+            }),
+            Err(fault) => fault.into(),
+        };
+        if let Err(fault) = device.close_views()
+            && completion.faults.is_empty()
+        {
+            completion.faults.push(fault.into());
         }
-        let params: Vec<_> = self
-            .params
-            .iter()
-            .map(|param| param.filled(passed))
-            .collect();
-        let entry = &self.kernel.signature.entry;
-        let mut completion = device.dispatch(&Dispatch {
-            options: self.options,
-            controls,
-            ..Dispatch::new(module, entry, self.shape.geometry, &params)
-        });
         for ThreadFault { fault, .. } in &mut completion.faults {
             if fault.code == Code::Trap.name()
                 && let Some(misuse) = image::first_misuse(device, slots, passed)
@@ -188,6 +201,39 @@ impl CheckedCall<'_> {
             }
         }
         completion
+    }
+
+    /// Sets the variables that describe the launch, opens its views, and gives the bytes of its parameters.
+    fn prepare(
+        &self,
+        device: &mut dyn Device,
+        module: ModuleId,
+        slots: &[Slot],
+        passed: &[Vec<u8>],
+    ) -> Result<Vec<Vec<u8>>, Fault> {
+        let work_dim = self.shape.work_dim.to_le_bytes();
+        let offset = self.shape.global_offset.map(u64::to_le_bytes);
+        set_if_listed(device, self.unit, module, WORK_DIM_VARIABLE, &work_dim)?;
+        set_if_listed(
+            device,
+            self.unit,
+            module,
+            GLOBAL_OFFSET_VARIABLE,
+            offset.as_flattened(),
+        )?;
+        let mut passed = Cow::from(passed);
+        for &(_, slot) in self.params.iter().flat_map(|param| &param.places) {
+            if let (Role::View(view), Some(&address)) =
+                (&slots[slot].role, passed[slot].first_chunk())
+            {
+                passed.to_mut()[slot] = device.open_view(u64::from_le_bytes(address), view)?;
+            }
+        }
+        Ok(self
+            .params
+            .iter()
+            .map(|param| param.filled(&passed))
+            .collect())
     }
 
     /// Places a fault at its source line, else at its kernel, else at `launched_at`. `title` names the

@@ -8,6 +8,7 @@ use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::Location;
 use kpipe_formats::report::DeviceKind;
 use kpipe_formats::unit::Unit;
+use kpipe_formats::view::View;
 
 use crate::dispatch::{Completion, Dispatch};
 
@@ -50,6 +51,20 @@ pub trait Device {
 
     /// The address and size of a module's variable.
     fn variable(&mut self, module: ModuleId, symbol: &str) -> Result<(u64, u64), Fault>;
+
+    /// Makes a view of the buffer at `address` for the next launch, and gives the bytes of its parameter.
+    fn open_view(&mut self, _address: u64, _view: &View) -> Result<Vec<u8>, Fault> {
+        let message = format!(
+            "{} has no tensor maps, textures or surfaces",
+            self.description()
+        );
+        Err(Fault::of(Code::Unsupported, message))
+    }
+
+    /// Ends all views. Their buffers then hold what the launch wrote through them.
+    fn close_views(&mut self) -> Result<(), Fault> {
+        Ok(())
+    }
 
     /// From now on each launch's outcome has its time.
     fn time_kernels(&mut self) -> Result<(), Fault> {

@@ -19,7 +19,7 @@ mod sim;
 mod timing;
 
 pub use bind::{BoundPlan, Built, Call, bind, bind_extended, find_kernel};
-pub use call::{Callee, CheckedCall, Declared, Role, Slot, Wording, initialize};
+pub use call::{Callee, CheckedCall, Declared, Role, Slot, Wording, initialize, view_noun};
 pub use compare::{Differences, compare_contents};
 pub use cross_check::cross_check;
 pub use cuda::{Gpu, NoGpu, probe_gpu};

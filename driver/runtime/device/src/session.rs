@@ -16,6 +16,7 @@ pub(crate) struct Session<'a> {
     pub device: &'a mut dyn Device,
     plan: &'a Plan,
     slots: &'a [Slot],
+    viewed: &'a [usize],
     /// Of the plan's buffers, as far as they have been uploaded. A variable's is that of its last reading.
     addresses: Vec<u64>,
     /// What a kernel gets for each: its address or, for an image, its descriptor's.
@@ -30,6 +31,7 @@ impl<'a> Session<'a> {
             device,
             plan: bound.plan,
             slots: &bound.slots,
+            viewed: &bound.viewed,
             addresses: Vec::new(),
             passed: Vec::new(),
             allocations: Vec::new(),
@@ -135,6 +137,11 @@ impl<'a> Session<'a> {
             };
             self.passed.push(handle.to_le_bytes().to_vec());
             self.addresses.push(address);
+        }
+        if self.passed.len() < self.slots.len() {
+            let addresses = self.viewed.iter().map(|&buffer| self.addresses[buffer]);
+            self.passed
+                .extend(addresses.map(|address| address.to_le_bytes().to_vec()));
         }
         let module = self.load(variant.call.unit, initializer)?;
         for Access {

@@ -7,6 +7,7 @@ use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::Location;
 use kpipe_formats::report::DeviceKind;
 use kpipe_formats::unit::Unit;
+use kpipe_formats::view::View;
 use kpipe_sim::observe::Observer;
 use kpipe_sim::{Check, LaunchShape, Options, Simulator};
 
@@ -34,6 +35,8 @@ pub(crate) struct SimDevice {
     step_limit: Option<u64>,
     /// With its unit, if there is a watcher to tell.
     modules: Modules<(kpipe_sim::ModuleId, Option<Unit>)>,
+    /// The parameter of each open view.
+    views: Vec<Vec<u8>>,
     watcher: Option<Arc<dyn Watcher>>,
 }
 
@@ -44,6 +47,7 @@ impl SimDevice {
             check: settings.check,
             step_limit: settings.step_limit,
             modules: Modules::new(),
+            views: Vec::new(),
             watcher: None,
         }
     }
@@ -113,6 +117,22 @@ impl Device for SimDevice {
                 format!("the variable `{symbol}` is not in its module"),
             )
         })
+    }
+
+    fn open_view(&mut self, address: u64, view: &View) -> Result<Vec<u8>, Fault> {
+        let parameter = self
+            .simulator
+            .create_view(address, view)
+            .map_err(kpipe_sim::Fault::from)?;
+        self.views.push(parameter.clone());
+        Ok(parameter)
+    }
+
+    fn close_views(&mut self) -> Result<(), Fault> {
+        for parameter in self.views.drain(..) {
+            self.simulator.destroy_view(&parameter);
+        }
+        Ok(())
     }
 
     fn launch(

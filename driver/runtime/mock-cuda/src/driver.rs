@@ -1,14 +1,17 @@
 //! The mock's state and rules. A handle is an index plus one, so that null is never valid.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::thread::{self, ThreadId};
 
+use kpipe_core::view::View;
 use kpipe_ptx::{Linkage, Space};
 use kpipe_sim::{Launch, LaunchShape, ModuleId, Options, Simulator};
 
 use crate::events::Events;
 use crate::image::{self, Refusal};
 use crate::status::{Status, require};
+use crate::views::Array;
 use crate::{HANG, PLANT_BITS, PLANT_TEXT, setting};
 
 pub const CONTEXT_HANDLE: usize = 0xc0de;
@@ -36,6 +39,7 @@ pub struct Context {
     simulator: Simulator,
     allocations: Vec<Range<u64>>,
     variables: Vec<Range<u64>>,
+    pub arrays: HashMap<u64, Array>,
     /// `None` once it is unloaded.
     modules: Vec<Option<(ModuleId, kpipe_ptx::Module)>>,
     functions: Vec<Function>,
@@ -148,6 +152,7 @@ impl Context {
             simulator: Simulator::new(Options::default()),
             allocations: Vec::new(),
             variables: Vec::new(),
+            arrays: HashMap::new(),
             modules: Vec::new(),
             functions: Vec::new(),
             stack_bytes: DEFAULT_STACK_BYTES,
@@ -276,6 +281,16 @@ impl Context {
         self.simulator
             .free(address)
             .map_err(|_| Status::InvalidValue)
+    }
+
+    pub fn create_view(&mut self, address: u64, view: &View) -> Result<Vec<u8>, Status> {
+        self.simulator
+            .create_view(address, view)
+            .map_err(|_| Status::InvalidValue)
+    }
+
+    pub fn destroy_object(&mut self, handle: u64) {
+        self.simulator.destroy_view(&handle.to_le_bytes());
     }
 
     fn check_copy(&self, address: u64, bytes: usize) -> Result<(), Status> {

@@ -31,7 +31,7 @@ static DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(|| {
 });
 
 /// Logs a call, and makes it unless it is the one to fail.
-fn call(line: &str, body: impl FnOnce(&mut Driver) -> Result<(), Status>) -> u32 {
+pub fn call(line: &str, body: impl FnOnce(&mut Driver) -> Result<(), Status>) -> u32 {
     if let Some(path) = setting::<String>(LOG) {
         let mut log = OpenOptions::new()
             .create(true)
@@ -48,14 +48,14 @@ fn call(line: &str, body: impl FnOnce(&mut Driver) -> Result<(), Status>) -> u32
 }
 
 /// Where the mock was not installed for its version, it still exports the call.
-fn assert_exported(driver: &Driver, name: &str) {
+pub fn assert_exported(driver: &Driver, name: &str) {
     assert!(
         versions::has(driver.version, name),
         "a driver this old has no {name}"
     );
 }
 
-fn store<T>(place: Option<&mut T>, value: T) -> Result<(), Status> {
+pub fn store<T>(place: Option<&mut T>, value: T) -> Result<(), Status> {
     *place.ok_or(Status::InvalidValue)? = value;
     Ok(())
 }

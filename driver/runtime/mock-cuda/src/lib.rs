@@ -10,6 +10,7 @@ mod exports;
 mod image;
 mod status;
 mod versions;
+mod views;
 
 pub use versions::install;
 

@@ -4,8 +4,9 @@ use std::path::Path;
 use std::{fs, io};
 
 /// Each call that some driver lacks, with the first version that has it.
-const SINCE: [(&str, u32); 3] = [
+const SINCE: [(&str, u32); 4] = [
     ("cuLaunchKernelEx", 11080),
+    ("cuTensorMapEncodeTiled", 12000),
     ("cuFuncGetParamInfo", 12040),
     ("cuEventElapsedTime_v2", 12080),
 ];

@@ -6,10 +6,12 @@ use kpipe_formats::image::ImageKind;
 use kpipe_formats::plan::{Launch, Setting, Value};
 use kpipe_formats::signature::{FloatFormat, Kind, Layout, Param, Signature};
 use kpipe_formats::text::count;
+use kpipe_formats::view::View;
 
 use crate::call::{Role, Slot, Wording};
 
 const POINTER_SIZE: u32 = 8;
+const TENSOR_MAP_SIZE: u32 = 128;
 
 /// One parameter's bytes, short of the addresses that only a device can give.
 #[derive(Debug)]
@@ -303,7 +305,9 @@ fn takes(layout: &Layout, role: &Role) -> bool {
     match (&layout.kind, role) {
         (Kind::Local { .. } | Kind::Image { .. } | Kind::Sampler, Role::Bytes(_)) => false,
         (_, Role::Bytes(size)) => layout.size as usize == *size,
+        (_, Role::View(View::TensorMap(_))) => layout.size == TENSOR_MAP_SIZE,
         _ if layout.size != POINTER_SIZE => false,
+        (Kind::Int { .. } | Kind::Untyped, Role::View(_)) => true,
         (Kind::Image { image: kind, .. }, Role::Image(image)) => image.suits(*kind),
         (Kind::Pointer | Kind::Untyped, Role::Memory) | (Kind::Untyped, Role::Image(_)) => true,
         _ => false,

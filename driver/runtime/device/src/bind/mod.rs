@@ -7,20 +7,20 @@ pub(crate) mod shape;
 mod tests;
 mod variables;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 pub(crate) use arguments::Packed;
-use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Location};
 use kpipe_formats::fp8::Fp8;
 use kpipe_formats::launch::LaunchOptions;
-use kpipe_formats::plan::{Extensions, Launch, Plan, Tolerance};
+use kpipe_formats::plan::{Extensions, Launch, Plan, Tolerance, Value};
 use kpipe_formats::unit::{FailedKernel, Kernel, Unit};
 use lookup::{Catalog, Wanted};
 pub(crate) use shape::Resolved;
 pub(crate) use variables::{Access, Action};
 
-use crate::call::{Callee, CheckedCall, Declared, Slot, Wording};
+use crate::call::{Callee, CheckedCall, Declared, Role, Slot, Wording, view_noun};
 use crate::compare::Differences;
 use crate::device::Geometry;
 
@@ -38,8 +38,10 @@ pub struct Built<'a> {
 #[derive(Debug)]
 pub struct BoundPlan<'a> {
     pub(crate) plan: &'a Plan,
-    /// One for each of the plan's buffers.
+    /// One for each of the plan's buffers, and then one for each view.
     pub(crate) slots: Vec<Slot>,
+    /// The buffer of each view.
+    pub(crate) viewed: Vec<usize>,
     narrow_floats: BTreeMap<usize, Fp8>,
     pub(crate) launches: Vec<BoundLaunch<'a>>,
 }
@@ -59,6 +61,27 @@ impl<'a> BoundPlan<'a> {
     pub(crate) fn differences(&self, buffer: usize, tolerance: Tolerance) -> Differences {
         let narrow = self.narrow_floats.get(&buffer).copied();
         Differences::of(&self.plan.buffers[buffer], narrow, tolerance)
+    }
+
+    /// One of the plan's launches, in which each argument that is a view has a slot of its own.
+    fn with_views(&mut self, index: usize, extensions: &Extensions) -> Cow<'a, Launch> {
+        let mut launch = Cow::Borrowed(&self.plan.launches[index]);
+        for (&(_, argument), view) in extensions.views.range((index, 0)..(index + 1, 0)) {
+            if let Some(Value::Buffer(slot)) = launch
+                .to_mut()
+                .args
+                .get_mut(argument)
+                .map(|arg| &mut arg.value)
+            {
+                let buffer = std::mem::replace(slot, self.slots.len());
+                let label = self.plan.buffers[buffer].label();
+                let description = format!("{} of {label}", view_noun(view));
+                self.slots
+                    .push(Slot::new(label, description, Role::View(view.clone())));
+                self.viewed.push(buffer);
+            }
+        }
+        launch
     }
 
     /// The launches that are not skipped, for their first architecture.
@@ -115,15 +138,13 @@ pub fn bind_extended<'a>(
         plan,
         slots: plan.buffers.iter().map(Slot::of).collect(),
         narrow_floats: extensions.narrow_floats.clone(),
+        viewed: Vec::new(),
         launches: Vec::new(),
     };
     let mut diagnostics = variables::check_tables(plan, built, &catalog.suggestions);
-    for &(launch, argument) in extensions.views.keys() {
-        let error = Code::Unsupported.error("no device takes a tensor map, a texture or a surface");
-        diagnostics.push(error.at(plan.launches[launch].args[argument].location.clone()));
-    }
     for (index, launch) in plan.launches.iter().enumerate() {
-        match bind_launch(&bound, launch, extensions.launch(index), &catalog, built) {
+        let seen = bound.with_views(index, extensions);
+        match bind_launch(&bound, &seen, extensions.launch(index), &catalog, built) {
             Ok(variants) => bound.launches.push(BoundLaunch { launch, variants }),
             Err(errors) => diagnostics.extend(errors),
         }

@@ -9,7 +9,9 @@ use std::sync::LazyLock;
 use std::{fmt, ptr};
 
 use cudarc::driver::sys::{
+    CUDA_ARRAY3D_DESCRIPTOR, CUDA_MEMCPY3D, CUDA_RESOURCE_DESC, CUDA_TEXTURE_DESC, CUarray,
     CUdevice_attribute, CUfunction_attribute, CUjit_option, CUlaunchConfig, CUlimit, CUresult,
+    CUtensorMap,
 };
 use libloading::Library;
 
@@ -127,6 +129,19 @@ calls! {
     );
     cuLaunchKernelEx [""] (
         config: *const CUlaunchConfig, function: Handle, params: *mut *mut c_void, extra: *mut *mut c_void,
+    );
+    cuArray3DCreate ["_v2"] (array: *mut CUarray, description: *const CUDA_ARRAY3D_DESCRIPTOR);
+    cuArrayDestroy [""] (array: CUarray);
+    cuMemcpy3D ["_v2"] (copy: *const CUDA_MEMCPY3D);
+    cuTexObjectCreate [""] (
+        object: *mut u64, resource: *const CUDA_RESOURCE_DESC, texture: *const CUDA_TEXTURE_DESC, view: *const c_void,
+    );
+    cuTexObjectDestroy [""] (object: u64);
+    cuSurfObjectCreate [""] (object: *mut u64, resource: *const CUDA_RESOURCE_DESC);
+    cuSurfObjectDestroy [""] (object: u64);
+    cuTensorMapEncodeTiled [""] (
+        map: *mut CUtensorMap, element: u32, rank: u32, address: u64, shape: *const u64, strides: *const u64,
+        tile: *const u32, steps: *const u32, interleave: u32, swizzle: u32, l2_promotion: u32, fill: u32,
     );
     cuEventCreate [""] (event: *mut Handle, flags: u32);
     cuEventRecord [""] (event: Handle, stream: Handle);

@@ -5,12 +5,14 @@ mod driver;
 mod load;
 mod output;
 mod probe;
+mod views;
 
 use driver::{CUfunction_attribute, CUlimit, CUresult, Context, Function, Module, Timer, Waited};
 use kpipe_formats::arch::Arch;
 use kpipe_formats::code::Code;
 use kpipe_formats::report::DeviceKind;
 use kpipe_formats::unit::Unit;
+use kpipe_formats::view::View;
 pub use probe::{Gpu, NoGpu, probe_gpu};
 
 use crate::device::{Device, Fault, Form, Geometry, ModuleId, Outcome};
@@ -26,6 +28,7 @@ pub(crate) struct CudaDevice {
     gpu: Gpu,
     context: Context,
     modules: Modules<Module>,
+    views: Vec<views::Held>,
     /// It is never lowered.
     stack_bytes: u32,
     has_default_stack: bool,
@@ -44,6 +47,7 @@ impl CudaDevice {
             gpu,
             context,
             modules: Modules::new(),
+            views: Vec::new(),
             stack_bytes: DRIVERS_STACK_BYTES,
             has_default_stack: false,
             timer: None,
@@ -209,6 +213,24 @@ impl Device for CudaDevice {
             let message = format!("the variable `{symbol}` is not in its module: {error}");
             Fault::of(Code::UnknownVariable, message)
         })
+    }
+
+    fn open_view(&mut self, address: u64, view: &View) -> Result<Vec<u8>, Fault> {
+        self.context()?;
+        let held = views::Held::new(address, view)?;
+        let parameter = held.parameter.clone();
+        self.views.push(held);
+        Ok(parameter)
+    }
+
+    fn close_views(&mut self) -> Result<(), Fault> {
+        let views = std::mem::take(&mut self.views);
+        if self.context.is_abandoned {
+            // The kernel still uses them.
+            std::mem::forget(views);
+            return Ok(());
+        }
+        Ok(views.into_iter().try_for_each(views::Held::finish)?)
     }
 
     fn time_kernels(&mut self) -> Result<(), Fault> {
