@@ -6,7 +6,8 @@
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File, Permissions};
 use std::io;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::fd::AsFd;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::path::{self, Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -111,6 +112,9 @@ impl Guard {
         // Before the check, since `new/../kernel.cl` names a file only once `new` is there.
         let place = make_room(path).map_err(failed)?;
         self.check(role, path)?;
+        if let Some(mut stream) = own_stream(path) {
+            return write(&mut stream).map_err(failed);
+        }
         self.sweep_beside(&place);
         replace(&place, write).map_err(failed)?;
         self.protect(role, [place]);
@@ -164,6 +168,19 @@ fn plain_kind(path: &Path) -> Option<&'static str> {
         .or_else(by_contents)
 }
 
+/// Standard output or error, if it goes to the file that `path` names, as `/dev/stdout` does under `>> log`.
+fn own_stream(path: &Path) -> Option<File> {
+    let target = FileId::of(path)?;
+    [io::stdout().as_fd(), io::stderr().as_fd()]
+        .into_iter()
+        .filter_map(|stream| stream.try_clone_to_owned().ok().map(File::from))
+        .find(|stream| {
+            stream
+                .metadata()
+                .is_ok_and(|found| FileId(found.dev(), found.ino()) == target)
+        })
+}
+
 /// Where `path` leads through any links, the last of which may lead to no file yet. Makes its folder.
 fn make_room(path: &Path) -> io::Result<PathBuf> {
     let mut place = path::absolute(path)?;
@@ -186,10 +203,11 @@ fn replace(place: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io:
     Ok(())
 }
 
-/// Gives `new` the permissions of `old`, if there is such a file.
+/// Gives `new` the owner and the permissions of `old`, if there is such a file.
 pub(crate) fn keep_mode(old: &Path, new: &Path) {
     if let Ok(old) = old.metadata() {
-        // Some file systems have no permissions to set.
+        // Only root may give a file away, and some file systems have neither.
+        let _ = chown(new, Some(old.uid()), Some(old.gid()));
         let _ = fs::set_permissions(new, old.permissions());
     }
 }

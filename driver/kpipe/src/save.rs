@@ -35,9 +35,10 @@ impl Destination<'_> {
             guard
                 .check(Role::Data, &path)
                 .map_err(|error| Failure::usage(error.at(save.location.clone())))?;
-            if let Some(other) = written
-                .insert(path.clone(), &save.path)
-                .filter(|other| **other != save.path)
+            if let Self::CurrentFolder = self
+                && let Some(other) = written
+                    .insert(path.clone(), &save.path)
+                    .filter(|other| **other != save.path)
             {
                 let [first, second, both] = [other, &save.path, &path].map(|path| path.display());
                 let message = format!("`{first}` and `{second}` would both be saved as `{both}`");

@@ -70,19 +70,15 @@ impl<'a> Draft<'a> {
         }
         kernels.extend(contents.failed.iter().filter_map(KernelReport::failed));
 
-        let pipeline = contents.pipeline.map(|pipeline| StoredPipeline {
-            file: add(
-                names.input(pipeline::FILE_NAME),
-                Origin::Bytes(pipeline.text.as_bytes()),
-            ),
-            data: (pipeline.data_files.iter())
-                .map(|(written, path)| {
-                    (
-                        written.clone(),
-                        add(names.input(written), Origin::CopyOf(path)),
-                    )
-                })
-                .collect(),
+        let pipeline = contents.pipeline.map(|pipeline| {
+            let text = Origin::Bytes(pipeline.text.as_bytes());
+            let file = add(names.input(pipeline::FILE_NAME), text);
+            let mut data = BTreeMap::new();
+            for (written, path) in &pipeline.data_files {
+                let copy = add(names.input(written), Origin::CopyOf(path));
+                data.insert(written.clone(), copy);
+            }
+            StoredPipeline { file, data }
         });
         let manifest = Manifest {
             kpipe_format: FORMAT,

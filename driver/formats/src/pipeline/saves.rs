@@ -24,7 +24,7 @@ pub(super) fn read(launch: &Table, buffers: &Buffers, data: &mut DataReader) -> 
         if let Some(saved) = buffers.get(buffer).filter(|_| picture::is_png(&path)) {
             check_picture(saved, &node)?;
         }
-        if !taken.insert(path.clone()) {
+        if !taken.insert(Path::new(".").join(&path)) {
             let message = format!("{} saves two buffers to `{written}`", launch.node.label);
             return Err(node
                 .error(Code::BadValue, message)

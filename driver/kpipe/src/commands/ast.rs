@@ -40,31 +40,29 @@ pub fn run(args: &Args, compiler_flags: &[String], console: &mut Console) -> Res
     let is_whole = !diagnostics.iter().any(Diagnostic::is_error);
     console.diagnose(Blame::Kernel, diagnostics);
     if !args.kernels.is_empty() {
-        let kernels: Vec<_> = tree
-            .kernels()
-            .filter_map(|kernel| Some((kernel.id, kernel.name.as_deref()?)))
-            .collect();
-        // clang puts a space after each comma of a template's arguments, and a user may not.
-        let squeeze = |name: &str| name.replace(' ', "");
-        let globs: Vec<_> = args.kernels.iter().map(|glob| squeeze(glob)).collect();
-        if is_whole {
-            let names: Vec<_> = kernels.iter().map(|(_, name)| squeeze(name)).collect();
-            flags::check_kernel_globs(
-                &globs,
-                &names.iter().map(String::as_str).collect::<Vec<_>>(),
-            )?;
-        }
-        let filter = KernelFilter::new(&globs);
-        let roots = kernels
-            .iter()
-            .filter(|(_, name)| filter.accepts(&squeeze(name)))
-            .map(|&(id, _)| id)
-            .collect();
-        tree = tree.narrowed(roots);
+        tree = narrow(tree, &args.kernels, is_whole)?;
     }
     console.page(|| render(&tree));
     console.report.ast = Some(tree);
     Ok(())
+}
+
+/// Only a tree that `is_whole` shows that a glob matches nothing.
+fn narrow(tree: Tree, globs: &[String], is_whole: bool) -> Result<Tree, Failure> {
+    // clang puts a space after each comma of a template's arguments, and a user may not.
+    let squeeze = |name: &str| name.replace(' ', "");
+    let globs: Vec<_> = globs.iter().map(|glob| squeeze(glob)).collect();
+    let mut kernels: Vec<_> = tree
+        .kernels()
+        .filter_map(|kernel| Some((kernel.id, squeeze(kernel.name.as_deref()?))))
+        .collect();
+    if is_whole {
+        let names: Vec<_> = kernels.iter().map(|(_, name)| name.as_str()).collect();
+        flags::check_kernel_globs(&globs, &names)?;
+    }
+    let filter = KernelFilter::new(&globs);
+    kernels.retain(|(_, name)| filter.accepts(name));
+    Ok(tree.narrowed(kernels.into_iter().map(|(id, _)| id).collect()))
 }
 
 fn render(tree: &Tree) -> String {

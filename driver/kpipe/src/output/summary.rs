@@ -133,26 +133,21 @@ pub fn launch(console: &mut Console, launch: &LaunchReport) {
 
 pub fn launches(console: &mut Console) {
     let launches = &console.report.launches;
-    let tally = [
+    let mut parts = Vec::new();
+    for status in [
         LaunchStatus::Passed,
         LaunchStatus::Unchecked,
         LaunchStatus::Failed,
         LaunchStatus::Skipped,
-    ]
-    .map(|status| {
-        (
-            launches
-                .iter()
-                .filter(|launch| launch.status == status)
-                .count(),
-            outcome(status).0,
-        )
-    });
-    let parts: Vec<_> = tally
-        .iter()
-        .filter(|(n, _)| *n > 0)
-        .map(|(n, word)| format!("{n} {word}"))
-        .collect();
+    ] {
+        let number = launches
+            .iter()
+            .filter(|launch| launch.status == status)
+            .count();
+        if number > 0 {
+            parts.push(format!("{number} {}", outcome(status).0));
+        }
+    }
     let text = match launches.len() {
         0 => "no launches".to_owned(),
         all => format!("{}: {}", count(all, "launch"), parts.join(", ")),

@@ -3,7 +3,7 @@
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use crate::project::{Project, column, text};
+use crate::project::{Project, column, finish, text};
 
 #[track_caller]
 fn assert_spares(project: &Project, args: &str, file: &str) {
@@ -172,4 +172,20 @@ fn commands_that_build_nothing_spare_their_headers_too() {
             "table",
         );
     }
+}
+
+#[test]
+fn a_report_to_standard_output_is_appended_to_a_log() {
+    let project = Project::saxpy();
+    project.write("log", "earlier\n");
+    let log = File::options()
+        .append(true)
+        .open(project.path("log"))
+        .unwrap();
+    finish(project.kpipe("build --junit /dev/stdout").stdout(log), 0);
+    let log = text(&project.read("log"));
+    assert!(
+        log.starts_with("earlier\n") && log.contains("<testsuite"),
+        "{log}"
+    );
 }

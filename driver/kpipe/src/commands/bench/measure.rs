@@ -23,62 +23,29 @@ pub fn ms(time: Duration) -> f64 {
     time.as_secs_f64() * 1000.0
 }
 
-/// The settings take turns, so that noise falls on all alike. Timing passes slows a build, so it has its own.
-pub fn builds(request: &Request, runs: usize) -> Result<BenchReport, Failure> {
-    let fewer = (0..)
-        .map(|power| 1 << power)
-        .take_while(|&jobs| jobs < request.jobs);
-    let mut settings: Vec<_> = fewer
-        .chain([request.jobs])
-        .map(|jobs| Request {
-            jobs,
-            ..request.clone()
+impl Run {
+    fn of(request: &Request) -> Result<Self, Failure> {
+        let start = Instant::now();
+        // With a compiler of its own, so that it pays for starting workers as a command does.
+        let output = kpipe_build::build(request, &|_| ())?;
+        Ok(Self {
+            wall: start.elapsed(),
+            kernels: output.units.iter().map(|unit| unit.kernels.len()).sum(),
+            profile: output.profile,
         })
-        .collect();
-    settings.push(Request {
-        time_passes: true,
-        ..request.clone()
-    });
-    let (mut results, bar): (Vec<Vec<Run>>, _) = (
-        settings.iter().map(|_| Vec::new()).collect(),
-        progress::bar("measuring"),
-    );
-    bar.set_length((runs * settings.len()) as u64);
-    for _ in 0..runs {
-        for (setting, results) in settings.iter().zip(&mut results) {
-            let start = Instant::now();
-            let output = kpipe_build::build(setting, &|_| ())?;
-            let kernels = output.units.iter().map(|unit| unit.kernels.len()).sum();
-            results.push(Run {
-                wall: start.elapsed(),
-                kernels,
-                profile: output.profile,
-            });
-            bar.inc(1);
-        }
     }
-    bar.finish_and_clear();
 
-    let with_passes = results.pop().unwrap_or_default();
-    let wall = |runs: &[Run]| Spread::of(runs.iter().map(|run| ms(run.wall)));
-    let scaling = settings
-        .iter()
-        .zip(&results)
-        .map(|(setting, runs)| Scaling {
-            jobs: setting.jobs,
-            ms: wall(runs),
-        })
-        .collect();
-    let full = results.pop().unwrap_or_default();
-    let mib = |bytes: &dyn Fn(&[u64]) -> u64| {
-        Spread::of(
-            full.iter()
-                .map(|run| bytes(&run.profile.worker_memory) as f64 / f64::from(1 << 20)),
-        )
-    };
-    let own = peak_memory("self").unwrap_or_default();
-    let of_units = |run: &Run| {
-        let spans = run
+    fn by_stage(&self) -> Vec<(Phase, Duration)> {
+        let spans = self.profile.spans.iter();
+        spans.map(|span| (span.phase, span.duration)).collect()
+    }
+
+    fn by_pass(&self) -> Vec<(String, Duration)> {
+        self.profile.passes.clone().into_iter().collect()
+    }
+
+    fn by_unit(&self) -> Vec<(String, Duration)> {
+        let spans = self
             .profile
             .spans
             .iter()
@@ -86,41 +53,88 @@ pub fn builds(request: &Request, runs: usize) -> Result<BenchReport, Failure> {
         spans
             .map(|span| (span.subject.clone(), span.duration))
             .collect()
+    }
+
+    fn worker_mib(&self) -> impl Iterator<Item = f64> {
+        self.profile.worker_memory.iter().copied().map(mib)
+    }
+}
+
+fn mib(bytes: u64) -> f64 {
+    bytes as f64 / f64::from(1 << 20)
+}
+
+fn spread(runs: &[Run], figure: impl Fn(&Run) -> f64) -> Spread {
+    Spread::of(runs.iter().map(figure))
+}
+
+pub fn builds(request: &Request, runs: usize) -> Result<BenchReport, Failure> {
+    let settings = settings(request);
+    let mut results = take_turns(&settings, runs)?;
+    let with_passes = results.pop().unwrap_or_default();
+    let mut scaling = Vec::new();
+    for (setting, runs) in settings.iter().zip(&results) {
+        scaling.push(Scaling {
+            jobs: setting.jobs,
+            ms: spread(runs, |run| ms(run.wall)),
+        });
+    }
+    let full = results.pop().unwrap_or_default();
+    let own_mib = mib(peak_memory("self").unwrap_or_default());
+    let stage = |(phase, ms): (Phase, Spread)| Timed {
+        name: phase.name().to_owned(),
+        ms,
     };
     Ok(BenchReport {
         runs,
         jobs: request.jobs,
         kernels: full.first().map_or(0, |run| run.kernels),
-        build_ms: wall(&full),
-        kernels_per_second: Spread::of(
-            full.iter()
-                .map(|run| run.kernels as f64 / run.wall.as_secs_f64()),
-        ),
-        stages: (totals(&full, |run| {
-            run.profile
-                .spans
-                .iter()
-                .map(|span| (span.phase, span.duration))
-                .collect()
-        })
-        .into_iter())
-        .map(|(phase, ms)| Timed {
-            name: phase.name().to_owned(),
-            ms,
-        })
-        .collect(),
-        passes: slowest(
-            totals(&with_passes, |run| {
-                run.profile.passes.clone().into_iter().collect()
-            }),
-            usize::MAX,
-        ),
-        slowest_kernels: slowest(totals(&full, of_units), SLOWEST_KERNELS),
+        build_ms: spread(&full, |run| ms(run.wall)),
+        kernels_per_second: spread(&full, |run| run.kernels as f64 / run.wall.as_secs_f64()),
+        stages: totals(&full, Run::by_stage)
+            .into_iter()
+            .map(stage)
+            .collect(),
+        passes: slowest(totals(&with_passes, Run::by_pass), usize::MAX),
+        slowest_kernels: slowest(totals(&full, Run::by_unit), SLOWEST_KERNELS),
         scaling,
-        worker_mib: mib(&|peaks| peaks.iter().copied().max().unwrap_or_default()),
-        total_mib: mib(&|peaks| own + peaks.iter().sum::<u64>()),
+        worker_mib: spread(&full, |run| run.worker_mib().fold(0.0, f64::max)),
+        total_mib: spread(&full, |run| own_mib + run.worker_mib().sum::<f64>()),
         ..BenchReport::default()
     })
+}
+
+/// 1, 2, 4 and so on jobs; then all of them; then all with the passes timed, which slows a build.
+fn settings(request: &Request) -> Vec<Request> {
+    let mut settings = Vec::new();
+    let mut jobs = 1;
+    while jobs < request.jobs {
+        settings.push(Request {
+            jobs,
+            ..request.clone()
+        });
+        jobs *= 2;
+    }
+    settings.push(request.clone());
+    settings.push(Request {
+        time_passes: true,
+        ..request.clone()
+    });
+    settings
+}
+
+/// The runs of each setting. They take turns, so that noise falls on all alike.
+fn take_turns(settings: &[Request], runs: usize) -> Result<Vec<Vec<Run>>, Failure> {
+    let mut results: Vec<_> = settings.iter().map(|_| Vec::new()).collect();
+    let bar = progress::bar("measuring");
+    bar.set_length((runs * settings.len()) as u64);
+    for _ in 0..runs {
+        for (setting, results) in settings.iter().zip(&mut results) {
+            results.push(Run::of(setting)?);
+            bar.inc(1);
+        }
+    }
+    Ok(results)
 }
 
 /// Each key's total time in a run, over the runs.

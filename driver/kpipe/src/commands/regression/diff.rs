@@ -9,7 +9,7 @@ use kpipe_bisect::{diff, markdown};
 use kpipe_formats::arch::Arch;
 use kpipe_formats::built::BuiltFolder;
 use kpipe_formats::code::Code;
-use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
+use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Severity};
 use kpipe_formats::guard::Role;
 use kpipe_formats::plan::Extensions;
 use kpipe_formats::regression::{KernelChange, KernelDiff};
@@ -75,10 +75,9 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
     }
     let mut findings = unbuilt(&mut new, &kernels, args);
     if let Some(limit) = limit {
-        findings = findings
-            .into_iter()
-            .map(|warning| Diagnostic::error(&warning.code, warning.message))
-            .collect();
+        for finding in &mut findings {
+            finding.severity = Severity::Error;
+        }
         findings.extend(gate(
             (&old, &old_extensions),
             (&new, &new_extensions),

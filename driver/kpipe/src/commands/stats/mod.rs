@@ -14,6 +14,7 @@ use kpipe_formats::guard::Role;
 use kpipe_formats::report::KernelReport;
 use kpipe_formats::source::{Language, Stage};
 use kpipe_formats::stats::{Compiled, Levels, Written};
+use kpipe_formats::unit::Kernel;
 use kpipe_protocol::names::{overload, source_name};
 use kpipe_stats::Profile;
 
@@ -166,16 +167,15 @@ fn compiled(
     profile: Option<&Profile>,
 ) -> Option<Compiled> {
     let entry = report.entry.as_ref()?;
-    let units = build
+    let is_it = |kernel: &&Kernel| kernel.signature.entry == *entry;
+    let (unit, kernel) = build
         .output
         .units
         .iter()
-        .filter(|unit| unit.source == report.source && unit.arch == report.arch);
-    let (unit, kernel) = (units
-        .flat_map(|unit| unit.kernels.iter().map(move |kernel| (unit, kernel))))
-    .find(|(_, kernel)| kernel.signature.entry == *entry)?;
-    let (accesses, ptx_instructions) =
-        kpipe_stats::count_code(&kpipe_ptx::parse(unit.code.ptx.as_deref()?).ok()?, entry);
+        .filter(|unit| unit.source == report.source && unit.arch == report.arch)
+        .find_map(|unit| Some((unit, unit.kernels.iter().find(is_it)?)))?;
+    let module = kpipe_ptx::parse(unit.code.ptx.as_deref()?).ok()?;
+    let (accesses, ptx_instructions) = kpipe_stats::count_code(&module, entry);
     let launch = profile.map(|profile| profile.geometry);
     Some(Compiled {
         operations: of_source(report, &counts.compiled)
