@@ -118,6 +118,8 @@ pub struct SimFlags {
 pub enum Check {
     /// Races, reads of uninitialized shared memory, and divergent barriers
     Races,
+    /// Those, and all else that CUDA's memory model leaves undefined
+    Strict,
 }
 
 impl SimFlags {
@@ -128,6 +130,7 @@ impl SimFlags {
         settings.check = match self.check.iter().max() {
             None => kpipe_device::Check::Off,
             Some(Check::Races) => kpipe_device::Check::Races,
+            Some(Check::Strict) => kpipe_device::Check::Strict,
         };
         settings
     }

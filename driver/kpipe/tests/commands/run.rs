@@ -209,3 +209,24 @@ fn fp8_buffers_are_compared_as_floats_from_a_built_folder_too() {
     let wrong = project.report("run", 1);
     assert!(column(&wrong, "diagnostics", "message")[0].contains("got -1.5, wanted -1.75"));
 }
+
+#[test]
+fn only_the_strict_check_objects_to_two_stores_of_one_value() {
+    let project = Project::empty();
+    project.write("k.cl", "kernel void k(global int *x) { *x = 1; }");
+    project.write(
+        "pipeline.toml",
+        "[[source]]\npath = 'k.cl'\n[buffer.x]\ntype = 'i32'\nlen = 1
+        [[launch]]\nkernel = 'k'\ngrid = 2\nblock = 1\nargs = ['x']",
+    );
+    project.report("run --check races", 0);
+    for command in [
+        "run --check strict",
+        "launch kpipe-out --check races,strict",
+    ] {
+        assert_eq!(
+            column(&project.report(command, 1), "diagnostics", "code"),
+            ["race"]
+        );
+    }
+}
