@@ -10,7 +10,7 @@ shellcheck .ci/run scripts/*.sh
 tools=${CARGO_TARGET_DIR:-target}/lint
 if [[ ! -x $tools/bin/mypy ]]; then
     python3 -m venv "$tools"
-    "$tools/bin/pip" install --quiet --disable-pip-version-check 'ruff==0.14.*' 'numpy==2.*' 'mypy==1.18.*'
+    "$tools/bin/pip" install --quiet --disable-pip-version-check 'ruff==0.14.*' 'numpy==2.*' 'pytest==8.*' 'mypy==1.18.*'
 fi
 mapfile -t python < <(git ls-files '*.py')
 "$tools/bin/ruff" check --no-cache --line-length 120 "${python[@]}"

@@ -115,9 +115,12 @@ fn saturate_on_host(draft: &mut Draft, op: &str, x: &Value, bits: u32) -> Value 
     result
 }
 
-/// x86 goes to a 16-bit float by way of `float`. The host therefore rounds to odd first, in integers.
+/// x86 goes to a 16-bit float by way of `float`, and misses a `float`'s overflow from more than 128 bits. The host
+/// therefore rounds to odd first, in integers.
 fn to_float(draft: &mut Draft, op: &str, x: &Value, to: Scalar) -> Value {
-    if to.bits() > 16 || x.ty.bits() <= 24 {
+    let rounds_twice = to.bits() == 16 && x.ty.bits() > 24;
+    let may_overflow = to == Scalar::Float && x.ty.bits() > 128;
+    if !rounds_twice && !may_overflow {
         return draft.cast(op, x, to);
     }
     let on_host = |draft: &mut Draft| {
@@ -131,7 +134,7 @@ fn to_float(draft: &mut Draft, op: &str, x: &Value, to: Scalar) -> Value {
         let cut = draft.call(
             &x.ty,
             "llvm.usub.sat",
-            &[&Value::splat(&x.ty, x.ty.bits() - 24), &zeros],
+            &[&Value::splat(&x.ty, x.ty.bits().saturating_sub(48)), &zeros],
         );
         let kept = draft.binary("lshr", &size, &cut);
         let back = draft.binary("shl", &kept, &cut);
