@@ -6,16 +6,17 @@
 
 use kpipe_llvm::ir::{Builder, Call, FloatKind, Module, Opcode, Shape, Value};
 
-use crate::support::lanes::lanes_of;
+use crate::support::lanes::{lanes_of, per_lane};
 use crate::support::rewrite::replace_intrinsics;
 
 const LAST_ACTIVE: &str = "llvm.experimental.vector.extract.last.active";
 const COMPRESS: &str = "llvm.experimental.vector.compress";
+const CARRYLESS: &str = "llvm.clmul";
 const REDUCE: &str = "llvm.vector.reduce.";
 
 pub fn run(module: Module<'_>) -> bool {
     let is_wanted =
-        |name: &str| [LAST_ACTIVE, COMPRESS].contains(&name) || name.starts_with(REDUCE);
+        |name: &str| [LAST_ACTIVE, COMPRESS, CARRYLESS].contains(&name) || name.starts_with(REDUCE);
     replace_intrinsics(module, is_wanted, |builder, name, call| {
         let is_fixed = |arg: Value<'_>| matches!(arg.ty().shape(), Shape::Vector(..));
         if !call.args().into_iter().any(is_fixed) {
@@ -23,6 +24,9 @@ pub fn run(module: Module<'_>) -> bool {
         }
         match name {
             LAST_ACTIVE => Some(last_active(builder, call)),
+            CARRYLESS => Some(per_lane(builder, call.ty(), &call.args(), |lane| {
+                builder.intrinsic(name, lane[0].ty(), lane)
+            })),
             COMPRESS => Some(compress(builder, call)),
             _ if call.ty() == module.float(FloatKind::Wide) => {
                 reduce_quads(builder, &name[REDUCE.len()..], call)

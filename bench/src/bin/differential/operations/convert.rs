@@ -120,6 +120,16 @@ fn saturate_on_host(draft: &mut Draft, op: &str, x: &Value, bits: u32) -> Value 
 fn to_float(draft: &mut Draft, op: &str, x: &Value, to: Scalar) -> Value {
     let rounds_twice = to.bits() == 16 && x.ty.bits() > 24;
     let may_overflow = to == Scalar::Float && x.ty.bits() > 128;
+    if op == "uitofp" && to == Scalar::Quad && x.ty.bits() > 128 {
+        // x86 takes the top bit for a sign.
+        return draft.spelt_apart(
+            |draft| draft.cast(op, x, to),
+            |draft| {
+                let positive = draft.cast("zext", x, Scalar::Int(2 * x.ty.bits()));
+                draft.cast("sitofp", &positive, to)
+            },
+        );
+    }
     if !rounds_twice && !may_overflow {
         return draft.cast(op, x, to);
     }
