@@ -57,7 +57,7 @@ fn a_change_in_sass_between_real_releases_of_ptxas() {
         [releases[1], releases[0]]
     };
     for (name, release) in [("a", good), ("b", good), ("c", bad), ("d", bad)] {
-        let keep = "[ -f unit.ptx ] && cp unit.ptx \"$0.ptx\"";
+        let keep = r#"for word; do [ "$word" = -o ] && cat "$input" >"$0.ptx"; input=$word; done"#;
         script(
             &project,
             name,

@@ -2,6 +2,7 @@
 
 use super::Family;
 use super::float::{below_power, in_reference, power};
+use super::memory::{Memory, reserve};
 use crate::draft::{Draft, Value};
 use crate::types::{FLOATS, Scalar, Ty, WIDTHS, int};
 
@@ -224,6 +225,10 @@ fn bitcast_by_shifts(draft: &mut Draft, x: &Value, to: &Ty) -> Value {
         let placed = draft.binary_with("shl", &wide, index * x.ty.bits());
         whole = draft.binary("or", &whole, &placed);
     }
+    // x86 also gets single bits wrong when it can see that they are a `bfloat`'s.
+    let slot = reserve(draft, Memory::Stack, whole.ty.room());
+    draft.line(format!("store volatile {whole}, {slot}"));
+    let whole = draft.emit(&whole.ty, format!("load volatile {}, {slot}", whole.ty));
     let lane = |draft: &mut Draft, index: usize| {
         let shifted = draft.binary_with("lshr", &whole, index as u32 * to.bits());
         let bits = draft.cast("trunc", &shifted, Scalar::Int(to.bits()));
