@@ -23,12 +23,13 @@ pub static REGISTRY: Registry = Registry(&[
     // On each source, before any optimization.
     group(
         "legalize",
-        "legalize-module,legalize-args,lower-printf,legalize-addrspace,legalize-asm,mark-convergent",
+        "legalize-module,legalize-args,lower-printf,legalize-addrspace,legalize-asm,mark-convergent,\
+         keep-load-alignment,join-atomic-vectors",
     ),
     group(
         "legalize-module",
         "retarget,drop-unwinding,upgrade-intrinsics,mark-kernels,resolve-aliases,call-constructors,legalize-names,split-called-kernels,\
-         lower-thread-locals,keep-load-alignment,join-atomic-vectors",
+         lower-thread-locals",
     ),
     group(
         "legalize-args",
