@@ -1,7 +1,7 @@
-//! Passes vectors of bits and odd integers to and from functions with whole lanes.
+//! Passes bits and odd integers in vectors and aggregates to and from functions as whole bytes and words.
 //!
-//! The back end sizes such a parameter by its packed bits, but gives each lane a register's worth of it
-//! (noted in llvm/llvm-project#104524).
+//! The back end sizes such a vector by its packed bits, but gives each lane a register's worth of it (noted in
+//! llvm/llvm-project#104524). And it may join neighbouring fields into such a vector.
 //!
 //! ```text
 //! call <8 x i1> @flip(<8 x i1> %a)   =>   trunc (call <8 x i8> @flip(<8 x i8> (zext %a)))
@@ -9,7 +9,7 @@
 
 use kpipe_llvm::ir::{Builder, Call, FunctionType, Module, Shape, Type, Value};
 
-use crate::support::bytes::is_packed_vector;
+use crate::support::bytes::is_odd_int;
 use crate::support::signature::{change_call, change_signature};
 
 pub fn run(module: Module<'_>) -> bool {
@@ -37,25 +37,29 @@ pub fn run(module: Module<'_>) -> bool {
 
 /// `None` where nothing needs to change.
 fn passed_signature<'m>(module: Module<'m>, ty: FunctionType<'m>) -> Option<FunctionType<'m>> {
-    if !ty.contains(&is_packed_vector) {
+    if !ty.contains(&is_odd_int) {
         return None;
     }
-    let params: Vec<_> = ty
-        .params()
-        .into_iter()
-        .map(|param| passed(module, param))
-        .collect();
-    Some(passed(module, ty.result()).function(&params, ty.is_variadic()))
+    // A lone integer is passed rightly.
+    let passed = |ty| {
+        if is_odd_int(ty) {
+            ty
+        } else {
+            widened(module, ty)
+        }
+    };
+    let params: Vec<_> = ty.params().into_iter().map(passed).collect();
+    Some(passed(ty.result()).function(&params, ty.is_variadic())).filter(|&new| new != ty)
 }
 
-fn passed<'m>(module: Module<'m>, ty: Type<'m>) -> Type<'m> {
+fn widened<'m>(module: Module<'m>, ty: Type<'m>) -> Type<'m> {
     match ty.shape() {
-        _ if !ty.contains(&is_packed_vector) => ty,
-        Shape::Array(element, len) => passed(module, element).array(len),
+        _ if !ty.contains(&is_odd_int) => ty,
+        Shape::Array(element, len) => widened(module, element).array(len),
         Shape::Struct(fields) => module.structure(
             &fields
                 .into_iter()
-                .map(|field| passed(module, field))
+                .map(|field| widened(module, field))
                 .collect::<Vec<_>>(),
         ),
         _ => {
