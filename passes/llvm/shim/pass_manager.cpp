@@ -12,7 +12,7 @@
 
 using namespace llvm;
 
-struct Registry {
+struct RustPasses {
   const void *State;
   // The pass or pipeline of that name, or null.
   const void *(*Find)(const void *, Text);
@@ -25,11 +25,11 @@ struct Registry {
 
 namespace {
 struct RustPass : PassInfoMixin<RustPass> {
-  Registry Passes;
+  RustPasses Passes;
   const void *Pass;
   std::string Name;
 
-  RustPass(Registry Passes, const void *Pass, StringRef Name) : Passes(Passes), Pass(Pass), Name(Name) {}
+  RustPass(RustPasses Passes, const void *Pass, StringRef Name) : Passes(Passes), Pass(Pass), Name(Name) {}
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     if (Passes.SwitchClock)
       Passes.SwitchClock(text(Name));
@@ -92,7 +92,7 @@ extern "C" void kpipe_forward_diagnostics(LLVMContextRef Context, MessageSink Si
   unwrap(Context)->setDiagnosticHandler(std::make_unique<Forwarder>(Sink));
 }
 
-extern "C" void kpipe_register_passes(PassBuilder *Builder, Registry Passes) {
+extern "C" void kpipe_register_passes(PassBuilder *Builder, RustPasses Passes) {
   Builder->registerPipelineParsingCallback(
       [=](StringRef Name, ModulePassManager &Manager, ArrayRef<PassBuilder::PipelineElement> Inner) {
         const void *Pass = Passes.Find(Passes.State, text(Name));
@@ -121,7 +121,7 @@ static void timePasses(PassInstrumentationCallbacks &Callbacks, void (*Switch)(T
 
 // A null module only checks that the plugins load and the pipeline parses.
 extern "C" bool kpipe_run_pipeline(LLVMContextRef Context, LLVMModuleRef M, LLVMTargetMachineRef Machine,
-                                   Text Pipeline, Registry Passes, const Text *Plugins, size_t PluginCount,
+                                   Text Pipeline, RustPasses Passes, const Text *Plugins, size_t PluginCount,
                                    bool VerifyEach, TextSink Error) {
   PassInstrumentationCallbacks Callbacks;
   PipelineTuningOptions Tuning;
