@@ -2,12 +2,12 @@
 #include "clang_cuda.h"
 #include "clang_diagnostics.h"
 #include "clang_files.h"
-#include "clang_signature.h"
+#include "clang_notes.h"
 #include "clang_tokens.h"
 #include "clang_tree.h"
 
-#include "clang/AST/Attr.h"
-#include "clang/AST/Decl.h"
+#include "clang/Basic/TargetInfo.h"
+#include "clang/CodeGen/BackendUtil.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Driver/CreateInvocationFromArgs.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -16,21 +16,11 @@
 #include "clang/Lex/PreprocessorOptions.h"
 #include "clang/Serialization/ASTWriter.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/TargetSelect.h"
 
 using namespace clang;
 
 namespace {
-// clang takes its own spelling of `__cluster_dims__` for any target, and emits it only for AMD's.
-void keepClusterSize(const FunctionDecl &Kernel, llvm::Function &F) {
-  auto *Cluster = Kernel.getAttr<CUDAClusterDimsAttr>();
-  if (!Cluster)
-    return;
-  auto Size = [&](const Expr *Axis) {
-    return std::to_string(Axis ? Axis->EvaluateKnownConstInt(Kernel.getASTContext()).getZExtValue() : 1);
-  };
-  F.addFnAttr("nvvm.cluster_dim", Size(Cluster->getX()) + "," + Size(Cluster->getY()) + "," + Size(Cluster->getZ()));
-}
-
 // Generates IR and nothing more: no pass runs before kpipe's.
 struct GenerateIR final : ASTFrontendAction {
   llvm::LLVMContext &Context;
@@ -53,30 +43,18 @@ struct GenerateIR final : ASTFrontendAction {
     return Consumer;
   }
   void EndSourceFileAction() override {
-    if (Job.Tree && getCompilerInstance().hasASTContext())
-      (*Job.Tree)(describeTree(getCompilerInstance().getASTContext()));
-    if (getCompilerInstance().getDiagnostics().hasErrorOccurred())
+    CompilerInstance &Compiler = getCompilerInstance();
+    if (Job.Tree && Compiler.hasASTContext())
+      (*Job.Tree)(describeTree(Compiler.getASTContext()));
+    if (Compiler.getDiagnostics().hasErrorOccurred())
       return;
     if (!Generator || !Generator->GetModule()) {
       if (Job.Tree)
         Result = std::make_unique<llvm::Module>("tree", Context);
       return;
     }
-    for (llvm::Function &F : *Generator->GetModule()) {
-      if (F.getCallingConv() != llvm::CallingConv::PTX_Kernel || F.isDeclaration())
-        continue;
-      auto *Kernel = dyn_cast_or_null<FunctionDecl>(Generator->GetDeclForMangledName(F.getName()));
-      if (const FunctionDecl *Definition = Kernel ? Kernel->getDefinition() : nullptr) {
-        F.setMetadata("kpipe.declared",
-                      llvm::MDNode::get(Context, llvm::MDString::get(Context, describeParameters(*Definition))));
-        keepClusterSize(*Definition, F);
-      }
-    }
-    for (llvm::GlobalVariable &V : Generator->GetModule()->globals())
-      if (V.isExternallyInitialized() && !V.isDeclaration())
-        if (auto *Variable = dyn_cast_or_null<VarDecl>(Generator->GetDeclForMangledName(V.getName())))
-          V.setMetadata("kpipe.declared",
-                        llvm::MDNode::get(Context, llvm::MDString::get(Context, describeVariable(*Variable))));
+    if (Compiler.getTarget().getTriple().isNVPTX())
+      noteDeclarations(Compiler, *Generator);
     Result = std::unique_ptr<llvm::Module>(Generator->ReleaseModule());
   }
 };
@@ -94,7 +72,7 @@ struct Precompile final : GeneratePCHAction {
     auto Writer = std::make_unique<PCHGenerator>(
         Compiler.getPreprocessor(), Compiler.getModuleCache(), Options.OutputFile, /*isysroot=*/"", Result,
         Compiler.getCodeGenOpts(), Options.ModuleFileExtensions, /*AllowASTWithErrors=*/false, +Options.IncludeTimestamps);
-    return lazyHeaderConsumer(Compiler, std::move(Writer));
+    return lazyHeaderConsumer(Compiler, Host, std::move(Writer));
   }
 };
 
@@ -131,6 +109,28 @@ extern "C" LLVMModuleRef kpipe_clang_generate(LLVMContextRef Context, const Clan
   return execute(*Job, Compiler, Messages, Action) ? llvm::wrap(Action.Result.release()) : nullptr;
 }
 
+// Compiles for this machine, and shows the IR to `Rewrite` before any pass. Puts nothing after an error.
+extern "C" void kpipe_clang_make_object(LLVMContextRef Context, const ClangJob *Job,
+                                        void (*Rewrite)(const void *, LLVMModuleRef), const void *State,
+                                        TextSink Object) {
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmParser();
+  llvm::InitializeNativeTargetAsmPrinter();
+  CompilerInstance Compiler;
+  HostErrors Host(Compiler);
+  Forwarder Messages(*Job, Host);
+  GenerateIR Action(*llvm::unwrap(Context), *Job, Host);
+  if (!execute(*Job, Compiler, Messages, Action) || !Action.Result)
+    return;
+  Rewrite(State, llvm::wrap(Action.Result.get()));
+  SmallString<0> Bytes;
+  emitBackendOutput(Compiler, Compiler.getCodeGenOpts(), Compiler.getTarget().getDataLayoutString(),
+                    Action.Result.get(), Backend_EmitObj, Compiler.getVirtualFileSystemPtr(),
+                    std::make_unique<llvm::raw_svector_ostream>(Bytes));
+  if (!Messages.getNumErrors())
+    Object(Bytes);
+}
+
 // Puts nothing after an error.
 extern "C" void kpipe_clang_make_header(const ClangJob *Job, TextSink Header) {
   CompilerInstance Compiler;
@@ -139,6 +139,23 @@ extern "C" void kpipe_clang_make_header(const ClangJob *Job, TextSink Header) {
   Precompile Action(*Job, Host);
   if (execute(*Job, Compiler, Messages, Action) && Action.Result->IsComplete)
     Header({Action.Result->Data.data(), Action.Result->Data.size()});
+}
+
+// The job's arguments are for clang's driver. Puts those that it would give its front end.
+extern "C" void kpipe_clang_translate_flags(const ClangJob *Job, TextSink Arguments) {
+  CompilerInstance Compiler;
+  HostErrors Host(Compiler);
+  Forwarder Messages(*Job, Host);
+  DiagnosticOptions Reporting;
+  std::vector<std::string> Translated;
+  CreateInvocationOptions Options;
+  Options.VFS = fileSystemOf(*Job);
+  Options.Diags = llvm::makeIntrusiveRefCnt<DiagnosticsEngine>(DiagnosticIDs::create(), Reporting, &Messages,
+                                                               /*ShouldOwnClient=*/false);
+  Options.CC1Args = &Translated;
+  if (createInvocation(ArrayRef(Job->Arguments, Job->ArgumentCount), Options))
+    for (const std::string &Argument : Translated)
+      Arguments(Argument);
 }
 
 // The job's arguments are for clang's driver. Puts the include folders that the driver chooses.

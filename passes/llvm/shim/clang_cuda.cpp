@@ -9,7 +9,7 @@
 using namespace clang;
 
 const FunctionDecl *HostErrors::hostFunction() const {
-  if (!Compiler.getLangOpts().CUDA || !Compiler.hasSema())
+  if (!Compiler.getLangOpts().CUDAIsDevice || !Compiler.hasSema())
     return nullptr;
   Sema &S = Compiler.getSema();
   auto *Function = dyn_cast_or_null<FunctionDecl>(S.CurContext);
@@ -57,7 +57,7 @@ struct DeviceConsumer final : SemaConsumer {
   HostErrors &Host;
   MessageSink Findings;
   std::vector<std::function<void()>> Held;
-  bool Generating = false;
+  bool Generating = false, IsRelocatable = false;
 
   DeviceConsumer(CompilerInstance &Compiler, std::unique_ptr<CodeGenerator> Generator, HostErrors &Host,
                  MessageSink Findings)
@@ -67,6 +67,7 @@ struct DeviceConsumer final : SemaConsumer {
   void Initialize(ASTContext &AST) override { Generator->Initialize(AST); }
   void InitializeSema(Sema &S) override {
     // Lets a launch in device code through, so that a pass refuses just the kernels that reach it.
+    IsRelocatable = Compiler.getLangOpts().GPURelocatableDeviceCode;
     Compiler.getLangOpts().GPURelocatableDeviceCode = true;
     SharedVariables::prepareTemplates(S);
   }
@@ -76,6 +77,10 @@ struct DeviceConsumer final : SemaConsumer {
   void HandleTagDeclDefinition(TagDecl *D) override {
     if (!D->isInvalidDecl())
       hold([this, D] { Generator->HandleTagDeclDefinition(D); });
+  }
+  void HandleTagDeclRequiredDefinition(const TagDecl *D) override {
+    if (!Compiler.getLangOpts().CUDAIsDevice)
+      hold([this, D] { Generator->HandleTagDeclRequiredDefinition(D); });
   }
   void HandleCXXStaticMemberVarInstantiation(VarDecl *D) override {
     hold([this, D] { Generator->HandleCXXStaticMemberVarInstantiation(D); });
@@ -102,7 +107,8 @@ struct DeviceConsumer final : SemaConsumer {
   }
 
   void HandleTranslationUnit(ASTContext &AST) override {
-    Compiler.getLangOpts().GPURelocatableDeviceCode = false;
+    Compiler.getLangOpts().GPURelocatableDeviceCode = IsRelocatable;
+    Host.Asm.mark();
     Host.forget();
     if (Compiler.getDiagnostics().hasErrorOccurred())
       return;
@@ -157,9 +163,14 @@ struct DeviceConsumer final : SemaConsumer {
 // every use of the header. Neither check reports anything about a system header that was precompiled.
 struct DropLateChecks final : ASTConsumer {
   CompilerInstance &Compiler;
+  HostErrors &Host;
 
-  explicit DropLateChecks(CompilerInstance &Compiler) : Compiler(Compiler) {}
+  DropLateChecks(CompilerInstance &Compiler, HostErrors &Host) : Compiler(Compiler), Host(Host) {}
   void HandleTranslationUnit(ASTContext &) override {
+    // A header can't hold errors in host functions, since it wouldn't know which kernels they spoil.
+    Host.Asm.mark();
+    if (!Host.hasFaults())
+      Host.forget();
     Sema &Checks = Compiler.getSema();
     Checks.DeclsToCheckForDeferredDiags.clear();
     auto &Unused = Checks.UnusedFileScopedDecls;
@@ -173,9 +184,10 @@ std::unique_ptr<ASTConsumer> deviceConsumer(CompilerInstance &Compiler, std::uni
   return std::make_unique<DeviceConsumer>(Compiler, std::move(Generator), Host, Findings);
 }
 
-std::unique_ptr<ASTConsumer> lazyHeaderConsumer(CompilerInstance &Compiler, std::unique_ptr<ASTConsumer> Writer) {
+std::unique_ptr<ASTConsumer> lazyHeaderConsumer(CompilerInstance &Compiler, HostErrors &Host,
+                                                std::unique_ptr<ASTConsumer> Writer) {
   std::vector<std::unique_ptr<ASTConsumer>> Both;
-  Both.push_back(std::make_unique<DropLateChecks>(Compiler));
+  Both.push_back(std::make_unique<DropLateChecks>(Compiler, Host));
   Both.push_back(std::move(Writer));
   return std::make_unique<MultiplexConsumer>(std::move(Both));
 }

@@ -1,6 +1,7 @@
 // What nvcc's device pass does differently from clang's.
 #pragma once
 
+#include "clang_asm.h"
 #include "clang_shared.h"
 #include "shim.h"
 
@@ -10,14 +11,16 @@
 // Keeps what is an error only to clang, or only in a host function, from stopping device code.
 class HostErrors {
 public:
-  explicit HostErrors(clang::CompilerInstance &Compiler) : Shared(Compiler), Compiler(Compiler) {}
+  explicit HostErrors(clang::CompilerInstance &Compiler) : Shared(Compiler), Asm(Compiler), Compiler(Compiler) {}
 
   SharedVariables Shared;
+  AsmErrors Asm;
 
   // The function being parsed or instantiated, if no device code can depend on its body.
   const clang::FunctionDecl *hostFunction() const;
   // Notes that an error in it was set aside.
   void blame(const clang::FunctionDecl &Function) { Faulty.insert(&Function); }
+  bool hasFaults() const { return !Faulty.empty(); }
   // Lets clang carry on as if those errors had not been.
   void forget();
   // Whether the kernel was instantiated with a type or lambda from a host function that has errors.
@@ -35,5 +38,5 @@ std::unique_ptr<clang::ASTConsumer> deviceConsumer(clang::CompilerInstance &, st
                                                    HostErrors &, MessageSink Findings);
 
 // Runs before `Writer`, and makes the precompiled header cheap to load.
-std::unique_ptr<clang::ASTConsumer> lazyHeaderConsumer(clang::CompilerInstance &,
+std::unique_ptr<clang::ASTConsumer> lazyHeaderConsumer(clang::CompilerInstance &, HostErrors &,
                                                        std::unique_ptr<clang::ASTConsumer> Writer);

@@ -46,6 +46,11 @@ struct WiderBuiltin {
   Text Name, Wider;
 };
 
+// A macro as users' CUDA files see it. The value is one number or name, or empty for no definition.
+struct UsersMacro {
+  Text Name, Value;
+};
+
 struct ClangJob {
   const char *const *Arguments;
   size_t ArgumentCount;
@@ -55,6 +60,8 @@ struct ClangJob {
   Text CurrentFolder;
   const WiderBuiltin *WiderBuiltins;
   size_t WiderBuiltinCount;
+  const UsersMacro *UsersMacros;
+  size_t UsersMacroCount;
   // Null unless the syntax tree is wanted.
   const TextSink *Tree;
   MessageSink Findings;
@@ -65,7 +72,7 @@ struct ClangJob {
   // Returns whether the diagnostic is set aside, so that it doesn't stop the run.
   bool (*Diagnose)(const void *, const ClangDiagnostic &);
   void (*See)(const void *, Sighting, Text);
-  bool (*SeesNvccMacro)(const void *, Text File, bool IsSystem);
+  bool (*IsUsersFile)(const void *, Text File, bool IsSystem);
   // Offered each literal of an asm statement's own syntax, with the one before it in the template. It puts
   // a new spelling, or nothing.
   void (*RespellAsm)(const void *, bool InTemplate, Text Before, Text Spelling, const TextSink &);

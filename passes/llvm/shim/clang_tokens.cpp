@@ -1,5 +1,7 @@
 #include "clang_tokens.h"
 
+#include "clang_macros.h"
+
 #include "clang/AST/Attr.h"
 #include "clang/AST/Mangle.h"
 #include "clang/Lex/Preprocessor.h"
@@ -102,43 +104,6 @@ private:
   llvm::DenseMap<IdentifierInfo *, StringRef> WiderOf;
 };
 
-// Hides `__NVCC__` in the files that the job names, and gives the others back what they last made of it.
-struct NvccMacro final : PPCallbacks {
-  Preprocessor &PP;
-  const ClangJob &Job;
-  bool IsShown = false;
-  // Null once the user has undefined it.
-  std::optional<MacroInfo *> Hidden;
-
-  NvccMacro(Preprocessor &PP, const ClangJob &Job) : PP(PP), Job(Job) {}
-  void FileChanged(SourceLocation At, FileChangeReason, SrcMgr::CharacteristicKind Kind, FileID) override {
-    StringRef File = PP.getSourceManager().getFilename(At);
-    // The macros of the command line stand in no file.
-    bool Shows = File.empty() || Job.SeesNvccMacro(Job.State, text(File), Kind != SrcMgr::C_User);
-    if (Shows == std::exchange(IsShown, Shows))
-      return;
-    IdentifierInfo *Name = PP.getIdentifierInfo("__NVCC__");
-    if (!Shows) {
-      Hidden = PP.getMacroInfo(Name);
-      if (*Hidden)
-        PP.appendMacroDirective(Name, new (PP.getPreprocessorAllocator()) UndefMacroDirective(At));
-    } else if (MacroInfo *Macro = Hidden ? *Hidden : one()) {
-      PP.appendDefMacroDirective(Name, Macro, At);
-    }
-  }
-
-  MacroInfo *one() {
-    Token One;
-    One.startToken();
-    One.setKind(tok::numeric_constant);
-    PP.CreateString("1", One);
-    MacroInfo *Macro = PP.AllocateMacroInfo(One.getLocation());
-    Macro->setTokens(One, PP.getPreprocessorAllocator());
-    Macro->setDefinitionEndLoc(One.getLocation());
-    return Macro;
-  }
-};
-
 struct Inputs final : PPCallbacks {
   const SourceManager &Sources;
   const ClangJob &Job;
@@ -192,7 +157,7 @@ void watchPreprocessor(CompilerInstance &Compiler, const ClangJob &Job, SharedVa
   if (IsPrecompiling)
     PP.addPPCallbacks(std::make_unique<Choices>(PP, Job));
   if (Compiler.getLangOpts().CUDA)
-    PP.addPPCallbacks(std::make_unique<NvccMacro>(PP, Job));
+    PP.addPPCallbacks(swapUsersMacros(PP, Job));
   PP.setTokenWatcher(
       [&Shared, Asm = AsmWatcher(PP, Job), Widen = BuiltinWidener(Compiler, Job)](const Token &Seen) mutable {
         Shared.revive();

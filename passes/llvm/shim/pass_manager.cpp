@@ -8,6 +8,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/StandardInstrumentations.h"
 #include "llvm/Plugins/PassPlugin.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
@@ -90,6 +91,14 @@ extern "C" void kpipe_diagnose(LLVMContextRef Context, const Message *M) { unwra
 
 extern "C" void kpipe_forward_diagnostics(LLVMContextRef Context, MessageSink Sink) {
   unwrap(Context)->setDiagnosticHandler(std::make_unique<Forwarder>(Sink));
+}
+
+extern "C" bool kpipe_parse_options(const char *const *Arguments, size_t Count, TextSink Error) {
+  std::string Complaint;
+  raw_string_ostream Stream(Complaint);
+  bool Parsed = cl::ParseCommandLineOptions(Count, Arguments, "", &Stream);
+  Error(Complaint);
+  return Parsed;
 }
 
 extern "C" void kpipe_register_passes(PassBuilder *Builder, RustPasses Passes) {

@@ -83,6 +83,8 @@ extern "C" LLVMModuleRef kpipe_extract(LLVMModuleRef From, LLVMValueRef *Globals
       auto *Copy = Function::Create(F->getFunctionType(), F->getLinkage(), F->getAddressSpace(),
                                     F->getName(), New);
       Copy->copyAttributesFrom(F);
+      if (F->isDeclaration() && !F->getSubprogram())
+        Copy->copyMetadata(F, 0);
       Map[G] = Copy;
     } else if (auto *V = dyn_cast<GlobalVariable>(G)) {
       auto *Copy = new GlobalVariable(*New, V->getValueType(), V->isConstant(), V->getLinkage(), nullptr,

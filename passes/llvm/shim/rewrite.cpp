@@ -91,6 +91,14 @@ extern "C" void kpipe_remove_named_metadata(LLVMModuleRef M, Text Name) {
     Node->eraseFromParent();
 }
 
+extern "C" void kpipe_annotate(LLVMValueRef Ref, Text Property) {
+  GlobalValue &G = *unwrap<GlobalValue>(Ref);
+  LLVMContext &Context = G.getContext();
+  Metadata *Parts[] = {ValueAsMetadata::get(&G), MDString::get(Context, Property.ref()),
+                       ValueAsMetadata::get(ConstantInt::get(Type::getInt32Ty(Context), 1))};
+  G.getParent()->getOrInsertNamedMetadata("nvvm.annotations")->addOperand(MDNode::get(Context, Parts));
+}
+
 extern "C" bool kpipe_intrinsic_fits(LLVMValueRef F) {
   SmallVector<Type *> Overloads;
   return Intrinsic::getIntrinsicSignature(unwrap<Function>(F), Overloads);

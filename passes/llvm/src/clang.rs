@@ -17,6 +17,12 @@ use crate::message::Message;
 /// The metadata that holds, as JSON, the declared parameters of a kernel or the declared type of a variable.
 pub const DECLARED_PARAMS: &str = "kpipe.declared";
 
+/// The metadata that holds `LINE:FILE` of a function, in a module without line tables. Only a kernel's line is above 0.
+pub const PLACE: &str = "kpipe.place";
+
+/// How the template starts that stands for a faulty asm statement. clang's error follows.
+pub const FAULTY_ASM: &str = "// kpipe.faulty-asm ";
+
 /// A string literal of an asm statement, with its quotes.
 pub enum AsmLiteral<'a> {
     /// A template may be several literals in a row.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use llvm_sys::bit_reader::{LLVMGetBitcodeModuleInContext2, LLVMParseBitcodeInContext2};
-use llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRange;
+use llvm_sys::core::{LLVMContextSetDiscardValueNames, LLVMCreateMemoryBufferWithMemoryRange};
 use llvm_sys::prelude::{LLVMContextRef, LLVMMemoryBufferRef};
 
 use crate::ffi::{self, Text};
@@ -32,6 +32,12 @@ impl Default for Context {
 impl Context {
     pub(crate) fn raw(&self) -> LLVMContextRef {
         self.inner.raw()
+    }
+
+    /// From now on, values inside functions get no names, which spares every pass the work on them.
+    pub fn discard_names(&self) {
+        // SAFETY: the context is live.
+        unsafe { LLVMContextSetDiscardValueNames(self.raw(), 1) }
     }
 
     pub fn take_messages(&self) -> Vec<Message> {

@@ -145,6 +145,11 @@ unsafe extern "C" {
 
     pub fn kpipe_diagnose(context: LLVMContextRef, message: &RawMessage<'_>);
     pub fn kpipe_forward_diagnostics(context: LLVMContextRef, sink: MessageSink<'_>);
+    pub fn kpipe_parse_options(
+        arguments: *const *const c_char,
+        count: usize,
+        error: TextSink<'_>,
+    ) -> bool;
     pub fn kpipe_register_passes(builder: *mut c_void, registry: RawRegistry);
     pub fn kpipe_run_pipeline(
         context: LLVMContextRef,

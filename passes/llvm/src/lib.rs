@@ -16,6 +16,8 @@ mod owned;
 pub mod pass;
 pub mod pass_times;
 
+use std::ffi::CStr;
+
 pub use context::Context;
 pub use machine::{Machine, TRIPLE};
 pub use message::{Level, Message, Place};
@@ -28,18 +30,22 @@ pub fn version() -> String {
 }
 
 /// Sets LLVM's global options, as on its command line. Call it once, before any other use of LLVM.
-pub fn set_options(options: &[&std::ffi::CStr]) {
-    let arguments: Vec<_> = [c"kpipe"]
+pub fn set_options(options: &[&CStr]) {
+    let _ = try_set_options(options);
+}
+
+/// As [`set_options`], with LLVM's complaint about those that it doesn't take.
+pub fn try_set_options(options: &[&CStr]) -> Result<(), String> {
+    let arguments: Vec<_> = [c"LLVM"]
         .iter()
         .chain(options)
         .map(|option| option.as_ptr())
         .collect();
+    let mut complaints = Vec::new();
+    let sink = ffi::TextSink::new(&mut complaints);
     // SAFETY: the array holds that many C strings, which outlive the call.
-    unsafe {
-        llvm_sys::support::LLVMParseCommandLineOptions(
-            arguments.len() as i32,
-            arguments.as_ptr(),
-            c"".as_ptr(),
-        );
+    if unsafe { ffi::kpipe_parse_options(arguments.as_ptr(), arguments.len(), sink) } {
+        return Ok(());
     }
+    Err(String::from_utf8_lossy(&complaints.concat()).into_owned())
 }

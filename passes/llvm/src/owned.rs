@@ -37,7 +37,7 @@ impl<'c> OwnedModule<'c> {
     }
 
     pub fn strip_debug_info(&self) {
-        self.0.strip_debug_info();
+        self.ir().strip_debug_info();
     }
 
     pub fn link(&mut self, other: OwnedModule<'c>) -> Result<(), String> {

@@ -48,6 +48,12 @@ pub struct WiderBuiltin<'a> {
     pub wider: Text<'a>,
 }
 
+#[repr(C)]
+pub struct UsersMacro<'a> {
+    pub name: Text<'a>,
+    pub value: Text<'a>,
+}
+
 /// `S` is the state that the shim passes back.
 #[repr(C)]
 pub struct ClangJob<'a, S> {
@@ -57,19 +63,29 @@ pub struct ClangJob<'a, S> {
     pub current_folder: Text<'a>,
     pub wider_builtins: *const WiderBuiltin<'a>,
     pub wider_builtin_count: usize,
+    pub users_macros: *const UsersMacro<'a>,
+    pub users_macro_count: usize,
     pub tree: Option<&'a TextSink<'a>>,
     pub findings: MessageSink<'a>,
     pub state: &'a S,
     pub find_file: extern "C" fn(&S, Text<'_>, bool, &mut FoundFile<'_>),
     pub diagnose: extern "C" fn(&S, &RawDiagnostic<'_>) -> bool,
     pub see: extern "C" fn(&S, Sighting, Text<'_>),
-    pub sees_nvcc_macro: extern "C" fn(&S, Text<'_>, bool) -> bool,
+    pub is_users_file: extern "C" fn(&S, Text<'_>, bool) -> bool,
     pub respell_asm: extern "C" fn(&S, bool, Text<'_>, Text<'_>, &TextSink<'_>),
 }
 
 // Each `job` points to a `ClangJob`.
 unsafe extern "C" {
     pub fn kpipe_clang_generate(context: LLVMContextRef, job: *const c_void) -> LLVMModuleRef;
+    pub fn kpipe_clang_make_object(
+        context: LLVMContextRef,
+        job: *const c_void,
+        rewrite: unsafe extern "C" fn(*const c_void, LLVMModuleRef),
+        state: *const c_void,
+        object: TextSink<'_>,
+    );
+    pub fn kpipe_clang_translate_flags(job: *const c_void, arguments: TextSink<'_>);
     pub fn kpipe_clang_make_header(job: *const c_void, header: TextSink<'_>);
     pub fn kpipe_clang_ask_driver(job: *const c_void, folders: TextSink<'_>);
 }

@@ -24,8 +24,8 @@ pub trait Files {
     /// What clang puts before a relative path to make it absolute, as it does in a precompiled header.
     fn current_folder(&self) -> PathBuf;
 
-    /// Whether `__NVCC__` is defined in this file of a CUDA source.
-    fn sees_nvcc_macro(&self, file: &Path, is_system_header: bool) -> bool;
+    /// Whether this file of a CUDA source sees [`super::Run::users_macros`].
+    fn is_users(&self, file: &Path, is_system_header: bool) -> bool;
 }
 
 /// A file or a folder.

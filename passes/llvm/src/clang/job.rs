@@ -63,6 +63,7 @@ impl Job<'_> {
             epilogue: self.epilogue,
             respell_asm: self.respell_asm,
             describe_tree: self.describe_tree,
+            users_macros: &[("__NVCC__", Some("1"))],
             ..Run::new(self.arguments, &OverDisk(self.files))
         });
         let host_errors = report.host_errors.into_iter().map(|error| {
@@ -126,7 +127,7 @@ impl Files for OverDisk<'_> {
         std::env::current_dir().unwrap_or_default()
     }
 
-    fn sees_nvcc_macro(&self, _: &Path, is_system_header: bool) -> bool {
+    fn is_users(&self, _: &Path, is_system_header: bool) -> bool {
         !is_system_header
     }
 }

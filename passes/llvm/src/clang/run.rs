@@ -7,11 +7,14 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::ffi::{self, ClangJob, FoundFile, RawDiagnostic, Sighting, WiderBuiltin};
+use llvm_sys::prelude::LLVMModuleRef;
+
+use super::ffi::{self, ClangJob, FoundFile, RawDiagnostic, Sighting, UsersMacro, WiderBuiltin};
 use super::files::{Entry, Files};
 use super::messages::{ClangMessage, Sorter};
 use super::{AsmLiteral, Finding, RespellAsm};
 use crate::ffi::{Text, TextSink};
+use crate::ir::{Handle, Module};
 use crate::message::Inbox;
 use crate::{Context, OwnedModule};
 
@@ -25,6 +28,8 @@ pub struct Run<'a> {
     pub respell_asm: RespellAsm,
     /// Pairs of OpenCL builtins: the first also takes the overloads of the second whose results have 64 bits.
     pub wider_builtins: &'a [(&'a str, &'a str)],
+    /// Macros that differ in users' CUDA files. Each has one number or name there, or no definition.
+    pub users_macros: &'a [(&'a str, Option<&'a str>)],
     pub describe_tree: bool,
 }
 
@@ -65,6 +70,7 @@ impl<'a> Run<'a> {
             epilogue: "",
             respell_asm: |_| None,
             wider_builtins: &[],
+            users_macros: &[],
             describe_tree: false,
         }
     }
@@ -74,6 +80,31 @@ impl<'a> Run<'a> {
         // SAFETY: the job is whole for the call, and the shim hands over a module of this context or null.
         self.execute(|job| unsafe {
             OwnedModule::adopt(ffi::kpipe_clang_generate(context.raw(), job))
+        })
+    }
+
+    /// Gives an object file for this machine. `rewrite` gets the IR before any pass has run.
+    pub fn compile_for_host(&self, context: &Context, rewrite: fn(Module<'_>)) -> Report<Vec<u8>> {
+        unsafe extern "C" fn call(rewrite: *const c_void, module: LLVMModuleRef) {
+            // SAFETY: the shim passes back the `state` below.
+            (unsafe { *rewrite.cast::<fn(Module<'_>)>() })(Module::wrap(module));
+        }
+        self.execute(|job| {
+            let mut objects = Vec::new();
+            let (state, sink) = (std::ptr::from_ref(&rewrite), TextSink::new(&mut objects));
+            // SAFETY: the job, the state and the sink are whole for the call.
+            unsafe { ffi::kpipe_clang_make_object(context.raw(), job, call, state.cast(), sink) };
+            objects.pop()
+        })
+    }
+
+    /// Takes the arguments for those of clang's driver, and gives those that it has for `clang -cc1`.
+    pub fn translate_flags(&self) -> Report<Vec<Vec<u8>>> {
+        self.execute(|job| {
+            let mut arguments = Vec::new();
+            // SAFETY: the job and the sink are whole for the call.
+            unsafe { ffi::kpipe_clang_translate_flags(job, TextSink::new(&mut arguments)) };
+            Some(arguments).filter(|arguments| !arguments.is_empty())
         })
     }
 
@@ -105,6 +136,12 @@ impl<'a> Run<'a> {
                 wider: Text::new(wider),
             })
             .collect();
+        let users_macros: Vec<_> = (self.users_macros.iter())
+            .map(|(name, value)| UsersMacro {
+                name: Text::new(name),
+                value: Text::new(value.unwrap_or_default()),
+            })
+            .collect();
         let current_folder = self.files.current_folder();
         let findings = Inbox::default();
         let mut trees = Vec::new();
@@ -123,13 +160,15 @@ impl<'a> Run<'a> {
                 current_folder: Text::new(current_folder.as_os_str().as_bytes()),
                 wider_builtins: wider_builtins.as_ptr(),
                 wider_builtin_count: wider_builtins.len(),
+                users_macros: users_macros.as_ptr(),
+                users_macro_count: users_macros.len(),
                 tree: self.describe_tree.then_some(&tree),
                 findings: findings.sink(),
                 state: &state,
                 find_file,
                 diagnose,
                 see,
-                sees_nvcc_macro,
+                is_users_file,
                 respell_asm,
             };
             action(std::ptr::from_ref(&job).cast())
@@ -201,9 +240,9 @@ extern "C" fn see(state: &State<'_>, what: Sighting, which: Text<'_>) {
     };
 }
 
-extern "C" fn sees_nvcc_macro(state: &State<'_>, file: Text<'_>, is_system_header: bool) -> bool {
+extern "C" fn is_users_file(state: &State<'_>, file: Text<'_>, is_system_header: bool) -> bool {
     let files = state.run.files;
-    files.sees_nvcc_macro(path(file.bytes()), is_system_header)
+    files.is_users(path(file.bytes()), is_system_header)
 }
 
 extern "C" fn respell_asm(

@@ -44,11 +44,11 @@ impl<'m> Builder<'m> {
         unsafe {
             let raw = LLVMCreateBuilderInContext(module.context());
             // A call that can be inlined must have a location where its function has debug info.
-            if let Some(place) = function.place() {
-                let scope = LLVMGetSubprogram(function.raw());
+            let scope = LLVMGetSubprogram(function.raw());
+            if !scope.is_null() {
                 let start = LLVMDIBuilderCreateDebugLocation(
                     module.context(),
-                    place.line,
+                    llvm_sys::debuginfo::LLVMDISubprogramGetLine(scope),
                     0,
                     scope,
                     std::ptr::null_mut(),

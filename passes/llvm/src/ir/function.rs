@@ -1,13 +1,14 @@
 //! Functions and their blocks.
 
+use std::iter::successors;
+
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::{LLVMDISubprogramGetLine, LLVMGetSubprogram};
 use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};
 
-use super::handle::chain;
 use super::instruction::file_of_scope;
 use super::{Call, FunctionType, Global, Handle, Instruction, Value, shim};
-use crate::{Place, ffi};
+use crate::{Place, clang, ffi};
 
 /// A calling convention.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,11 +89,11 @@ impl<'m> Function<'m> {
     }
 
     pub fn instructions(self) -> Vec<Instruction<'m>> {
-        let blocks = chain(self.first_block(), Block::next);
-        blocks
-            .into_iter()
-            .flat_map(|block| chain(block.first(), Instruction::next))
-            .collect()
+        let mut instructions = Vec::new();
+        for block in successors(self.first_block(), |block| block.next()) {
+            instructions.extend(block.instructions());
+        }
+        instructions
     }
 
     /// `None` for a declaration.
@@ -127,6 +128,18 @@ impl<'m> Function<'m> {
 
     /// Where its definition starts.
     pub fn place(self) -> Option<Place> {
+        self.place_in_line_table().or_else(|| {
+            let note = self.note(clang::PLACE)?;
+            let (line, file) = note.split_once(':')?;
+            Some(Place {
+                file: file.to_owned(),
+                line: line.parse().ok()?,
+                column: 0,
+            })
+        })
+    }
+
+    fn place_in_line_table(self) -> Option<Place> {
         // SAFETY: a subprogram is a scope, and is read only if there is one.
         unsafe {
             let scope = LLVMGetSubprogram(self.raw());
@@ -145,5 +158,10 @@ impl<'m> Block<'m> {
         pub fn as_value() -> Value<'m> = LLVMBasicBlockAsValue;
         pub fn first() -> Option<Instruction<'m>> = LLVMGetFirstInstruction;
         fn next() -> Option<Block<'m>> = LLVMGetNextBasicBlock;
+    }
+
+    /// The block must not change while they are read.
+    pub fn instructions(self) -> impl Iterator<Item = Instruction<'m>> + use<'m> {
+        successors(self.first(), |at| at.next())
     }
 }

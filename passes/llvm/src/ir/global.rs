@@ -1,11 +1,13 @@
 //! Module-level symbols: what functions, variables and aliases share, and the latter two.
 
+use std::ffi::CStr;
+
 use llvm_sys::LLVMVisibility;
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMValueRef;
 
-use super::{Constant, Handle, Linkage, Module, Space, Type, Value};
-use crate::ffi;
+use super::{Constant, Handle, Linkage, Module, Space, Type, Value, shim};
+use crate::ffi::{self, Text};
 
 handle!(Global(LLVMValueRef): Constant);
 handle!(Variable(LLVMValueRef): Global);
@@ -105,6 +107,12 @@ impl<'m> Global<'m> {
         }
     }
 
+    /// Gives it a property in `nvvm.annotations`, such as `managed`.
+    pub fn annotate(self, property: &str) {
+        // SAFETY: the handle is a live global, and LLVM copies the text.
+        unsafe { shim::kpipe_annotate(self.raw(), Text::new(property)) }
+    }
+
     /// Removes it from its module. What still uses it gets poison.
     pub fn erase(self) {
         self.drop_dead_users();
@@ -128,6 +136,21 @@ impl<'m> Variable<'m> {
         pub fn set_alignment(bytes: u32) = LLVMSetAlignment;
         pub(super) fn next() -> Option<Variable<'m>> = LLVMGetNextGlobal;
         fn stated_alignment() -> u32 = LLVMGetAlignment;
+    }
+
+    /// Empty if it names none.
+    pub fn section(self) -> String {
+        // SAFETY: the variable is live, and holds null or a C string.
+        unsafe {
+            let name = LLVMGetSection(self.raw());
+            (!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy().into_owned())
+        }
+        .unwrap_or_default()
+    }
+
+    pub fn leave_section(self) {
+        // SAFETY: the variable is live, and LLVM copies the name.
+        unsafe { LLVMSetSection(self.raw(), c"".as_ptr()) }
     }
 
     pub fn space(self) -> Space {

@@ -1,4 +1,4 @@
-//! The shim's functions for intrinsics, constants and landing pads.
+//! The shim's functions for intrinsics, constants, annotations and landing pads.
 
 use std::ffi::c_int;
 
@@ -14,5 +14,6 @@ unsafe extern "C" {
         ty: LLVMTypeRef,
     ) -> LLVMValueRef;
     pub fn kpipe_constant_bit(constant: LLVMValueRef, index: u32) -> c_int;
+    pub fn kpipe_annotate(global: LLVMValueRef, property: Text<'_>);
     pub fn kpipe_remove_unwinding(function: LLVMValueRef);
 }
