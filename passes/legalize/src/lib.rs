@@ -13,12 +13,14 @@ mod check;
 mod front;
 mod libcalls;
 mod module;
+mod optimize;
 mod registry;
 mod support;
 mod unit;
 
 pub use addrspace::constant_pointers::make_generic as make_constant_pointers_generic;
 pub use check::undefined::refuse_intrinsic;
+pub use front::relocatable::is_for_linker;
 pub use module::names::original_name;
 pub use registry::{REGISTRY, run_directly};
 pub use support::codes::Code;

@@ -3,7 +3,7 @@
 use kpipe_llvm::ir::Module;
 use kpipe_llvm::pass::{Body, Pass, Registry};
 
-use crate::{addrspace, args, asm, backend, check, front, libcalls, module, unit};
+use crate::{addrspace, args, asm, backend, check, front, libcalls, module, optimize, unit};
 
 const fn pass(name: &'static str, run: fn(Module<'_>) -> bool) -> Pass {
     Pass {
@@ -55,11 +55,14 @@ pub static REGISTRY: Registry = Registry(&[
         "apply-settings",
         "define-launch-variables,keep-only-entries,set-target,relax-divisions,answer-reflect",
     ),
+    // In place of `default<O3>`.
+    group("optimize-kernels", optimize::PIPELINE),
     // On each unit, after optimization: for what it may copy, create or bring to light.
     group(
         "legalize-late",
         "hoist-asm-declarations,mend-space-casts,check-constant-writes,set-shared-variables,lower-constant-pointers,\
-         defer-initializers,lower-stack-atomics,order-atomics,keep-null,avoid-backend-bugs,check-defined,check-supported",
+         defer-initializers,lower-stack-atomics,order-atomics,keep-null,avoid-backend-bugs,mark-managed,check-defined,\
+         check-supported,check-tensor-maps",
     ),
     group(
         "avoid-backend-bugs",
@@ -76,6 +79,12 @@ pub static REGISTRY: Registry = Registry(&[
     pass("inline-kernel-bodies", front::kernel_bodies::run),
     pass("keep-inline-definitions", front::inline_definitions::run),
     pass("relax-cuda-atomics", front::cuda_atomics::run),
+    pass("check-deferred-asm", front::faulty_asm::run),
+    pass("order-surface-reads", front::surface_reads::run),
+    pass("use-nvcc-symbols", front::nvcc_symbols::run),
+    pass("name-private-symbols", front::private_symbols::run),
+    pass("mark-relocatable", front::relocatable::run),
+    pass("register-managed", front::host_managed::run),
     pass("retarget", module::target::run),
     pass("upgrade-intrinsics", module::intrinsics::run),
     pass("mark-kernels", module::kernels::run),
@@ -146,6 +155,10 @@ pub static REGISTRY: Registry = Registry(&[
     pass("relax-divisions", unit::divisions::run),
     pass("answer-reflect", unit::reflect::run),
     pass("blame-callers", unit::callers::run),
+    pass("mark-managed", unit::managed::run),
+    pass("unroll-tiles", optimize::tiles::run),
+    pass("leave-loops-rolled", optimize::rolled_loops::run),
+    pass("check-tensor-maps", check::tensor_maps::run),
     pass("check-defined", check::undefined::run),
     pass("check-supported", check::unsupported::run),
 ]);

@@ -40,6 +40,17 @@ impl<'m> Statement<'m> {
         self.asm().template()
     }
 
+    /// Whether one of its instructions has this opcode or modifier.
+    pub fn has_instruction_with(self, part: &str) -> bool {
+        let template = self.template();
+        // Most have no such text, and are spared the parsing.
+        template.contains(part)
+            && template::lines(&template)
+                .0
+                .iter()
+                .any(|line| line.has_part(part))
+    }
+
     /// One for each `$N`, without the clobbers.
     pub fn constraints(self) -> Vec<String> {
         let all = self.asm().constraints();

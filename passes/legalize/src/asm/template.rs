@@ -173,6 +173,13 @@ impl<'t> Line<'t> {
             .count()]
     }
 
+    /// Whether the instruction has that opcode or modifier.
+    pub fn has_part(&self, part: &str) -> bool {
+        self.mnemonic()
+            .iter()
+            .any(|token| token.text.split("::").next() == Some(part))
+    }
+
     /// The names in its guard and operands.
     pub fn used(&self) -> Vec<&'t str> {
         let (guard, rest) = self.tokens.split_at(self.guard_len());

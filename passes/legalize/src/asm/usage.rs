@@ -23,7 +23,7 @@ impl Usage {
             };
             let before = &line.tokens[..position];
             if is_inside(before, "[", "]") {
-                let is_shared = has_part(line, ".shared");
+                let is_shared = line.has_part(".shared");
                 usage.address = Some(if is_shared {
                     Space::Shared
                 } else {
@@ -59,13 +59,6 @@ impl PtxType {
     }
 }
 
-/// Whether the instruction has that opcode or modifier.
-fn has_part(line: &Line<'_>, part: &str) -> bool {
-    line.mnemonic()
-        .iter()
-        .any(|token| token.text.split("::").next() == Some(part))
-}
-
 /// Whether such a bracket is still open after these tokens.
 fn is_inside(before: &[Token<'_>], open: &str, close: &str) -> bool {
     let last = before
@@ -76,9 +69,9 @@ fn is_inside(before: &[Token<'_>], open: &str, close: &str) -> bool {
 
 /// The type at which the instruction takes the operand that follows `before`.
 fn operand_type(line: &Line<'_>, before: &[Token<'_>]) -> Option<PtxType> {
-    let is_any = |opcodes: [&str; 3]| opcodes.iter().any(|opcode| has_part(line, opcode));
+    let is_any = |opcodes: [&str; 3]| opcodes.iter().any(|opcode| line.has_part(opcode));
     // The type is that of the whole that `mov` packs.
-    if has_part(line, "mov") && is_inside(before, "{", "}") {
+    if line.has_part("mov") && is_inside(before, "{", "}") {
         return None;
     }
     let types: Vec<_> = line
@@ -93,7 +86,7 @@ fn operand_type(line: &Line<'_>, before: &[Token<'_>]) -> Option<PtxType> {
         types.last()
     }?;
     let bits = match place {
-        0 | 3 if has_part(line, ".wide") => named.bits.saturating_mul(2),
+        0 | 3 if line.has_part(".wide") => named.bits.saturating_mul(2),
         0 if is_any(["popc", "clz", "bfind"]) => 32,
         2.. if is_any(["shl", "shr", "bfe"]) => 32,
         _ => named.bits,

@@ -1,4 +1,4 @@
-//! Refuses a use of a function or variable that nothing defines. PTX is not linked with anything later.
+//! Refuses a use of a function or variable that nothing defines. Only relocatable code is linked later.
 //!
 //! ```text
 //! declare i32 @lookup_rate(i32)   =>   error, at each call
@@ -6,15 +6,23 @@
 
 use kpipe_llvm::ir::{Function, Global, Module, Space};
 
+use crate::front::relocatable::is_for_linker;
 use crate::support::finding::{Code, Finding, named};
 
 /// What the driver provides.
-const SYSTEM_CALLS: [&str; 5] = [
+const SYSTEM_CALLS: [&str; 12] = [
     "vprintf",
     "malloc",
     "free",
     "__assertfail",
     "__nvvm_reflect",
+    "cudaGraphKernelNodeSetEnabled",
+    "cudaGraphKernelNodeSetGridDim",
+    "cudaGraphKernelNodeSetParam",
+    "cudaGraphKernelNodeUpdatesApply",
+    "cudaGraphLaunch",
+    "cudaGraphLaunch_ptsz",
+    "cudaGraphSetConditional",
 ];
 
 /// The feature that a runtime's function belongs to, by the function's name in the source.
@@ -33,7 +41,6 @@ fn feature_of(name: &str) -> Option<&'static str> {
         _ if reserved.contains("_pipe") => "pipes",
         "get_default_queue" | "ndrange_1D" | "ndrange_2D" | "ndrange_3D" => "device-side enqueue",
         _ if reserved.starts_with("enqueue_kernel") => "device-side enqueue",
-        "__nv_tex_surf_handler" => "texture and surface objects",
         _ => return None,
     })
 }
@@ -47,6 +54,7 @@ pub fn run(module: Module<'_>) -> bool {
         global.drop_dead_users();
         match (global.as_function(), global.as_variable()) {
             _ if !global.is_used() => {}
+            _ if is_for_linker(global) && feature_of(&named(global)).is_none() => {}
             (Some(function), _)
                 if !function.is_intrinsic()
                     && !SYSTEM_CALLS.contains(&function.name().as_str()) =>
@@ -59,8 +67,9 @@ pub fn run(module: Module<'_>) -> bool {
                     user(global),
                     named(global)
                 );
-                Finding::refusal(global, Code::UndefinedVariable, body)
-                    .report("add the file that defines it to `concat`, or define it here");
+                Finding::refusal(global, Code::UndefinedVariable, body).report(
+                    "add the file that defines it to `link` or `concat`, or define it here",
+                );
             }
             _ => {}
         }
@@ -93,7 +102,7 @@ fn refuse_function(function: Function<'_>) {
         None => (
             Code::UndefinedFunction,
             format!("{called}, which no source defines"),
-            "add the file that defines it to `concat`, or define it here",
+            "add the file that defines it to `link` or `concat`, or define it here",
         ),
     };
     match function.calls()[..] {

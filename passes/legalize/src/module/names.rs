@@ -6,7 +6,7 @@
 
 use kpipe_llvm::ir::{Global, Module};
 
-const ORIGINAL_NAME: &str = "kpipe.name";
+pub const ORIGINAL_NAME: &str = "kpipe.name";
 /// What ptxas reads as a keyword, and the names that the back end gives to things of its own.
 const RESERVED: [&str; 8] = [
     "_",
@@ -47,7 +47,7 @@ pub fn run(module: Module<'_>) -> bool {
             new.push('_');
         }
         if !name.is_empty() {
-            global.set_note(ORIGINAL_NAME, Some(&name));
+            global.set_note(ORIGINAL_NAME, Some(&original_name(global)));
         }
         global.set_name(&new);
         changed = true;

@@ -11,6 +11,7 @@ use std::collections::HashSet;
 use kpipe_llvm::ir::{Linkage, Module, Space, Variable};
 
 use super::settings::UnitSettings;
+use crate::front::relocatable::is_for_linker;
 use crate::support::initializer::INITIALIZER;
 
 /// Whether the host may set or read it.
@@ -26,7 +27,7 @@ pub fn run(module: Module<'_>) -> bool {
     for global in module
         .globals()
         .into_iter()
-        .filter(|global| !global.is_declaration())
+        .filter(|&global| !global.is_declaration() && !is_for_linker(global))
     {
         let (name, old) = (global.name(), global.linkage());
         if name == INITIALIZER

@@ -7,6 +7,7 @@ pub mod divisions;
 pub mod entries;
 pub mod launch_variables;
 pub mod lines;
+pub mod managed;
 pub mod reflect;
 pub mod settings;
 pub mod target;
