@@ -35,6 +35,9 @@ impl Language {
     }
 }
 
+/// The flag by which a source's files are compiled apart and linked, rather than read as one text.
+pub const LINK_FLAG: &str = "--link";
+
 /// One program.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Source {
@@ -48,6 +51,24 @@ pub struct Source {
 }
 
 impl Source {
+    /// The files, compiled apart and linked. Each is in the language of its extension, else in `language`.
+    pub fn linking(files: Vec<PathBuf>, language: Language, mut flags: Vec<String>) -> Self {
+        let is_cuda = |file: &PathBuf| Language::of_path(file) == Some(Language::Cuda);
+        let first = files.first().map(|file| file.to_string_lossy());
+        flags.push(LINK_FLAG.to_owned());
+        Self {
+            name: first.unwrap_or_default().into_owned(),
+            // Only a CUDA source is given the toolkit's headers and the launches' spellings.
+            language: match language {
+                _ if files.iter().any(is_cuda) => Language::Cuda,
+                Language::Ptx => Language::Llvm,
+                other => other,
+            },
+            files,
+            flags,
+        }
+    }
+
     /// Drops exact repeats, as overlapping globs make them, and renames other namesakes `NAME#2`, `NAME#3`.
     pub fn distinct(sources: Vec<Self>) -> Vec<Self> {
         let mut namesakes: HashMap<String, Vec<Self>> = HashMap::new();
@@ -69,7 +90,7 @@ impl Source {
 /// The `[passes]` table.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Passes {
-    /// In LLVM's syntax; it takes the place of `default<O3>`.
+    /// In LLVM's syntax; it takes the place of the optimizer's own.
     pub pipeline: Option<String>,
     /// Relative to the build's root, or absolute.
     pub plugins: Vec<PathBuf>,

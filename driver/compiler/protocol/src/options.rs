@@ -2,6 +2,7 @@
 //!
 //! Only known flags are taken, so a misspelt one is an error and none can make clang run or write anything.
 
+mod extras;
 mod known;
 
 use kpipe_formats::code::Code;
@@ -10,9 +11,10 @@ use kpipe_formats::source::{Language, Source};
 use kpipe_formats::text::nearest;
 use serde::{Deserialize, Serialize};
 
+pub use self::extras::{Extras, LINK, ONE_MODULE};
 use self::known::{
-    CPP_VERSIONS, HOST_ONLY, LINES, OPENCL, OPENCL_VERSIONS, PTXAS_WITHOUT_EFFECT, SETTINGS,
-    WITH_VALUE, WITHOUT_EFFECT, is_library, with_one_dash,
+    CPP_VERSIONS, HOST_ONLY, LINES, OPENCL, OPENCL_VERSIONS, SETTINGS, WITH_VALUE, WITHOUT_EFFECT,
+    is_library, with_one_dash,
 };
 pub use self::known::{NextArgument, next_argument};
 
@@ -110,6 +112,11 @@ impl<'s> Flag<'s> {
 
 impl Options {
     pub fn of(source: &Source) -> Result<Self, Diagnostic> {
+        Ok(Self::with_extras(source)?.0)
+    }
+
+    fn with_extras(source: &Source) -> Result<(Self, Extras), Diagnostic> {
+        let mut extras = Extras::default();
         let mut options = Self {
             preprocessor: Vec::new(),
             language: Vec::new(),
@@ -128,7 +135,8 @@ impl Options {
             if flag.text.contains('\0') {
                 return Err(flag.refuse("holds a NUL", "remove it"));
             }
-            let is_known = options.take_for_preprocessor(&mut flag)?
+            let is_known = extras.take(&mut flag, &mut options)?
+                || options.take_for_preprocessor(&mut flag)?
                 || options.take_for_code(&mut flag)?
                 || options.take_for_maths(&mut flag)?
                 || options.take_for_language(&mut flag)?
@@ -144,7 +152,7 @@ impl Options {
         if options.relaxed_maths && !has("-cl-fp32-correctly-rounded-divide-sqrt") {
             options.precise_sqrt = false;
         }
-        Ok(options)
+        Ok((options, extras))
     }
 
     fn take_for_preprocessor(&mut self, flag: &mut Flag<'_>) -> Taken {
@@ -248,20 +256,6 @@ impl Options {
 
     fn take_for_other_tool(&mut self, flag: &mut Flag<'_>) -> Taken {
         match flag.name {
-            "-Xptxas" | "-ptxas-options" => {
-                let mut list = flag.value().split([',', ' ']);
-                if let Some(other) = list.find(|one| !PTXAS_WITHOUT_EFFECT.contains(one)) {
-                    let help = format!("kpipe takes only {}", PTXAS_WITHOUT_EFFECT.join(", "));
-                    return Err(flag.refuse(&format!("would give ptxas `{other}`"), help));
-                }
-            }
-            // Of what nvcc hands to the host's compiler, macros reach device code too.
-            "-Xcompiler" | "-compiler-options" => {
-                let list = flag.value().split([',', ' ']);
-                for name in list.filter_map(|one| one.strip_prefix("-D")) {
-                    self.preprocessor.extend(["-D".to_owned(), name.to_owned()]);
-                }
-            }
             name if HOST_ONLY.contains(&name) => {
                 flag.value();
             }

@@ -12,7 +12,8 @@ use kpipe_formats::arch::{Arch, PtxVersion};
 use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::Failure;
 use kpipe_formats::unit::{Resources, Unit};
-use kpipe_protocol::{AssemblerRun, Options, Phase, Request};
+use kpipe_protocol::options::Extras;
+use kpipe_protocol::{AssemblerRun, Phase, Request, SourceJob};
 
 use crate::Settings;
 use crate::limits::{Limits, socket_pair};
@@ -100,17 +101,17 @@ impl Assembler {
         &self,
         ptx: &str,
         arch: Arch,
-        options: &Options,
+        job: &SourceJob,
         workers: &Workers<'_>,
         what: &str,
     ) -> Result<Verdict, Failure> {
         let Some(library) = self.library.clone() else {
-            return self.assemble_with_program(ptx, arch, options, workers, what);
+            return self.assemble_with_program(ptx, arch, job, workers, what);
         };
         let request = Request::Assemble {
             library,
             ptx: ptx.to_owned(),
-            flags: flags(arch, options),
+            flags: flags(arch, job),
         };
         let run = workers.ask(request, what);
         verdict(run.map_err(|stop| stop.into_failure(what))?, what)
@@ -121,13 +122,13 @@ impl Assembler {
         &self,
         ptx: &str,
         arch: Arch,
-        options: &Options,
+        job: &SourceJob,
         workers: &Workers<'_>,
         what: &str,
     ) -> Result<Verdict, Failure> {
         let work = format!("assembling {what}");
         let run = workers.recorder.time(Phase::Assemble, what, || {
-            self.run_program(ptx, &flags(arch, options), workers.limits, &work)
+            self.run_program(ptx, &flags(arch, job), workers.limits, &work)
         });
         verdict(run?, what)
     }
@@ -206,19 +207,21 @@ fn newest_ptx_of(release: &str) -> PtxVersion {
     PtxVersion::newest_of_cuda(next(), next()).min(NEWEST_PTX)
 }
 
-fn flags(arch: Arch, options: &Options) -> Vec<String> {
+/// Of two values for one flag ptxas takes the last, so the user's own come last.
+fn flags(arch: Arch, job: &SourceJob) -> Vec<String> {
+    let options = &job.options;
     let fixed = ["-v", "-arch", arch.name()]
         .into_iter()
         .chain(options.lines.then_some("-lineinfo"))
         .chain((options.opt_level == '0').then_some("-O0"));
-    fixed
-        .map(str::to_owned)
-        .chain(
-            options
-                .max_registers
-                .map(|count| format!("-maxrregcount={count}")),
-        )
-        .collect()
+    let mut flags: Vec<_> = fixed.map(str::to_owned).collect();
+    flags.extend(
+        options
+            .max_registers
+            .map(|count| format!("-maxrregcount={count}")),
+    );
+    flags.extend(Extras::of(&job.source).unwrap_or_default().ptxas_flags());
+    flags
 }
 
 fn verdict(AssemblerRun { cubin, log }: AssemblerRun, what: &str) -> Result<Verdict, Failure> {

@@ -1,7 +1,7 @@
 //! Asks workers about a source, rather than for its code.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use kpipe_formats::arch::Arch;
 use kpipe_formats::code::Code;
@@ -9,8 +9,9 @@ use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
 use kpipe_formats::source::{Language, Passes, Source, Stage};
 use kpipe_formats::stats::{Operations, Written};
 use kpipe_formats::unit::Unit;
-use kpipe_protocol::internal::Question;
-use kpipe_protocol::{Emitted, Options, Parsed, SourceJob};
+use kpipe_protocol::internal::{FAT_BINARY, HostObject, Question};
+use kpipe_protocol::options::Extras;
+use kpipe_protocol::{Emitted, MemoryFile, Options, Parsed, SourceJob};
 use rayon::prelude::*;
 
 use crate::assembler::NEWEST_PTX;
@@ -20,6 +21,18 @@ use crate::{Compiler, Request, Task};
 
 /// A source's name and an architecture, and what is known of each kernel by its symbol.
 pub type BySource<T> = HashMap<(String, Arch), Vec<(String, T)>>;
+
+/// The IR, unless there is an error among the diagnostics.
+type PassesRun = (Option<String>, Vec<Diagnostic>);
+
+#[non_exhaustive]
+pub struct ObjectFile {
+    /// `None` after an error.
+    pub bytes: Option<Vec<u8>>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The user's files that were read.
+    pub inputs: Vec<PathBuf>,
+}
 
 #[derive(Default)]
 pub struct Counts {
@@ -58,15 +71,50 @@ impl Compiler {
         passes: &Passes,
         arch: Arch,
         launched: Vec<String>,
-    ) -> Result<(Option<String>, Vec<Diagnostic>), Failure> {
+    ) -> Result<PassesRun, Failure> {
+        Ok(self
+            .run_passes_aloud(root, source, passes, arch, launched)?
+            .0)
+    }
+
+    /// As [`Self::run_passes`], and also gives what the passes printed.
+    pub fn run_passes_aloud(
+        &self,
+        root: &Path,
+        source: &Source,
+        passes: &Passes,
+        arch: Arch,
+        launched: Vec<String>,
+    ) -> Result<(PassesRun, String), Failure> {
         if source.language == Language::Ptx {
             let message = format!("`{}` is PTX, and passes run on IR", source.name);
             return Err(Failure::usage(Code::BadPasses.error(message)));
         }
         let job = self.lone_job(source, arch, launched)?;
-        let workers = self.workers_in(root, passes)?;
+        let options = Extras::of(source).map_err(Failure::usage)?.llvm;
+        let workers = (self.workers_in(root, passes)?).with_options(options.into_iter());
         let emitted: Emitted = workers.ask_about(Question::Opt, &job)?.value;
-        Ok((emitted.text, emitted.diagnostics))
+        Ok(((emitted.text, emitted.diagnostics), workers.profile().log))
+    }
+
+    /// Compiles a CUDA source's host code to an object file that carries `fat_binary`, its device code.
+    pub fn host_object(
+        &self,
+        root: &Path,
+        source: &Source,
+        arch: Arch,
+        fat_binary: Vec<u8>,
+    ) -> Result<ObjectFile, Failure> {
+        let job = self.lone_job(source, arch, Vec::new())?;
+        let config = self.config(root, &Passes::default(), self.ptx_version()?)?;
+        let files = [MemoryFile::new(FAT_BINARY, fat_binary)];
+        let workers = Workers::new(self, config, &files, None)?;
+        let answer = workers.ask_about::<HostObject>(Question::HostCode, &job)?;
+        Ok(ObjectFile {
+            bytes: answer.value.bytes,
+            diagnostics: answer.value.diagnostics,
+            inputs: answer.inputs,
+        })
     }
 
     /// Counts the operations in the task's sources, and in their optimized IR.

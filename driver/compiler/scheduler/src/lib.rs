@@ -31,7 +31,7 @@ use kpipe_protocol::{Options, Parsed, SourceJob};
 use kpipe_tools::Toolkit;
 
 pub use compiler::Compiler;
-pub use inspect::{BySource, Counts};
+pub use inspect::{BySource, Counts, ObjectFile};
 pub use kpipe_protocol::{MemoryFile, WorkerInfo};
 pub use settings::{CacheSettings, PTX_VERSION_VARIABLE, Settings};
 pub use task::{Cancel, Compiled, Task};

@@ -8,6 +8,7 @@ use kpipe_formats::source::{Source, Stage};
 use kpipe_formats::text::decode;
 use kpipe_formats::unit::{self, Kernel, Unit, Variable};
 use kpipe_protocol::names::{KernelFilter, overload, source_name};
+use kpipe_protocol::options::Extras;
 use kpipe_protocol::{MemoryFile, SourceJob};
 use kpipe_ptx::{Function, Linkage, Space, Type};
 
@@ -21,6 +22,7 @@ pub fn build(build: &Build<'_>, job: &SourceJob) -> Result<Output, Failure> {
         ..Output::default()
     };
     let filter = KernelFilter::new(&job.kernel_globs);
+    let one_module = Extras::of(&job.source).is_ok_and(|extras| extras.one_module);
     let read = read(build, &job.source, job.arch).map_err(Failure::kernel);
     let built = read.and_then(|mut unit| {
         let is_unwanted = |kernel: &mut Kernel| !filter.accepts(&kernel.signature.name);
@@ -32,7 +34,7 @@ pub fn build(build: &Build<'_>, job: &SourceJob) -> Result<Output, Failure> {
         Ok(unit)
     });
     match built {
-        Ok(unit) if unit.kernels.is_empty() => {}
+        Ok(unit) if unit.kernels.is_empty() && !one_module => {}
         Ok(unit) => output.units.push(unit),
         Err(failure) if failure.blame == Blame::Kernel => {
             output.diagnostics = failure.diagnostics;
@@ -47,7 +49,7 @@ pub fn assemble(build: &Build<'_>, job: &SourceJob, unit: &mut Unit) -> Result<(
     let ptx = unit.code.ptx.as_deref().unwrap_or_default();
     let what = format!("`{}`", job.source.name);
     let (assembler, workers) = (build.assembler, &build.workers);
-    let verdict = assembler.assemble_with_program(ptx, job.arch, &job.options, workers, &what)?;
+    let verdict = assembler.assemble_with_program(ptx, job.arch, job, workers, &what)?;
     let assembled = verdict.map_err(|complaints| Failure {
         blame: Blame::Kernel,
         diagnostics: explain(&complaints, &job.source, job.arch),

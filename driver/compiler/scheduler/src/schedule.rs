@@ -8,8 +8,9 @@ use kpipe_formats::arch::Arch;
 use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Location};
 use kpipe_formats::source::{Language, Source};
-use kpipe_formats::unit::{FailedKernel, Unit};
+use kpipe_formats::unit::{FailedKernel, Kernel, Unit};
 use kpipe_protocol::internal::{Question, Recorded};
+use kpipe_protocol::options::Extras;
 use kpipe_protocol::{MemoryFile, Options, Phase, SourceJob, UnitIr};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -17,7 +18,7 @@ use crate::assembler::Assembler;
 use crate::cache::{Cache, Split};
 use crate::results::Results;
 use crate::task::Subject;
-use crate::unit::{UnitBuild, named};
+use crate::unit::{UnitBuild, named, start_of};
 use crate::workers::Workers;
 use crate::{Cancel, Compiled, Compiler, Output, Request, Task, ready_ptx};
 
@@ -37,6 +38,7 @@ pub struct Build<'a> {
 /// One source, for one architecture.
 pub struct Job {
     pub source: SourceJob,
+    pub extras: Extras,
     /// Its units with source lines, made when a diagnostic first needs one.
     lined: OnceLock<Vec<UnitIr>>,
 }
@@ -61,18 +63,26 @@ pub fn threads(count: usize) -> Result<ThreadPool, Failure> {
 impl<'a> Build<'a> {
     pub fn new(compiler: &'a Compiler, task: Task<'a>) -> Result<Self, Failure> {
         let request = task.request;
-        let jobs = request.source_jobs()?.into_iter().map(|source| Job {
-            source,
-            lined: OnceLock::new(),
-        });
+        let mut jobs = Vec::new();
+        for source in request.source_jobs()? {
+            jobs.push(Job {
+                extras: Extras::of(&source.source).map_err(Failure::usage)?,
+                source,
+                lined: OnceLock::new(),
+            });
+        }
         let assembler = compiler.assembler()?;
         for &arch in &request.archs {
             assembler.check_knows(arch)?;
         }
         let mut config = compiler.config(&request.root, &request.passes, assembler.ptx_version)?;
         config.time_passes = request.time_passes;
-        let workers = Workers::new(compiler, config, task.files, task.cancel)?;
-        let settings = request.use_cache.then_some(&compiler.settings);
+        let llvm_options = jobs.iter().flat_map(|job| job.extras.llvm.clone());
+        let workers =
+            Workers::new(compiler, config, task.files, task.cancel)?.with_options(llvm_options);
+        // Whoever gives LLVM options wants to see it work.
+        let uses_cache = request.use_cache && jobs.iter().all(|job| job.extras.llvm.is_empty());
+        let settings = uses_cache.then_some(&compiler.settings);
         let cache = settings
             .and_then(|settings| Cache::of_task(settings, &workers.config, assembler, task.files));
         Ok(Self {
@@ -82,7 +92,7 @@ impl<'a> Build<'a> {
             workers,
             assembler,
             cache,
-            jobs: jobs.collect(),
+            jobs,
         })
     }
 
@@ -263,8 +273,8 @@ impl<'a> Build<'a> {
         recorder.time(Phase::Cache, subject, || work(cache))
     }
 
-    /// The unit that has this kernel, with source lines.
-    pub fn lined_unit<'j>(&self, job: &'j Job, entry: &str) -> Option<&'j UnitIr> {
+    /// The unit that has these kernels, with source lines.
+    pub fn lined_unit<'j>(&self, job: &'j Job, kernels: &[Kernel]) -> Option<&'j UnitIr> {
         let units = job.lined.get_or_init(|| {
             let mut lined = job.source.clone();
             lined.options = Options {
@@ -276,55 +286,54 @@ impl<'a> Build<'a> {
                 .and_then(|split| split.program.units)
                 .unwrap_or_default()
         });
-        units.iter().find(|ir| has_entry(&ir.unit, entry))
+        units.iter().find(|ir| holds(&ir.unit, kernels))
     }
 
-    /// The job that built a unit, and the unit's first entry.
-    fn origin_of<'u>(&self, unit: &'u Unit) -> Option<(&Job, &'u str)> {
+    /// The job that built a unit.
+    fn origin_of(&self, unit: &Unit) -> Option<&Job> {
         let jobs = self.jobs.iter();
         let of_source = jobs.filter(|job| job.source.source.name == unit.source);
         // The unit may have been raised to the exact variant of its architecture.
-        let job = of_source
+        of_source
             .filter(|job| job.source.arch.capability() == unit.arch.capability())
-            .min_by_key(|job| job.source.arch != unit.arch)?;
-        Some((job, &unit.kernels.first()?.signature.entry))
+            .min_by_key(|job| job.source.arch != unit.arch)
     }
 
     /// The PTX of a unit that was built before, with source lines.
     pub fn with_lines(&self, unit: &Unit) -> Option<String> {
-        let (job, entry) = self.origin_of(unit)?;
+        let job = self.origin_of(unit)?;
         if job.source.source.language == Language::Ptx {
             return None;
         }
-        UnitBuild::new(self, job, self.lined_unit(job, entry)?)
+        UnitBuild::new(self, job, self.lined_unit(job, &unit.kernels)?)
             .ptx_with_lines(&unit.kernels, unit.arch)
     }
 
     /// Takes a unit that was built before from its PTX to its cubin, and returns warnings.
     pub fn assemble(&self, unit: &mut Unit) -> Result<Vec<Diagnostic>, Failure> {
-        let (Some((job, entry)), Some(ptx)) = (self.origin_of(unit), &unit.code.ptx) else {
+        let (Some(job), Some(ptx)) = (self.origin_of(unit), &unit.code.ptx) else {
             let message = format!("this task built no such PTX of `{}`", unit.source);
             return Err(Failure::usage(Code::Usage.error(message)));
         };
         if job.source.source.language == Language::Ptx {
             return ready_ptx::assemble(self, &job.source, unit).map(|()| Vec::new());
         }
-        let (options, what) = (&job.source.options, named(&unit.kernels));
-        let assembler = self.assembler;
-        let complaints = match assembler.assemble(ptx, unit.arch, options, &self.workers, &what)? {
-            Ok(assembled) => {
-                assembled.store_in(unit);
-                return Ok(Vec::new());
-            }
-            Err(complaints) => complaints,
-        };
+        let (assembler, what) = (self.assembler, named(&unit.kernels));
+        let complaints =
+            match assembler.assemble(ptx, unit.arch, &job.source, &self.workers, &what)? {
+                Ok(assembled) => {
+                    assembled.store_in(unit);
+                    return Ok(Vec::new());
+                }
+                Err(complaints) => complaints,
+            };
         // Without its IR there are neither lines to name nor another architecture to try.
         let units = self.split(&job.source, || ())?.program.units;
         let mut units = units.iter().flatten();
-        let (rebuilt, diagnostics) = match units.find(|ir| has_entry(&ir.unit, entry)) {
+        let (rebuilt, diagnostics) = match units.find(|ir| holds(&ir.unit, &unit.kernels)) {
             Some(ir) => UnitBuild::new(self, job, ir).attempt(&unit.kernels)?,
             None => {
-                let start = &unit.kernels[0].signature.location;
+                let start = &start_of(&unit.kernels, &job.source);
                 let errors = crate::explain::explain(&complaints, ptx, unit.arch, &what, start);
                 (None, errors)
             }
@@ -342,9 +351,10 @@ fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-fn has_entry(unit: &Unit, entry: &str) -> bool {
-    let mut kernels = unit.kernels.iter();
-    kernels.any(|kernel| kernel.signature.entry == entry)
+/// A unit without kernels is its source's only one.
+fn holds(unit: &Unit, kernels: &[Kernel]) -> bool {
+    let is_first = |kernel: &Kernel| kernel.signature.entry == kernels[0].signature.entry;
+    kernels.is_empty() || unit.kernels.iter().any(is_first)
 }
 
 /// A part of a build whose diagnostics are all about one source, or one of its kernels.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use kpipe_formats::arch::Arch;
 use kpipe_formats::code::Code;
-use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
+use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Location};
 use kpipe_formats::source::Stage;
 use kpipe_formats::unit::{Kernel, Unit};
 use kpipe_protocol::names::may_name;
@@ -14,7 +14,7 @@ use crate::assembler::{Complaint, Verdict};
 use crate::schedule::{Build, Job, failure_of, part_of};
 use crate::task::Subject;
 use crate::workers::Stop;
-use crate::{Compiled, Output, explain, lines};
+use crate::{Compiled, Output, cache, explain, lines};
 
 pub struct UnitBuild<'a> {
     build: &'a Build<'a>,
@@ -43,7 +43,8 @@ impl<'a> UnitBuild<'a> {
         let is_gated = build.compiler.settings.pass_gate.is_some();
         let key = build.cache.as_ref().filter(|_| !is_gated).map(|cache| {
             let job = self.unit_job(all, self.job.arch, self.job.options.lines);
-            cache.key_of_unit(job, build.request.stop_after == Stage::Cubin, libraries)
+            let tools = cache::key(&(libraries, self.whole.extras.ptxas_flags()));
+            cache.key_of_unit(job, build.request.stop_after == Stage::Cubin, tools.into())
         });
         if let Some(unit) = build.with_cache(&named(all), |cache| cache.unit(key?, &self.ir.unit)) {
             return Ok(self.part(Some(unit), Vec::new()));
@@ -61,7 +62,7 @@ impl<'a> UnitBuild<'a> {
     fn build_each(&self) -> Result<Compiled, Failure> {
         let all = &self.ir.unit.kernels;
         let (unit, diagnostics) = self.attempt(all)?;
-        if unit.is_some() || all.len() == 1 {
+        if unit.is_some() || all.len() <= 1 {
             return Ok(self.part(unit, diagnostics));
         }
         let (mut good, mut reasons) = (Vec::new(), Vec::new());
@@ -127,7 +128,7 @@ impl<'a> UnitBuild<'a> {
             .iter_mut()
             .filter(|diagnostic| diagnostic.location.file.is_none())
         {
-            *diagnostic.location = kernels[0].signature.location.clone();
+            *diagnostic.location = start_of(kernels, self.job);
         }
         Ok((unit, diagnostics))
     }
@@ -227,27 +228,20 @@ impl<'a> UnitBuild<'a> {
             ptx,
             arch,
             &named(kernels),
-            &kernels[0].signature.location,
+            &start_of(kernels, self.job),
         ))
     }
 
     fn assemble(&self, ptx: &str, kernels: &[Kernel], arch: Arch) -> Result<Verdict, Failure> {
-        self.build.assembler.assemble(
-            ptx,
-            arch,
-            &self.job.options,
-            &self.build.workers,
-            &named(kernels),
-        )
+        self.build
+            .assembler
+            .assemble(ptx, arch, self.job, &self.build.workers, &named(kernels))
     }
 
     fn unit_job(&self, kernels: &[Kernel], arch: Arch, lines: bool) -> UnitJob {
         let needs_lines = lines && !self.job.options.lines;
         let lined = needs_lines
-            .then(|| {
-                self.build
-                    .lined_unit(self.whole, &kernels[0].signature.entry)
-            })
+            .then(|| self.build.lined_unit(self.whole, kernels))
             .flatten();
         let mut offset_launches = self
             .build
@@ -295,14 +289,24 @@ impl<'a> UnitBuild<'a> {
     }
 }
 
+/// Where a message about a whole unit points.
+pub fn start_of(kernels: &[Kernel], job: &SourceJob) -> Location {
+    match kernels.first() {
+        Some(first) => first.signature.location.clone(),
+        None => Location::new(&job.source.name, 0, 0),
+    }
+}
+
 pub fn named(kernels: &[Kernel]) -> String {
-    let names: Vec<_> = kernels
-        .iter()
+    const MOST_NAMES: usize = 8;
+    let names: Vec<_> = (kernels.iter().take(MOST_NAMES))
         .map(|kernel| format!("`{}`", kernel.signature.name))
         .collect();
-    format!(
-        "kernel{} {}",
-        if names.len() == 1 { "" } else { "s" },
-        names.join(", ")
-    )
+    let names = names.join(", ");
+    match kernels.len() {
+        0 => "a module without kernels".to_owned(),
+        1 => format!("kernel {names}"),
+        2..=MOST_NAMES => format!("kernels {names}"),
+        count => format!("kernels {names} and {} more", count - MOST_NAMES),
+    }
 }

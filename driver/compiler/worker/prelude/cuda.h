@@ -14,10 +14,6 @@
 #define __nv_tanhf __kpipe_fast_tanhf
 #endif
 
-// Never defined, so that a pass refuses each kernel that reaches a texture or a surface.
-#define __CLANG_CUDA_TEXTURE_INTRINSICS_H__
-template <class... Arguments> __attribute__((device)) void __nv_tex_surf_handler(const char *, Arguments...);
-
 extern "C" __attribute__((device)) inline float __kpipe_fast_tanhf(float x) {
   asm("tanh.approx.f32 %0, %0;" : "+f"(x));
   return x;
@@ -76,9 +72,9 @@ extern "C" __attribute__((device)) inline float __kpipe_fast_tanhf(float x) {
 // Tells cooperative groups that the functions for clusters are there.
 #define _CG_CLUSTER_INTRINSICS_AVAILABLE
 
-// No host code runs, so managed memory is device memory.
+// clang has no managed variables. The passes `mark-managed` and `register-managed` know them by this section.
 #undef __managed__
-#define __managed__ __device__
+#define __managed__ __device__ __attribute__((section("kpipe.managed")))
 #undef __inline_hint__
 #define __inline_hint__
 

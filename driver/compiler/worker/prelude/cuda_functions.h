@@ -59,10 +59,16 @@ enum { __NV_THREAD_SCOPE_THREAD, __NV_THREAD_SCOPE_BLOCK, __NV_THREAD_SCOPE_CLUS
 #define __nvvm_atom_sys_min_gen_ul(p, value) __ullAtomicMin_system((unsigned long long *)(p), value)
 #define __nvvm_atom_sys_min_gen_ull(p, value) __ullAtomicMin_system((unsigned long long *)(p), value)
 
-// Host code is only type-checked. Without these, a launch whose grid calls `min` would instantiate nothing.
+// The device's side only type-checks host code. Without these, a launch whose grid calls `min` would instantiate nothing.
+#ifdef __CUDA_ARCH__
 #define __KPIPE_HOST_EXTREMA(Result, A, B)                                                                       \
   __host__ Result min(A, B);                                                                                     \
   __host__ Result max(A, B);
+#else
+#define __KPIPE_HOST_EXTREMA(Result, A, B)                                                                       \
+  __host__ inline Result min(A a, B b) { return Result(b) < Result(a) || a != a ? b : a; }                       \
+  __host__ inline Result max(A a, B b) { return Result(b) > Result(a) || a != a ? b : a; }
+#endif
 #define __KPIPE_HOST_EXTREMA_OF(Wide, Other)                                                                     \
   __KPIPE_HOST_EXTREMA(Wide, Wide, Wide)                                                                         \
   __KPIPE_HOST_EXTREMA(Wide, Wide, Other)                                                                        \
@@ -73,11 +79,11 @@ __KPIPE_HOST_EXTREMA_OF(unsigned long, long)
 __KPIPE_HOST_EXTREMA_OF(unsigned long long, long long)
 __KPIPE_HOST_EXTREMA_OF(double, float)
 
-#if __CUDA_ARCH__ >= 800
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
 __KPIPE_DEVICE int __reduce_add_sync(unsigned mask, int value) { return __nvvm_redux_sync_add(value, mask); }
 #endif
 
-#if __CUDA_ARCH__ >= 900
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
 // For any type of 16 bytes.
 #define __KPIPE_WIDE template <class T, class = typename std::enable_if<sizeof(T) == 16 && alignof(T) >= 16>::type>
 #define __KPIPE_BITS(value) __builtin_bit_cast(unsigned __int128, value)
@@ -99,7 +105,7 @@ __KPIPE_WIDE_ATOMICS(_block, "cta")
 __KPIPE_WIDE_ATOMICS(_system, "sys")
 #endif
 
-#if __CUDA_ARCH__ >= 1000
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 1000
 #define __KPIPE_PAIRWISE(mode)                                                                                   \
   __KPIPE_DEVICE float2 __fadd2_##mode(float2 a, float2 b) {                                                     \
     return {__fadd_##mode(a.x, b.x), __fadd_##mode(a.y, b.y)};                                                   \

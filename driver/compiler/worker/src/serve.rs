@@ -126,6 +126,7 @@ impl Server<'_> {
             Question::Split => self.answer(front::split_recorded(self.session, job)),
             Question::Opt => self.answer(front::opt(self.session, job)),
             Question::Tree => self.answer(front::tree(self.session, job)),
+            Question::HostCode => self.answer(front::host_object(self.session, job)),
             Question::CountWritten => self.answer(count::written(self.session, job)),
         }
     }

@@ -2,17 +2,18 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
+use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Once};
+use std::sync::{Arc, OnceLock};
 
 use kpipe_formats::arch::Arch;
 use kpipe_formats::code::Code;
-use kpipe_formats::diagnostic::Failure;
+use kpipe_formats::diagnostic::{Diagnostic, Failure};
 use kpipe_llvm::clang::HostHeaders;
 use kpipe_llvm::pass::Pipeline;
 use kpipe_llvm::{Context, Machine, OwnedModule, clang};
+use kpipe_protocol::gate::Folder;
 use kpipe_protocol::internal::lookups::{Lookup, SharedLookups};
 use kpipe_protocol::internal::{Setup, Surroundings};
 use kpipe_protocol::{Config, MemoryFile, Reply, Toolkit};
@@ -52,9 +53,8 @@ impl Session {
 
     pub(crate) fn with_setup(config: Config, setup: Setup) -> Reply<Self> {
         enter(&config.root)?;
-        // As clang sets it for CUDA, where there is no C library for the optimizer to ask about.
-        static OPTIONS: Once = Once::new();
-        OPTIONS.call_once(|| kpipe_llvm::set_options(&[c"-enable-memcpyopt-without-libcalls"]));
+        static OPTIONS: OnceLock<Reply<()>> = OnceLock::new();
+        OPTIONS.get_or_init(|| set_options(&setup)).clone()?;
         if config.time_passes {
             kpipe_llvm::pass_times::enable();
         }
@@ -142,6 +142,15 @@ impl Session {
         })
     }
 
+    /// Whether anyone looks at the passes as they run, which takes LLVM's pass manager and the values' names.
+    pub(crate) fn is_watched(&self) -> bool {
+        self.setup.verify_each
+            || !self.setup.llvm_options.is_empty()
+            || self.config.time_passes
+            || self.config.passes != Default::default()
+            || Folder::from_env().is_some()
+    }
+
     /// As in `+ptx87`.
     pub fn ptx_feature(&self) -> String {
         format!(
@@ -189,6 +198,25 @@ impl Session {
             .run(module, machine)
             .map_err(crash)
     }
+}
+
+fn set_options(setup: &Setup) -> Reply<()> {
+    // As clang sets it for CUDA, where there is no C library for the optimizer to ask about.
+    let own = [c"-enable-memcpyopt-without-libcalls"];
+    let users = setup.llvm_options.iter();
+    let users: Vec<_> = users.flat_map(|text| CString::new(&**text)).collect();
+    let all: Vec<_> = own
+        .into_iter()
+        .chain(users.iter().map(|it| &**it))
+        .collect();
+    kpipe_llvm::try_set_options(&all).map_err(|complaint| {
+        let message = format!("LLVM refuses `-mllvm {}`", setup.llvm_options.join(" "));
+        Failure::usage(
+            complaint
+                .lines()
+                .fold(Code::BadFlag.error(message), Diagnostic::note),
+        )
+    })
 }
 
 pub fn enter(folder: &Path) -> Reply<()> {

@@ -12,7 +12,7 @@ use crate::element::Number;
 use crate::source::{Language, Source};
 
 const KEYS: &[&str] = &[
-    "path", "concat", "name", "language", "define", "include", "flags",
+    "path", "concat", "link", "name", "language", "define", "include", "flags",
 ];
 
 pub(super) fn read(top: &Table, root: &Path, errors: &mut Errors) -> Vec<Source> {
@@ -34,9 +34,9 @@ pub(super) fn read(top: &Table, root: &Path, errors: &mut Errors) -> Vec<Source>
 
 fn read_table(node: &Node, root: &Path) -> Checked<Vec<Source>> {
     let table = node.called("`[[source]]`").table(KEYS)?;
-    let (key, paths) = table.one_of(&["path", "concat"])?.ok_or_else(|| {
+    let (key, paths) = table.one_of(&["path", "concat", "link"])?.ok_or_else(|| {
         table
-            .lacks("`path` or `concat`")
+            .lacks("`path`, `concat` or `link`")
             .help("add one, as in `path = \"kernel.cl\"`")
     })?;
     let language = table.optional("language", |node| node.choice("language", &Language::NAMES))?;
@@ -51,7 +51,7 @@ fn read_table(node: &Node, root: &Path) -> Checked<Vec<Source>> {
         return Err(paths.must_be("one file or more"));
     }
     let programs: Vec<_> = files
-        .chunks(if key == "concat" { files.len() } else { 1 })
+        .chunks(if key == "path" { 1 } else { files.len() })
         .collect();
     if let Some(name) = name.filter(|_| programs.len() > 1) {
         let message = format!("the name `{name}` is given to {} sources", programs.len());
@@ -71,6 +71,11 @@ fn read_table(node: &Node, root: &Path) -> Checked<Vec<Source>> {
                 )
                 .help("add `language = \"opencl\"`, or \"cuda\", \"llvm\" or \"ptx\"")
         })?;
+        if key == "link" {
+            let mut linked = Source::linking(files.to_vec(), language, flags.clone());
+            linked.name = name.map_or(linked.name, str::to_owned);
+            return Ok(linked);
+        }
         Ok(Source {
             name: name.unwrap_or(&last).to_owned(),
             files: files.to_vec(),

@@ -5,6 +5,7 @@ pub mod unfinished;
 
 use std::path::PathBuf;
 
+use kpipe_formats::diagnostic::Diagnostic;
 use serde::{Deserialize, Serialize};
 
 use self::lookups::Dependencies;
@@ -32,6 +33,19 @@ pub enum Question {
     Opt,
     Tree,
     CountWritten,
+    /// Has no [`Request`]. Compiles a CUDA source's host code around [`FAT_BINARY`], and gives a [`HostObject`].
+    HostCode,
+}
+
+/// The file in memory that has the device code for [`Question::HostCode`].
+pub const FAT_BINARY: &str = "kpipe-device-code.fatbin";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct HostObject {
+    /// `None` after an error.
+    #[serde(with = "serde_bytes")]
+    pub bytes: Option<Vec<u8>>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -40,6 +54,8 @@ pub struct Setup {
     #[serde(with = "raw_paths")]
     pub include_path: Vec<PathBuf>,
     pub verify_each: bool,
+    /// From `-mllvm`.
+    pub llvm_options: Vec<String>,
 }
 
 /// Where a source's files come from.

@@ -70,16 +70,15 @@ pub const HOST_ONLY: [&str; 17] = [
     "-l",
     "-L",
 ];
-/// They change only what ptxas prints, or ask for what it does anyway.
-pub const PTXAS_WITHOUT_EFFECT: [&str; 7] = [
-    "-v",
-    "--verbose",
-    "-O3",
-    "-warn-spills",
-    "--warn-on-spills",
-    "-warn-lmem-usage",
-    "--warn-on-local-memory-usage",
-];
+/// ptxas's flags that name no file and no architecture.
+pub const PTXAS: &str = "-v --verbose -O0 -O1 -O2 -O3 -O --opt-level -Ofc --Ofast-compile -dlcm --def-load-cache \
+    -dscm --def-store-cache -flcm --force-load-cache -fscm --force-store-cache -maxrregcount --maxrregcount -fmad \
+    --fmad -allow-expensive-optimizations --allow-expensive-optimizations -regUsageLevel --register-usage-level \
+    -minnctapersm --minnctapersm -maxntid --maxntid -lineinfo --generate-line-info -w --disable-warnings -Werror \
+    --warning-as-error -warn-spills --warn-on-spills -warn-lmem-usage --warn-on-local-memory-usage \
+    -warn-double-usage --warn-on-double-precision-use -suppress-stack-size-warning --suppress-stack-size-warning \
+    -disable-optimizer-consts --disable-optimizer-constants -no-bb-merge --dont-merge-basicblocks -ret-end \
+    --return-at-end -preserve-relocs --preserve-relocs -split-compile --split-compile";
 pub const OPENCL_VERSIONS: [&str; 5] = ["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"];
 pub const CPP_VERSIONS: [&str; 5] = ["c++11", "c++14", "c++17", "c++20", "c++23"];
 pub const SETTINGS: [&str; 9] = [
@@ -95,7 +94,13 @@ pub const SETTINGS: [&str; 9] = [
 ];
 
 /// Their value is for another of nvcc's tools, like those of `HOST_ONLY`.
-const FOR_DEVICE_TOOLS: [&str; 4] = ["-Xptxas", "-ptxas-options", "-gencode", "-generate-code"];
+const FOR_DEVICE_TOOLS: [&str; 5] = [
+    "-Xptxas",
+    "-ptxas-options",
+    "-mllvm",
+    "-gencode",
+    "-generate-code",
+];
 
 /// How a flag that stands alone on a command line takes the argument after it.
 #[derive(Clone, Copy, PartialEq, Eq)]

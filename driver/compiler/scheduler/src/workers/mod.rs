@@ -62,6 +62,7 @@ pub struct Workers<'a> {
     kind: Hash,
     /// A plugin can't be unloaded, nor the timing of passes stopped, so such workers end with their task.
     own_pool: Option<Pool>,
+    llvm_options: Vec<String>,
     available: AtomicUsize,
     /// In bytes, by process.
     peaks: Mutex<BTreeMap<u32, u64>>,
@@ -97,10 +98,25 @@ impl<'a> Workers<'a> {
             recorder: Recorder::default(),
             kind: cache::key(&(config.ptx_version, stamps)),
             own_pool: (!is_plain).then(Pool::default),
+            llvm_options: Vec::new(),
             available: AtomicUsize::new(if is_plain { idle } else { 0 }),
             peaks: Mutex::default(),
             config,
         })
+    }
+
+    /// LLVM's options hold for a whole process, so they serve all of the task's sources.
+    pub fn with_options(mut self, llvm_options: impl Iterator<Item = String>) -> Self {
+        for option in llvm_options {
+            if !self.llvm_options.contains(&option) {
+                self.llvm_options.push(option);
+            }
+        }
+        if !self.llvm_options.is_empty() {
+            self.own_pool = Some(Pool::default());
+            self.available = AtomicUsize::new(0);
+        }
+        self
     }
 
     fn pool(&self) -> &Pool {
@@ -143,7 +159,7 @@ impl<'a> Workers<'a> {
         self.recorder.record(subject, began, usage);
         lock(&self.peaks).insert(worker.id(), worker.memory.peak);
         let log = worker.take_log();
-        if self.config.passes != Passes::default() {
+        if self.config.passes != Passes::default() || !self.llvm_options.is_empty() {
             self.recorder.update(|profile| profile.log += &log);
         }
         // What a large job leaves must not count against the next.
@@ -178,6 +194,7 @@ impl<'a> Workers<'a> {
         let setup = Setup {
             include_path: settings.include_path.clone(),
             verify_each: settings.verify_each,
+            llvm_options: self.llvm_options.clone(),
         };
         self.recorder.time(Phase::StartWorker, "", || {
             let mut worker = Worker::start(settings)?;

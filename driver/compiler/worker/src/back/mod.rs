@@ -35,6 +35,9 @@ struct Backend<'a, 'l, 'c> {
 pub fn emit(session: &Session, libraries: &Libraries<'_>, job: &UnitJob) -> Reply<Emitted> {
     session.stopwatch.begin(Phase::Link);
     let context = Context::default();
+    if job.stop_after != Stage::Ir && !session.is_watched() {
+        context.discard_names();
+    }
     let module = context.parse_bitcode(&job.bitcode).ok_or_else(|| {
         let reason = context
             .take_messages()
@@ -96,7 +99,11 @@ impl Backend<'_, '_, '_> {
         }
 
         self.session.stopwatch.begin(Phase::Optimize);
-        let default = format!("default<O{}>", self.job.options.opt_level);
+        // A plugin adds its passes at points that only LLVM's own pipelines have.
+        let default = match self.job.options.opt_level {
+            '3' if self.session.config.passes.plugins.is_empty() => "optimize-kernels".to_owned(),
+            level => format!("default<O{level}>"),
+        };
         gate.guard(&mut self.module, |module| {
             self.session.run_users(&default, module, &self.machine)
         })?;
@@ -115,7 +122,7 @@ impl Backend<'_, '_, '_> {
             self.own(TIDY)?;
         }
         self.layouts = symbols::layouts(self.module.ir());
-        self.own("legalize-late")?;
+        self.own_directly("legalize-late")?;
         if let Some(name) = &self.job.lacking_intrinsic {
             kpipe_passes::refuse_intrinsic(self.module.ir(), name, self.job.arch.name());
         }
@@ -141,11 +148,20 @@ impl Backend<'_, '_, '_> {
             .run_own(pipeline, &mut self.module, &self.machine)
     }
 
+    /// For a pass or a group that needs none of LLVM's.
+    fn own_directly(&mut self, name: &str) -> Reply<()> {
+        if self.session.is_watched() {
+            return self.own(name);
+        }
+        run_directly(name, self.module.ir());
+        Ok(())
+    }
+
     /// Returns whether anything was linked.
     fn link_builtins(&mut self) -> Reply<bool> {
         let mut linked = false;
         loop {
-            self.own("legalize-libcalls")?;
+            self.own_directly("legalize-libcalls")?;
             if !self.libraries.link(&mut self.module, self.context)? {
                 break;
             }
@@ -154,7 +170,7 @@ impl Backend<'_, '_, '_> {
         self.has_failed();
         if linked {
             // A builtin may take a generic pointer where the call has a specific one, which is no fault.
-            self.own("match-calls")?;
+            self.own_directly("match-calls")?;
             let mut messages = self.context.take_messages();
             messages.retain(|message| {
                 message.level == Level::Error || message.code != Code::CallMismatch.name()

@@ -10,13 +10,14 @@ use kpipe_protocol::names::source_name;
 
 use crate::front::variable_layout;
 
+fn visible(module: Module<'_>) -> impl Iterator<Item = Variable<'_>> {
+    let variables = module.variables().into_iter();
+    variables.filter(|&variable| is_for_host(variable))
+}
+
 /// Each variable's type by its symbol, to be noted before the late passes turn some into bytes.
 pub fn layouts(module: Module<'_>) -> HashMap<String, Layout> {
-    let visible = module
-        .variables()
-        .into_iter()
-        .filter(|&variable| is_for_host(variable));
-    visible
+    visible(module)
         .map(|variable| (variable.name(), variable_layout(variable)))
         .collect()
 }
@@ -25,10 +26,6 @@ pub fn host_variables(
     module: Module<'_>,
     mut layouts: HashMap<String, Layout>,
 ) -> Vec<unit::Variable> {
-    let visible = module
-        .variables()
-        .into_iter()
-        .filter(|&variable| is_for_host(variable));
     let describe = |variable: Variable<'_>| unit::Variable {
         name: source_name(&original_name(variable.global())),
         symbol: variable.name(),
@@ -39,5 +36,5 @@ pub fn host_variables(
                 .unwrap_or_else(|| variable_layout(variable)),
         ),
     };
-    visible.map(describe).collect()
+    visible(module).map(describe).collect()
 }

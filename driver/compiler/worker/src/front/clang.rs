@@ -1,5 +1,6 @@
 //! What OpenCL and CUDA share in a run of clang.
 
+use std::collections::BTreeSet;
 use std::ffi::{CString, OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -8,10 +9,10 @@ use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Diagnostic, Location};
 use kpipe_llvm::clang::{Report, Run, Seen};
 use kpipe_llvm::ir::Module;
-use kpipe_llvm::pass::Body;
 use kpipe_llvm::{Context, OwnedModule, TRIPLE};
-use kpipe_passes::{REGISTRY, SYSTEM_FILE_PREFIX};
+use kpipe_passes::{SYSTEM_FILE_PREFIX, run_directly};
 use kpipe_protocol::SourceJob;
+use kpipe_protocol::options::Extras;
 
 use super::Loaded;
 use super::files::{self, Files};
@@ -27,6 +28,9 @@ pub struct Invocation {
     /// Read as if it stood at the end of the main file.
     pub epilogue: String,
     pub wider_builtins: &'static [(&'static str, &'static str)],
+    pub users_macros: Vec<(&'static str, Option<&'static str>)>,
+    /// Whether the IR is to have no line tables.
+    pub omits_lines: bool,
 }
 
 impl Invocation {
@@ -41,11 +45,6 @@ impl Invocation {
             "-fgnuc-version=4.2.1",
             "-fno-threadsafe-statics",
             "-fno-rounding-math",
-        ]);
-        clang.add([
-            "-debug-info-kind=line-directives-only",
-            "-dwarf-version=2",
-            "-fdebug-compilation-dir=.",
         ]);
         let depth = super::nesting::BRACKET_DEPTH.to_string();
         clang.add(["-ferror-limit", "20", "-fbracket-depth", &depth]);
@@ -87,6 +86,7 @@ impl Invocation {
         run.epilogue = &self.epilogue;
         run.respell_asm = super::asm_literals::respell;
         run.wider_builtins = self.wider_builtins;
+        run.users_macros = &self.users_macros;
         run
     }
 
@@ -103,8 +103,43 @@ impl Invocation {
         files: &Files,
         context: &'c Context,
     ) -> Report<OwnedModule<'c>> {
+        if !self.omits_lines {
+            self.add([
+                "-debug-info-kind=line-directives-only",
+                "-dwarf-version=2",
+                "-fdebug-compilation-dir=.",
+            ]);
+        }
+        self.add_source(job, files);
+        let mut run = self.run(files);
+        run.describe_tree = job.options.tree;
+        let report = run.compile(context);
+        note_clock(&report.seen, files);
+        report
+    }
+
+    /// Compiles the source's files to an object file for this machine.
+    pub fn compile_for_host(mut self, job: &SourceJob, files: &Files) -> Report<Vec<u8>> {
+        self.add_source(job, files);
+        let rewrite = |module: Module<'_>| run_directly("register-managed", module);
+        self.run(files)
+            .compile_for_host(&Context::default(), rewrite)
+    }
+
+    /// The user's macros, folders and warnings.
+    pub fn add_users_flags(&mut self, job: &SourceJob, files: &Files) {
         self.add_memory_folder(job, files);
         self.add(&job.options.preprocessor);
+        let extras = Extras::of(&job.source).unwrap_or_default();
+        let rdc = (extras.relocatable || extras.links).then_some("__CUDACC_RDC__");
+        let names = extras.nvcc_macros.into_iter().chain(rdc);
+        for name in names.collect::<BTreeSet<_>>() {
+            self.users_macros.push((name, Some("1")));
+        }
+    }
+
+    fn add_source(&mut self, job: &SourceJob, files: &Files) {
+        self.add_users_flags(job, files);
         if let Some((last, earlier)) = job.source.files.split_last() {
             for file in earlier {
                 self.add([Path::new("-include"), file]);
@@ -116,11 +151,6 @@ impl Invocation {
                 self.add([last]);
             }
         }
-        let mut run = self.run(files);
-        run.describe_tree = job.options.tree;
-        let report = run.compile(context);
-        note_clock(&report.seen, files);
-        report
     }
 }
 
@@ -155,22 +185,13 @@ pub fn finish<'c>(
     diagnostics: Vec<Diagnostic>,
 ) -> Loaded<'c> {
     if let Some(module) = &report.result {
-        run_passes(passes, module.ir());
+        for name in passes {
+            run_directly(name, module.ir());
+        }
     }
     Loaded {
         module: report.result,
         tree: report.tree,
         ..Loaded::failed(diagnostics)
-    }
-}
-
-/// These need no analysis, so they are spared the cost of a pass manager.
-fn run_passes(names: &[&str], module: Module<'_>) {
-    for name in names {
-        let pass = REGISTRY.0.iter().find(|pass| pass.name == *name);
-        match pass.map(|pass| &pass.body) {
-            Some(Body::Run(run)) => run(module),
-            _ => unreachable!("`{name}` is a registered pass"),
-        };
     }
 }

@@ -7,22 +7,40 @@ use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::Diagnostic;
 use kpipe_llvm::clang::{self, ClangMessage, Finding, Report};
 use kpipe_llvm::{Context, Message, OwnedModule};
+use kpipe_protocol::options::Extras;
 use kpipe_protocol::{Reply, SourceJob};
 
 use super::clang::{Invocation, finish};
 use super::cuda_spellings::{self, Misspelt};
 use super::files::Files;
-use super::{Loaded, cuda_headers, embedded};
+use super::{Lines, Loaded, cuda_headers, embedded};
 use crate::diagnostics;
 use crate::session::Session;
 
 const MOST_ERRORS: usize = 20;
 
-const PASSES: [&str; 4] = [
+const PASSES: [&str; 5] = [
     "relax-cuda-atomics",
-    "drop-cub-kernel",
     "apply-kernel-attributes",
     "keep-inline-definitions",
+    "order-surface-reads",
+    "check-deferred-asm",
+];
+
+/// Users' and libraries' code is to take the branches that it takes under nvcc, with GCC as the host's compiler.
+const USERS_MACROS: [(&str, Option<&str>); 12] = [
+    ("__NVCC__", Some("1")),
+    ("__NVCC_DIAG_PRAGMA_SUPPORT__", Some("1")),
+    ("__CUDACC_DEVICE_ATOMIC_BUILTINS__", Some("1")),
+    ("__GNUC__", Some("_GLIBCXX_RELEASE")),
+    ("__GNUG__", Some("_GLIBCXX_RELEASE")),
+    ("__CUDA__", None),
+    ("__llvm__", None),
+    ("__clang__", None),
+    ("__clang_major__", None),
+    ("__clang_minor__", None),
+    ("__clang_patchlevel__", None),
+    ("__clang_version__", None),
 ];
 
 /// How a header's name starts, and NVIDIA's Python package that has it.
@@ -51,29 +69,32 @@ pub fn compile<'c>(
     job: &SourceJob,
     files: &Files,
     context: &'c Context,
+    lines: Lines,
 ) -> Reply<Loaded<'c>> {
-    let cache = Some(session.toolkit()?.header_cache.as_path());
-    let cache = cache.filter(|folder| *folder != Path::new(""));
-    let mut base = invocation(session, job)?;
-    let header = match cuda_headers::choose(&base, job, files, cache) {
-        Ok(header) => header,
+    let extras = Extras::of(&job.source).unwrap_or_default();
+    let mut base = device_invocation(session, job)?;
+    base.omits_lines = lines == Lines::Omitted;
+    let compiled =
+        cuda_headers::with_headers(&base, job, files, header_cache(session)?, |mut clang| {
+            add_identity(&mut clang, job);
+            cuda_spellings::instantiate(job, &|epilogue| {
+                let clang = Invocation {
+                    epilogue,
+                    ..clang.clone()
+                };
+                clang.compile(job, files, context)
+            })
+        });
+    let (report, misspelt, mut diagnostics) = match compiled {
+        Ok(compiled) => compiled,
         Err(errors) => return Ok(Loaded::failed(first_errors(errors))),
     };
-    base.add(header.arguments);
-    let (report, misspelt) = cuda_spellings::instantiate(job, &|epilogue| {
-        let clang = Invocation {
-            epilogue,
-            ..base.clone()
-        };
-        clang.compile(job, files, context)
-    });
-
-    let mut diagnostics = header.warnings;
     let said = diagnostics::from_clang(&report.messages, &job.source.name, name_package);
     diagnostics.extend(first_errors(said));
     diagnostics.extend(host_remarks(&report, job));
-    let only_templates = only_templates(&report, job).filter(|_| misspelt.is_empty());
-    let mut loaded = finish(report, &PASSES, diagnostics);
+    let wants_kernels = misspelt.is_empty() && !extras.one_module && !extras.links;
+    let only_templates = only_templates(&report, job).filter(|_| wants_kernels);
+    let mut loaded = finish(report, &passes(&extras), diagnostics);
     let is_empty = |module: &OwnedModule<'_>| module.ir().kernels().is_empty();
     if loaded.module.as_ref().is_some_and(is_empty) {
         loaded.diagnostics.extend(only_templates);
@@ -85,7 +106,33 @@ pub fn compile<'c>(
     Ok(loaded)
 }
 
-fn first_errors(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+fn passes(extras: &Extras) -> Vec<&'static str> {
+    let mut passes = PASSES.to_vec();
+    if extras.is_linked_later() {
+        passes.extend(["name-private-symbols", "mark-relocatable"]);
+    } else if extras.links {
+        passes.push("name-private-symbols");
+    } else if extras.one_module {
+        passes.push("use-nvcc-symbols");
+    }
+    // Where host code may run, it needs that kernel.
+    if !extras.one_module {
+        passes.push("drop-cub-kernel");
+    }
+    passes
+}
+
+pub fn header_cache(session: &Session) -> Reply<Option<&Path>> {
+    let folder = session.toolkit()?.header_cache.as_path();
+    Ok(Some(folder).filter(|folder| *folder != Path::new("")))
+}
+
+/// What keeps the `static` symbols of linked files apart. The host's side and the device's must agree on it.
+pub fn add_identity(clang: &mut Invocation, job: &SourceJob) {
+    clang.add([format!("-cuid={}", job.source.name)]);
+}
+
+pub fn first_errors(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let mut errors = (0..diagnostics.len()).filter(|&index| diagnostics[index].is_error());
     if let Some(end) = errors.nth(MOST_ERRORS) {
         diagnostics.truncate(end);
@@ -110,24 +157,41 @@ pub fn system_folders(session: &Session, more: &[PathBuf]) -> Reply<Vec<PathBuf>
     Ok(folders.concat())
 }
 
-fn invocation(session: &Session, job: &SourceJob) -> Reply<Invocation> {
+fn device_invocation(session: &Session, job: &SourceJob) -> Reply<Invocation> {
     let mut clang = Invocation::new(session, job);
     let host = format!("{}-pc-linux-gnu", std::env::consts::ARCH);
     clang.add([
-        "-x",
-        "cuda",
         "-fcuda-is-device",
         "-aux-triple",
         &host,
-        "-target-sdk-version=12.9",
+        "-ffp-contract=fast",
     ]);
+    let number = job.arch.capability() * 10;
+    let reaches: &[&str] = match job.arch.reach() {
+        Reach::Forward => &[],
+        Reach::Family => &["FAMILY_SPECIFIC"],
+        Reach::Exact => &["FAMILY_SPECIFIC", "SPECIFIC"],
+    };
+    clang.add(
+        reaches
+            .iter()
+            .map(|name| format!("-D__CUDA_ARCH_{name}__={number}")),
+    );
+    add_language(&mut clang, session, job)?;
+    Ok(clang)
+}
+
+/// What the device's side of a file shares with the host's.
+pub fn add_language(clang: &mut Invocation, session: &Session, job: &SourceJob) -> Reply<()> {
+    clang.users_macros = USERS_MACROS.to_vec();
+    clang.add(["-x", "cuda", "-target-sdk-version=12.9"]);
     clang.add([
         "-std=c++17",
         "-fcuda-allow-variadic-functions",
         "-fcxx-exceptions",
         "-fexceptions",
     ]);
-    clang.add(["-fdeprecated-macro", "-ffp-contract=fast"]);
+    clang.add(["-fdeprecated-macro"]);
     // clang would count the errors of host functions too.
     clang.add(["-ferror-limit", "0"]);
     // Errors to clang, and at most warnings to nvcc.
@@ -141,18 +205,21 @@ fn invocation(session: &Session, job: &SourceJob) -> Reply<Invocation> {
         "-Wno-missing-template-arg-list-after-template-kw",
         "-Wno-error=non-pod-varargs",
     ]);
+    // Code that takes GCC's branches names GCC's warnings.
+    clang.add(["-Wno-unknown-warning-option"]);
 
-    let number = job.arch.capability() * 10;
-    let macros: &[&str] = match job.arch.reach() {
-        Reach::Forward => &["LIST"],
-        Reach::Family => &["LIST", "FAMILY_SPECIFIC"],
-        Reach::Exact => &["LIST", "FAMILY_SPECIFIC", "SPECIFIC"],
-    };
-    clang.add(
-        macros
-            .iter()
-            .map(|name| format!("-D__CUDA_ARCH_{name}__={number}")),
-    );
+    let extras = Extras::of(&job.source).unwrap_or_default();
+    if extras.links || extras.is_linked_later() {
+        clang.add(["-fgpu-rdc"]);
+    }
+    // Later versions also mangle a template's own parameters, and nvcc doesn't.
+    if extras.one_module {
+        clang.add(["-fclang-abi-compat=17"]);
+    }
+    let list = extras
+        .arch_list
+        .unwrap_or_else(|| (job.arch.capability() * 10).to_string());
+    clang.add([format!("-D__CUDA_ARCH_LIST__={list}")]);
     clang.add(&job.options.language);
     let toolchain = system_folders(session, &[])?;
     for folder in system_folders(session, &session.setup.include_path)? {
@@ -163,7 +230,7 @@ fn invocation(session: &Session, job: &SourceJob) -> Reply<Invocation> {
         }
     }
     clang.add_toolchain_folder(embedded::FOLDER.as_ref());
-    Ok(clang)
+    Ok(())
 }
 
 /// Says what errors in host functions cost.
@@ -217,7 +284,7 @@ fn only_templates(report: &Report<OwnedModule<'_>>, job: &SourceJob) -> Option<D
 }
 
 /// Says where to get a header that was not found.
-fn name_package(said: &ClangMessage, diagnostic: &mut Diagnostic) {
+pub fn name_package(said: &ClangMessage, diagnostic: &mut Diagnostic) {
     let header = said.arguments.first();
     let Some(header) = header.filter(|_| said.id.starts_with("err_pp_file_not_found")) else {
         return;

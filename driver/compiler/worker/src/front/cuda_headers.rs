@@ -2,7 +2,7 @@
 //!
 //! A header is made without the user's macros and folders, so that all sources share it. It records which
 //! macros it tested and which headers it searched for. Where the user has one of those, it is made again
-//! with the user's flags.
+//! with the user's flags. So is one that ends in a project's own header, from the start.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -10,13 +10,14 @@ use std::rc::Rc;
 
 use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Diagnostic, Location};
+use kpipe_llvm::clang::Report;
 use kpipe_protocol::SourceJob;
 
 use super::clang::Invocation;
 use super::embedded;
 use super::files::{self, Files};
 use super::macro_names::identifiers;
-use super::opening_includes;
+use super::opening_includes::Opening;
 use super::precompiled::{Failed, Header, Recipe, names_in};
 
 const PRELUDE: &str = "/kpipe-embedded/prelude.pch";
@@ -25,37 +26,43 @@ const OPENING: &str = "/kpipe-embedded/opening.pch";
 /// clang's wrapper includes these and nvcc doesn't, so a user's headers of these names have no part in the prelude.
 const NOT_NVCCS: [&str; 2] = ["cuda.h", "curand_mtgp32_kernel.h"];
 
-pub struct Chosen {
+struct Chosen {
     /// They give the source its prelude.
-    pub arguments: [&'static str; 2],
-    pub warnings: Vec<Diagnostic>,
+    arguments: [&'static str; 2],
+    warnings: Vec<Diagnostic>,
+    project_header: Option<PathBuf>,
 }
 
 type Made = Result<Rc<Header>, Failed>;
 
-/// Mounts the headers in `files`. They are kept in `cache`, if there is one. Fails if the prelude has errors.
-pub fn choose(
+/// Runs `compile` on `base` with the headers, which are kept in `cache` if there is one. Also gives their
+/// warnings, and fails if the prelude has errors.
+pub fn with_headers<T, More>(
     base: &Invocation,
     job: &SourceJob,
     files: &Files,
     cache: Option<&Path>,
-) -> Result<Chosen, Vec<Diagnostic>> {
-    let mut chooser = Chooser::new(job, files, cache);
-    let mut warnings = Vec::new();
-    let arguments = match chooser.prelude(base, &mut warnings) {
-        Ok(prelude) => {
-            prelude.mount(PRELUDE, files);
-            let opening = chooser.opening(base, &prelude);
-            let opening = opening.inspect(|opening| opening.mount(OPENING, files));
-            ["-include-pch", opening.map_or(PRELUDE, |_| OPENING)]
+    compile: impl Fn(Invocation) -> (Report<T>, More),
+) -> Result<(Report<T>, More, Vec<Diagnostic>), Vec<Diagnostic>> {
+    // Of a precompiled header, clang lists neither the tree nor the kernel templates.
+    let names_kernels = !job.launched.is_empty() || !job.kernel_globs.is_empty();
+    let mut may_take_projects = !job.options.tree && !names_kernels;
+    loop {
+        let chosen = Chooser::new(job, files, cache).choose(base, may_take_projects)?;
+        let mut clang = base.clone();
+        clang.add(chosen.arguments);
+        let (report, more) = compile(clang);
+        // Its guard may turn out to cover only a part of it.
+        let was_read_again = chosen.project_header.is_some_and(|header| {
+            let seen = &report.seen;
+            let mut read = seen.user_files.iter().chain(&seen.system_files);
+            read.any(|file| files.are_same(file, &header))
+        });
+        if !was_read_again {
+            return Ok((report, more, chosen.warnings));
         }
-        Err(failed) if failed.is_only_host_code => ["-include", embedded::PRELUDE],
-        Err(failed) => return Err(failed.diagnostics),
-    };
-    Ok(Chosen {
-        arguments,
-        warnings,
-    })
+        may_take_projects = false;
+    }
 }
 
 struct Chooser<'a> {
@@ -125,6 +132,49 @@ impl<'a> Chooser<'a> {
         }
     }
 
+    /// Mounts the headers in the files.
+    fn choose(
+        mut self,
+        base: &Invocation,
+        may_take_projects: bool,
+    ) -> Result<Chosen, Vec<Diagnostic>> {
+        let mut chosen = Chosen {
+            arguments: ["-include", embedded::PRELUDE],
+            warnings: Vec::new(),
+            project_header: None,
+        };
+        let prelude = match self.prelude(base, &mut chosen.warnings) {
+            Ok(prelude) => prelude,
+            Err(failed) if failed.is_only_host_code => return Ok(chosen),
+            Err(failed) => return Err(failed.diagnostics),
+        };
+        prelude.mount(PRELUDE, self.files);
+        chosen.arguments = ["-include-pch", PRELUDE];
+
+        let is_forced = |flag: &Flag<'_>| matches!(flag, Flag::ForcedInclude);
+        let first = self.job.source.files.first();
+        let Some(source) = first.filter(|_| !self.flags.iter().any(is_forced)) else {
+            return Ok(chosen);
+        };
+        let opening = Opening::of(source, &self.folders, self.files);
+        let mut clang = base.clone();
+        clang.add(chosen.arguments);
+        let projects = may_take_projects.then(|| self.projects(clang.clone(), &opening, &prelude));
+        let header = match projects.flatten() {
+            Some(header) => {
+                chosen.warnings.extend_from_slice(header.warnings());
+                chosen.project_header = opening.project_header;
+                Some(header)
+            }
+            None => self.well_known(clang, &opening, &prelude),
+        };
+        if let Some(header) = header {
+            header.mount(OPENING, self.files);
+            chosen.arguments = ["-include-pch", OPENING];
+        }
+        Ok(chosen)
+    }
+
     fn prelude(&mut self, base: &Invocation, warnings: &mut Vec<Diagnostic>) -> Made {
         let mut clang = base.clone();
         clang.epilogue = "#include <kpipe_cuda.h>\n".to_owned();
@@ -154,21 +204,35 @@ impl<'a> Chooser<'a> {
     }
 
     /// `None` where the includes are better read with the source, which also reports any errors in them.
-    fn opening(&mut self, base: &Invocation, prelude: &Header) -> Option<Rc<Header>> {
-        let mut flags = self.flags.iter();
-        if flags.any(|flag| matches!(flag, Flag::ForcedInclude)) {
+    fn well_known(
+        &mut self,
+        mut clang: Invocation,
+        opening: &Opening,
+        prelude: &Header,
+    ) -> Option<Rc<Header>> {
+        clang.epilogue = opening.heavy_includes().to_owned();
+        if clang.epilogue.is_empty() {
             return None;
         }
-        let source = self.job.source.files.first()?;
-        let includes = opening_includes::of(source, &self.folders, self.files);
-        if includes.is_empty() {
-            return None;
-        }
-        let mut clang = base.clone();
-        clang.epilogue = includes;
-        clang.add(["-include-pch", PRELUDE]);
         let header = self.make(&clang, Some(prelude)).ok()?;
-        self.first_shadowing(&header).is_none().then_some(header)
+        let is_sound = self.first_shadowing(&header).is_none() && !tests_a_guard(&header, opening);
+        is_sound.then_some(header)
+    }
+
+    /// `None` also where the header depends on the files that lead to it.
+    fn projects(
+        &self,
+        mut clang: Invocation,
+        opening: &Opening,
+        prelude: &Header,
+    ) -> Option<Rc<Header>> {
+        clang.epilogue = opening.project_includes()?;
+        clang.add_users_flags(self.job, self.files);
+        let recipe = Recipe::new(clang, Some(prelude));
+        let header = recipe.obtain(self.files, self.cache).ok()?;
+        let mut passed = opening.passed.iter();
+        let is_circular = passed.any(|file| header.has_read(file, self.files));
+        (!is_circular && !tests_a_guard(&header, opening)).then_some(header)
     }
 
     /// With each of the user's macros that the header turns out to test.
@@ -221,6 +285,11 @@ impl<'a> Chooser<'a> {
             (self.folders.iter()).flat_map(|folder| names().map(move |name| folder.join(name)));
         candidates.find(|file| self.files.is_file(file))
     }
+}
+
+fn tests_a_guard(header: &Header, opening: &Opening) -> bool {
+    let mut guards = opening.guards.iter();
+    guards.any(|guard| header.tested().contains(guard))
 }
 
 fn shadowed(users: &Path, errors: &[Diagnostic]) -> Diagnostic {

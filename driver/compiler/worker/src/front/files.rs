@@ -18,7 +18,7 @@ use super::embedded;
 /// An include folder that has the files in memory, and no others.
 pub const MEMORY: &str = "/kpipe-memory";
 /// clang takes the root for this, so that a precompiled header names no checkout.
-const ROOT: &str = "/kpipe-root";
+pub const ROOT: &str = "/kpipe-root";
 
 /// Folders of NVIDIA's headers, each with a file that tells it from a user's folder of that name. Any name
 /// suits the toolkit's.
@@ -82,7 +82,9 @@ impl Files {
     }
 
     pub fn mount(&self, path: &'static str, contents: Contents) {
-        self.mounted.borrow_mut().push((path, contents));
+        let mut mounted = self.mounted.borrow_mut();
+        mounted.retain(|(earlier, _)| *earlier != path);
+        mounted.push((path, contents));
     }
 
     pub fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
@@ -104,9 +106,14 @@ impl Files {
 
     /// Whether it is one of the toolchain's include folders, however it is spelt.
     pub fn is_toolchain_folder(&self, folder: &Path) -> bool {
+        self.toolchain.iter().any(|own| self.are_same(own, folder))
+    }
+
+    /// Whether both paths lead to one file or folder.
+    pub fn are_same(&self, one: &Path, other: &Path) -> bool {
         let identity = |path: &Path| self.record(path, false).entry.ok().map(|it| it.identity);
-        let wanted = identity(folder);
-        wanted.is_some() && self.toolchain.iter().any(|own| identity(own) == wanted)
+        let wanted = identity(other);
+        wanted.is_some() && identity(one) == wanted
     }
 
     pub fn has_headers_in_memory(&self, sources: &[PathBuf]) -> bool {
@@ -287,8 +294,8 @@ impl clang::Files for Files {
         ROOT.into()
     }
 
-    /// Users' code tests `__NVCC__` to learn that it is CUDA. NVIDIA's headers test it to use what only nvcc has.
-    fn sees_nvcc_macro(&self, file: &Path, is_system_header: bool) -> bool {
+    /// NVIDIA's headers know clang, and under nvcc's macros they would use what only nvcc has.
+    fn is_users(&self, file: &Path, is_system_header: bool) -> bool {
         let is_toolchains = is_system_header && self.origin_on_disk(file) == Origin::Toolchain;
         !(is_toolchains || file.starts_with(embedded::FOLDER) || self.is_nvidias(file))
     }

@@ -14,7 +14,7 @@ use kpipe_llvm::ir::Module;
 use kpipe_llvm::{Context, Message, OwnedModule};
 use kpipe_protocol::{Reply, SourceJob};
 
-use super::{Loaded, nesting};
+use super::{Loaded, link, nesting};
 use crate::diagnostics;
 use crate::session::Session;
 
@@ -25,46 +25,16 @@ pub fn read<'c>(
     context: &'c Context,
     bytes_of: &dyn Fn(&Path) -> io::Result<Vec<u8>>,
 ) -> Reply<Loaded<'c>> {
-    let files = &job.source.files;
-    let loaded = |module, diagnostics| Loaded {
-        module,
-        diagnostics,
-        refused: Vec::new(),
-        tree: None,
-    };
     let mut modules = Vec::new();
-    for path in files {
+    for path in &job.source.files {
         let bytes =
             bytes_of(path).map_err(|error| invalid(path, "cannot be read", &error.to_string()));
         match bytes.and_then(|bytes| parse(path, &bytes, context)) {
             Ok(module) => modules.push(module),
-            Err(error) => return Ok(loaded(None, vec![error])),
+            Err(error) => return Ok(Loaded::failed(vec![error])),
         }
     }
-    // Linking would give them all the target and the data layout of the first.
-    let target = |module: &OwnedModule<'_>| (module.ir().triple(), module.ir().data_layout());
-    if modules
-        .windows(2)
-        .any(|pair| target(&pair[0]) != target(&pair[1]))
-    {
-        let machine = session.machine(job.arch, true)?;
-        for module in &mut modules {
-            session.run_own("retarget", module, &machine)?;
-        }
-    }
-    let mut modules = modules.into_iter().zip(files);
-    let Some((mut whole, _)) = modules.next() else {
-        return Ok(loaded(None, Vec::new()));
-    };
-    for (module, path) in modules {
-        if let Err(reason) = whole.link(module) {
-            return Ok(loaded(
-                None,
-                vec![invalid(path, "cannot be linked", &reason)],
-            ));
-        }
-    }
-    Ok(loaded(Some(whole), Vec::new()))
+    link::link(session, job, modules)
 }
 
 fn invalid(path: &Path, what: &str, reason: &str) -> Diagnostic {

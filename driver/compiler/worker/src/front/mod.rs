@@ -4,11 +4,13 @@ mod asm_literals;
 mod clang;
 mod cuda;
 mod cuda_headers;
+mod cuda_host;
 mod cuda_probe;
 mod cuda_spellings;
 mod embedded;
 mod files;
 mod ir;
+mod link;
 mod macro_names;
 mod nesting;
 mod opencl;
@@ -24,10 +26,13 @@ use kpipe_formats::source::Language;
 use kpipe_llvm::clang::{DECLARED_PARAMS, builtin_includes};
 use kpipe_llvm::ir::Function;
 use kpipe_llvm::{Context, OwnedModule};
+use kpipe_passes::run_directly;
 use kpipe_protocol::internal::Recorded;
 use kpipe_protocol::internal::lookups::{Dependencies, Found, Lookup, SharedLookups};
+use kpipe_protocol::options::Extras;
 use kpipe_protocol::{Emitted, Phase, Program, Reply, SourceJob};
 
+pub use self::cuda_host::host_object;
 use self::files::{Files, Origin};
 pub use self::signature::variable_layout;
 pub use self::tree::tree;
@@ -56,8 +61,21 @@ impl Loaded<'_> {
     }
 }
 
+/// Whether a CUDA source gets line tables. For deep templates they cost as much as the IR itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Lines {
+    Made,
+    Omitted,
+}
+
 pub fn load<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> Reply<Loaded<'c>> {
-    load_from(&files_for(session, job)?, session, job, context)
+    load_from(
+        &files_for(session, job)?,
+        session,
+        job,
+        context,
+        Lines::Made,
+    )
 }
 
 fn files_for(session: &Session, job: &SourceJob) -> Reply<Files> {
@@ -73,14 +91,20 @@ fn load_from<'c>(
     session: &Session,
     job: &SourceJob,
     context: &'c Context,
+    lines: Lines,
 ) -> Reply<Loaded<'c>> {
-    let loaded = match (job.source.language, clang::check_included_names(job)) {
+    let load = |job: &SourceJob| match (job.source.language, clang::check_included_names(job)) {
         (Language::Llvm | Language::Ptx, _) => {
             ir::read(session, job, context, &|path| files.read(path))
         }
         (_, Err(error)) => Ok(Loaded::failed(vec![error])),
         (Language::OpenCl, Ok(())) => Ok(opencl::compile(session, job, files, context)),
-        (Language::Cuda, Ok(())) => cuda::compile(session, job, files, context),
+        (Language::Cuda, Ok(())) => cuda::compile(session, job, files, context, lines),
+    };
+    let loaded = if Extras::of(&job.source).is_ok_and(|extras| extras.links) {
+        link::load_apart(session, job, load)
+    } else {
+        load(job)
     };
     session.inputs.replace(files.inputs());
     loaded
@@ -109,16 +133,29 @@ pub fn split(session: &Session, job: &SourceJob) -> Reply<Program> {
 }
 
 pub(crate) fn split_recorded(session: &Session, job: &SourceJob) -> Reply<Recorded> {
+    if job.source.language == Language::Cuda && !job.options.lines {
+        // Only a pass's message needs a line, and most sources get none.
+        let (recorded, has_messages) = split_with(session, job, Lines::Omitted)?;
+        if !has_messages {
+            return Ok(recorded);
+        }
+    }
+    Ok(split_with(session, job, Lines::Made)?.0)
+}
+
+/// Also says whether a pass had a message about a kernel.
+fn split_with(session: &Session, job: &SourceJob, lines: Lines) -> Reply<(Recorded, bool)> {
     session.stopwatch.begin(Phase::FrontEnd);
     let (context, files) = (Context::default(), files_for(session, job)?);
-    let loaded = load_from(&files, session, job, &context)?;
+    let loaded = load_from(&files, session, job, &context, lines)?;
     let mut recorded = record(files, session, job);
     recorded.program.diagnostics = loaded.diagnostics;
     recorded.program.refused = loaded.refused;
-    if let Some(module) = loaded.module {
-        divide(module, &context, session, job, &mut recorded)?;
-    }
-    Ok(recorded)
+    let has_messages = match loaded.module {
+        Some(module) => divide(module, &context, session, job, &mut recorded)?,
+        None => false,
+    };
+    Ok((recorded, has_messages))
 }
 
 /// An empty program that depends on what was looked up in `files`.
@@ -143,18 +180,27 @@ fn record(files: Files, session: &Session, job: &SourceJob) -> Recorded {
     }
 }
 
+/// Returns whether a pass had a message about a kernel.
 fn divide(
     mut module: OwnedModule<'_>,
     context: &Context,
     session: &Session,
     job: &SourceJob,
     recorded: &mut Recorded,
-) -> Reply<()> {
+) -> Reply<bool> {
     let program = &mut recorded.program;
     session.stopwatch.begin(Phase::Legalize);
-    session.run_own("legalize", &mut module, &session.machine(job.arch, true)?)?;
+    if session.is_watched() {
+        session.run_own("legalize", &mut module, &session.machine(job.arch, true)?)?;
+    } else {
+        run_directly("legalize", module.ir());
+    }
+    let one_module = Extras::of(&job.source).is_ok_and(|extras| extras.one_module);
     let is_explained = |found: &Diagnostic| found.is_error() || found.is(Code::NoKernels);
-    if module.ir().kernels().is_empty() && !program.diagnostics.iter().any(is_explained) {
+    if !one_module
+        && module.ir().kernels().is_empty()
+        && !program.diagnostics.iter().any(is_explained)
+    {
         let help = "mark one `kernel` in OpenCL, `__global__` in CUDA or `ptx_kernel` in IR";
         let warning = Code::NoKernels.warning(format!("`{}` defines no kernel", job.source.name));
         program
@@ -164,8 +210,9 @@ fn divide(
     session.stopwatch.begin(Phase::Split);
     let declared = |kernel: &Function<'_>| Some((kernel.name(), kernel.note(DECLARED_PARAMS)?));
     recorded.declared = module.ir().kernels().iter().filter_map(declared).collect();
-    units::divide(&module, job, &context.take_messages(), program);
-    Ok(())
+    let said_before = program.diagnostics.len();
+    units::divide(&module, job, one_module, &context.take_messages(), program);
+    Ok(program.diagnostics.len() > said_before)
 }
 
 /// Runs the user's passes on the source as it is.

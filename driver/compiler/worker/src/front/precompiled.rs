@@ -29,7 +29,7 @@ const FOLDER_BYTES: u64 = 1 << 30;
 /// How many a worker holds on to.
 const MOST_OPEN: usize = 8;
 /// Raise it when the shim changes what a header holds.
-const FORMAT: &str = "2";
+const FORMAT: &str = "3";
 
 thread_local! {
     /// The one used last comes last.
@@ -81,6 +81,11 @@ impl Header {
 
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.facts.warnings
+    }
+
+    pub fn has_read(&self, file: &Path, files: &Files) -> bool {
+        let mut read = self.facts.users.iter().filter(|lookup| lookup.was_read());
+        read.any(|lookup| files.are_same(&lookup.path, file))
     }
 
     pub fn mount(&self, path: &'static str, files: &Files) {
@@ -157,6 +162,7 @@ impl Recipe {
             below.map(|header| header.facts.contents),
             &clang.epilogue,
             &clang.arguments,
+            &clang.users_macros,
         );
         let mut key = blake3::Hasher::new();
         send(&mut key, &setting).expect("a hasher takes any bytes");

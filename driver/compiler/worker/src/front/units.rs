@@ -8,7 +8,9 @@ use std::collections::{HashMap, HashSet};
 use kpipe_formats::unit::{Code, Kernel, Unit};
 use kpipe_llvm::ir::{Function, Global, Space};
 use kpipe_llvm::{Level, Message, OwnedModule};
-use kpipe_passes::{INITIALIZER, References, original_name, run_directly};
+use kpipe_passes::{
+    INITIALIZER, References, is_for_host, is_for_linker, original_name, run_directly,
+};
 use kpipe_protocol::names::{KernelFilter, source_name};
 use kpipe_protocol::{Program, SourceJob, UnitIr};
 
@@ -40,10 +42,18 @@ fn bond_of(global: Global<'_>) -> Option<Bond<'_>> {
         .then_some(Bond::FunctionPointers)
 }
 
+fn is_looked_up(global: Global<'_>) -> bool {
+    let is_kernel = global.as_function().is_some_and(Function::is_kernel);
+    let is_exported = is_for_linker(global) && !global.is_declaration() && !is_kernel;
+    let is_llvms = global.name().starts_with("llvm.");
+    is_exported || (!is_llvms && global.as_variable().is_some_and(is_for_host))
+}
+
 /// A message counts only if a kernel reaches what it is about, and an error fails only those kernels.
 pub fn divide(
     module: &OwnedModule<'_>,
     job: &SourceJob,
+    one_module: bool,
     messages: &[Message],
     program: &mut Program,
 ) {
@@ -81,6 +91,10 @@ pub fn divide(
             is_refused,
         });
     }
+    // A module that stands for its whole file also keeps what only a host or a linker would look up.
+    let mut unreached = ir.globals();
+    unreached.retain(|&global| one_module && is_looked_up(global));
+    reached.extend(references.closure(&unreached).into_iter().map(Some));
     let relevant = messages
         .iter()
         .filter(|message| reached.contains(&subject(message)));
@@ -89,7 +103,12 @@ pub fn divide(
         .extend(relevant.map(|message| diagnostics::convert(message, "llvm", &job.source.name)));
 
     let mut units = Vec::new();
-    for group in groups(&members) {
+    let groups = if one_module {
+        vec![members.iter().collect()]
+    } else {
+        groups(&members)
+    };
+    for group in groups {
         let (initializer, kernels): (Vec<&Member<'_>>, Vec<_>) = group
             .iter()
             .partition(|member| member.kernel.name() == INITIALIZER);
@@ -103,13 +122,14 @@ pub fn divide(
             bad.iter()
                 .flat_map(|member| cuda_spellings::of(member.kernel)),
         );
-        if good.is_empty() {
+        if good.is_empty() && !one_module {
             continue;
         }
         let roots: Vec<_> = good
             .iter()
             .chain(&initializer)
             .map(|member| member.kernel.global())
+            .chain(unreached.iter().copied())
             .collect();
         let describe = |member: &&Member<'_>| Kernel {
             signature: signature::describe(member.kernel, &job.source.name),

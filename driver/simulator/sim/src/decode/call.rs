@@ -6,7 +6,7 @@ use kpipe_ptx::{Operand, Space, Variable};
 
 use super::emit::vectorized;
 use super::names::Binding;
-use super::{Decoded, Decoder, invalid, unsupported};
+use super::{Decoded, Decoder, invalid};
 use crate::memory::address;
 use crate::observe::{Access, AccessKind};
 use crate::program::{Call, Control, Span};
@@ -43,9 +43,10 @@ impl Decoder<'_, '_> {
                 return invalid(format!("`{name}` is a kernel, not a device function"));
             }
             if function.body.is_none() && Builtin::declared_by(function).is_none() {
-                return unsupported(format!(
+                self.refuse_when_reached(&format!(
                     "a call of `{name}`, which this module does not define"
                 ));
+                return Ok(());
             }
             self.uses.callees.insert(index);
             (

@@ -46,6 +46,20 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
+    /// For what kernels often carry and seldom run, such as a call of one of the driver's functions.
+    pub(super) fn refuse_when_reached(&mut self, what: &str) {
+        self.modifiers.clear();
+        self.operands_used = self.operands.len();
+        let message = format!("the simulator does not support {what}");
+        self.emit_effect(move |_, mask| {
+            Err(Trap::new(
+                Code::Unsupported,
+                first_lane(mask),
+                message.as_str(),
+            ))
+        });
+    }
+
     pub(super) fn nanosleep(&mut self) -> Decoded {
         self.take_type_of(&[U32])?;
         self.source(0, U32)?;

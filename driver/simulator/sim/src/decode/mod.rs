@@ -32,7 +32,7 @@ mod texture;
 mod video;
 mod warp;
 
-use kpipe_ptx::typed::{Instruction, Modifier};
+use kpipe_ptx::typed::{Instruction, Modifier, Opcode};
 use kpipe_ptx::{Module, Operand, Type};
 
 use crate::fault::{Code, Failure};
@@ -275,6 +275,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
     }
 
     fn instruction(&mut self, typed: &Instruction<'a>) -> Decoded {
+        use Opcode::{Suld, Suq, Sured, Sust, Tex, Tld4, Txq};
         let instruction = typed.syntax;
         self.slots.begin_instruction(self.piece);
         self.scope = instruction.scope;
@@ -299,6 +300,32 @@ impl<'d, 'a> Decoder<'d, 'a> {
                 invert: if guard.negated { !0 } else { 0 },
             };
         }
+        let first_op = self.code.ops.len();
+        match self.whole_instruction(typed) {
+            Err(Refusal::Unsupported(what))
+                if matches!(typed.opcode, Tex | Tld4 | Txq | Suld | Sust | Sured | Suq) =>
+            {
+                self.code.ops.truncate(first_op);
+                self.code.origins.truncate(first_op);
+                self.epilogue.clear();
+                self.leads = true;
+                self.refuse_when_reached(&what);
+            }
+            decoded => decoded?,
+        }
+        for action in std::mem::take(&mut self.epilogue) {
+            self.emit(action);
+        }
+        // An observer hears of an instruction by its first op.
+        if self.leads {
+            self.emit_compute(|_, _| {});
+        }
+        self.all_notes[self.index] = std::mem::replace(&mut self.notes, Notes::NONE);
+        (self.guard, self.scope) = (ALWAYS, 0);
+        Ok(())
+    }
+
+    fn whole_instruction(&mut self, typed: &Instruction<'a>) -> Decoded {
         match self.dispatch(typed) {
             // Whatever else looks wrong may be right in a form that this modifier selects.
             Err(Refusal::Invalid(_)) if self.modifiers.contains(&Modifier::Unknown) => {
@@ -312,15 +339,6 @@ impl<'d, 'a> Decoder<'d, 'a> {
         if self.operands_used < self.operands.len() {
             return unsupported(format!("the form with {} operands", self.operands.len()));
         }
-        for action in std::mem::take(&mut self.epilogue) {
-            self.emit(action);
-        }
-        // An observer hears of an instruction by its first op.
-        if self.leads {
-            self.emit_compute(|_, _| {});
-        }
-        self.all_notes[self.index] = std::mem::replace(&mut self.notes, Notes::NONE);
-        (self.guard, self.scope) = (ALWAYS, 0);
         Ok(())
     }
 }
