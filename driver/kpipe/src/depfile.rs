@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{self, Path};
+use std::path::{self, Path, PathBuf};
 
 use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::Diagnostic;
@@ -15,32 +15,57 @@ const KEYWORDS: [&str; 6] = [
     "define", "export", "override", "private", "undefine", "unexport",
 ];
 
-pub fn write<'a>(
-    depfile: &Path,
-    target: &Path,
-    inputs: impl IntoIterator<Item = &'a Path>,
-    guard: &mut Guard,
-) -> Result<(), Diagnostic> {
-    let inputs: BTreeSet<_> = inputs.into_iter().collect();
-    let mut inputs: Vec<_> = inputs.into_iter().collect();
-    inputs.sort_by_key(|input| starts_an_assignment(input));
-    // The build depends on kpipe too, and that is as good a first name as any.
-    let program = std::env::current_exe().unwrap_or_default();
-    if inputs
-        .first()
-        .is_some_and(|first| starts_an_assignment(first))
-    {
-        inputs.insert(0, &program);
+pub struct Rule<'a> {
+    target: &'a Path,
+    inputs: BTreeSet<&'a Path>,
+    /// They get an empty rule each, so that Make goes on when one is gone.
+    forgiven: Vec<&'a Path>,
+}
+
+impl<'a> Rule<'a> {
+    pub fn new(target: &'a Path, inputs: impl IntoIterator<Item = &'a Path>) -> Self {
+        Self {
+            target,
+            inputs: inputs.into_iter().collect(),
+            forgiven: Vec::new(),
+        }
     }
 
-    let mut rule = escape_target(target)?;
-    rule.push(b':');
-    for input in inputs {
-        rule.extend(b" \\\n  ");
-        rule.extend(escape(input)?);
+    pub fn forgive_all_but(&mut self, sources: &[PathBuf]) {
+        let is_header = |input: &&Path| sources.iter().all(|source| source != input);
+        self.forgiven = self.inputs.iter().copied().filter(is_header).collect();
     }
-    rule.push(b'\n');
-    guard.write(Role::Report, depfile, |file| file.write_all(&rule))
+
+    pub fn text(&self) -> Result<Vec<u8>, Diagnostic> {
+        let mut inputs: Vec<_> = self.inputs.iter().copied().collect();
+        inputs.sort_by_key(|input| starts_an_assignment(input));
+        // The build depends on kpipe too, and that is as good a first name as any.
+        let program = std::env::current_exe().unwrap_or_default();
+        if inputs
+            .first()
+            .is_some_and(|first| starts_an_assignment(first))
+        {
+            inputs.insert(0, &program);
+        }
+
+        let mut rule = escape_target(self.target)?;
+        rule.push(b':');
+        for input in inputs {
+            rule.extend(b" \\\n  ");
+            rule.extend(escape(input)?);
+        }
+        rule.push(b'\n');
+        for header in &self.forgiven {
+            rule.extend(escape_target(header)?);
+            rule.extend(b":\n");
+        }
+        Ok(rule)
+    }
+
+    pub fn write(&self, depfile: &Path, guard: &mut Guard) -> Result<(), Diagnostic> {
+        let text = self.text()?;
+        guard.write(Role::Report, depfile, |file| file.write_all(&text))
+    }
 }
 
 fn starts_an_assignment(path: &Path) -> bool {
@@ -94,5 +119,5 @@ fn unspellable(path: &Path, byte: u8) -> Diagnostic {
     );
     Code::WriteFailed
         .error(message)
-        .help("rename the file or folder, or leave out `--depfile`")
+        .help("rename the file or folder, or ask for no depfile")
 }

@@ -2,10 +2,12 @@
 
 mod building;
 mod commands;
+mod compile_commands;
 mod compiler_flags;
 mod depfile;
 mod flags;
 mod launching;
+mod nvcc;
 mod output;
 mod save;
 mod trace;

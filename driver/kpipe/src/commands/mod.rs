@@ -21,6 +21,7 @@ use std::path::PathBuf;
 use clap::Subcommand;
 use kpipe_formats::diagnostic::Failure;
 
+use crate::nvcc;
 use crate::output::Console;
 
 #[derive(Subcommand)]
@@ -31,6 +32,8 @@ pub enum Command {
     Build(build::Args),
     /// Build source files, with no pipeline file
     Compile(compile::Args),
+    /// Take nvcc's command line: build modules, objects and programs in its place
+    Nvcc(nvcc::Args),
     /// Run the launches of a built folder; needs neither LLVM nor the sources
     Launch(launch::Args),
     /// Run passes on IR and print it
@@ -74,8 +77,9 @@ impl Command {
             Self::Run(args) => run::run(&args, console),
             Self::Build(args) => build::run(&args, console),
             Self::Compile(args) => compile::run(&args, &compiler_flags, console),
+            Self::Nvcc(args) => nvcc::run(&args, console),
             Self::Launch(args) => launch::run(&args, console),
-            Self::Opt(args) => opt::run(&args, console),
+            Self::Opt(args) => opt::run(&args, &compiler_flags, console),
             Self::Stats(args) => stats::run(&args, &compiler_flags, console),
             Self::Ast(args) => ast::run(&args, &compiler_flags, console),
             Self::Bench(args) => bench::run(&args, console),

@@ -28,8 +28,8 @@ pub struct Args {
     language: LanguageFlag,
 }
 
-pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
-    let source = building::source(&args.file, &args.language, &[], console)?;
+pub fn run(args: &Args, compiler_flags: &[String], console: &mut Console) -> Result<(), Failure> {
+    let source = building::source(&args.file, &args.language, compiler_flags, console)?;
     console.guard.protect(Role::Input, &args.plugins);
     let passes = Passes {
         pipeline: Some(args.passes.clone()),
@@ -37,8 +37,9 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
     };
     let arch = args.arch.unwrap_or_else(building::native_arch);
     let root = building::current_folder()?;
-    let (ir, diagnostics) = console
-        .compile(|compiler| compiler.run_passes(&root, &source, &passes, arch, Vec::new()))?;
+    let ((ir, diagnostics), printed) = console
+        .compile(|compiler| compiler.run_passes_aloud(&root, &source, &passes, arch, Vec::new()))?;
+    console.aside(&printed);
     console.diagnose(Blame::Kernel, diagnostics);
     match ir {
         Some(ir) => console.result(ir),
