@@ -10,6 +10,7 @@ mod cursor;
 mod declaration;
 mod expression;
 mod lexer;
+mod link;
 mod module;
 mod tree;
 pub mod typed;
@@ -17,6 +18,7 @@ mod types;
 
 use std::collections::HashMap;
 
+pub use link::link;
 pub use tree::*;
 pub use types::{Space, Type};
 

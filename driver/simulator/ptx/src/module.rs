@@ -40,7 +40,7 @@ pub fn parse_module(cursor: &mut Cursor) -> Parsed<(Module, HashMap<String, Clus
 }
 
 /// Keeps one item of each name: its definition, if it has one.
-fn merge_declarations<T>(items: Vec<T>, describe: impl Fn(&T) -> (&String, bool)) -> Vec<T> {
+pub fn merge_declarations<T>(items: Vec<T>, describe: impl Fn(&T) -> (&String, bool)) -> Vec<T> {
     let mut positions = HashMap::new();
     let mut merged = Vec::new();
     for item in items {

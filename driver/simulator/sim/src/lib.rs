@@ -13,6 +13,7 @@ mod check;
 mod decode;
 mod fault;
 mod float;
+mod hosted;
 mod load;
 mod matrix;
 mod memory;
@@ -31,11 +32,12 @@ use kpipe_core::view::View as BufferView;
 use kpipe_ptx::Space;
 
 pub use fault::{Code, Failure, Fault, Site, code};
+pub use hosted::KernelInfo;
 use memory::{Globals, View};
 use modules::Modules;
 use observe::Observer;
-use program::Target;
 pub use request::{Check, Finished, Launch};
+pub use tensor_map::TensorMapBytes;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Options {
@@ -95,14 +97,13 @@ impl Simulator {
     /// Loads a module. What it has that can't be simulated is refused only by the launches that could
     /// reach it.
     pub fn load(&mut self, ptx: &str) -> Result<ModuleId, Fault> {
-        Ok(self.modules.load(ptx, None, &mut self.globals)?)
+        Ok(self.modules.load(&[ptx], None, &mut self.globals)?)
     }
 
     /// [`Self::load`] for PTX that is built for `arch`, which may be later than its `.target`. The GPU that
     /// runs it decides where variables lie and how tensor cores add.
     pub fn load_for(&mut self, ptx: &str, arch: Arch) -> Result<ModuleId, Failure> {
-        self.modules
-            .load(ptx, Some(Target(arch.capability())), &mut self.globals)
+        self.load_linked(&[ptx], arch)
     }
 
     /// Frees a module's code and variables.
@@ -149,6 +150,7 @@ impl Simulator {
         };
         let object = texture::Object {
             address,
+            pitch: u64::from(texture.size[0]) * u64::from(texture.texel_bytes()),
             texture: texture.clone(),
             sampling,
         };

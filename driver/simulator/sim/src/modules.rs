@@ -16,7 +16,7 @@ pub struct Modules {
 impl Modules {
     pub fn load(
         &mut self,
-        ptx: &str,
+        parts: &[&str],
         built_for: Option<Target>,
         globals: &mut Globals,
     ) -> Result<ModuleId, Failure> {
@@ -26,7 +26,7 @@ impl Modules {
             let message = format!("the simulator holds at most {slot} modules");
             return Err(Failure::new(Code::OutOfMemory, message));
         }
-        let program = load(ptx, built_for, slot, globals)?;
+        let program = load(parts, built_for, slot, globals)?;
         if vacant.is_none() {
             self.slots.push(None);
         }

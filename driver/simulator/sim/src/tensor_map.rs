@@ -9,8 +9,11 @@ const MAX_RANK: usize = 5;
 /// What a copy reads outside a tensor that fills with NaN. Repeated, it is a NaN of every width.
 const NAN_FILL: u128 = u128::MAX / 0xffff * 0x7ff7;
 
-/// By the numbers that `tensormap.replace` gives them. Those that flush or round are left out.
-const ELEMENTS: [(u64, TensorElement, Type); 10] = [
+/// The element type that is an `f32` in the tensor, and is rounded to `tf32` as it is loaded.
+const TF32: u64 = 11;
+
+/// By the numbers that `tensormap.replace` gives them. Those that flush are left out.
+const ELEMENTS: [(u64, TensorElement, Type); 11] = [
     (0, TensorElement::U8, Type::U8),
     (1, TensorElement::U16, Type::U16),
     (2, TensorElement::U32, Type::U32),
@@ -21,6 +24,7 @@ const ELEMENTS: [(u64, TensorElement, Type); 10] = [
     (7, TensorElement::F32, Type::F32),
     (9, TensorElement::F64, Type::F64),
     (10, TensorElement::Bf16, Type::Bf16),
+    (TF32, TensorElement::F32, Type::F32),
 ];
 
 /// Each field: where it starts, the bytes of one value, and how many values it has.
@@ -79,11 +83,49 @@ pub fn encode(map: &TensorMap, address: u64) -> Vec<u8> {
     bytes
 }
 
+/// A tensor map as a driver hands it to a program. Only a copy finds out whether its tensor is there.
+pub struct TensorMapBytes(pub [u8; BYTES]);
+
+impl TensorMapBytes {
+    pub fn new(map: &TensorMap, address: u64) -> Result<Self, String> {
+        map.check(u64::MAX)?;
+        let mut bytes = [0; BYTES];
+        bytes.copy_from_slice(&encode(map, address));
+        Ok(Self(bytes))
+    }
+
+    pub fn set_address(&mut self, address: u64) {
+        self.set(Modifier::GlobalAddress, address);
+    }
+
+    /// For a map of `f32` elements.
+    pub fn round_to_tf32(&mut self) {
+        self.set(Modifier::Elemtype, TF32);
+    }
+
+    fn set(&mut self, field: Modifier, value: u64) {
+        let range = place(field, 0).unwrap_or_default();
+        self.0[range.clone()].copy_from_slice(&value.to_le_bytes()[..range.len()]);
+    }
+}
+
+/// Rounds each of four floats to the nearest `tf32`, and a tie to the even one.
+pub fn round_to_tf32(floats: u128) -> u128 {
+    (0..4).fold(0, |rounded, index| {
+        let mut bits = (floats >> (32 * index)) as u32;
+        if f32::from_bits(bits).is_finite() {
+            bits = (bits + 0xfff + (bits >> 13 & 1)) & !0x1fff;
+        }
+        rounded | u128::from(bits) << (32 * index)
+    })
+}
+
 /// A tensor map that has been read back and found sound.
 pub struct Tensor {
     address: u64,
     map: TensorMap,
     pub element: Type,
+    pub rounds_to_tf32: bool,
 }
 
 /// Equal pieces of a tile, each with its address in shared memory.
@@ -141,6 +183,7 @@ impl Tensor {
             address: get(Modifier::GlobalAddress, 0),
             map,
             element: ty,
+            rounds_to_tf32: number == TF32,
         })
     }
 

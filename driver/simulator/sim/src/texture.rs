@@ -40,6 +40,8 @@ impl Textures {
 
 pub struct Object {
     pub address: u64,
+    /// Bytes from one row to the next.
+    pub pitch: u64,
     pub texture: Texture,
     pub sampling: Sampling,
 }
@@ -72,9 +74,8 @@ impl Object {
 
     /// The address of a texel that lies inside.
     pub fn texel(&self, layer: u32, [x, y, z]: [i64; 3]) -> u64 {
-        let index =
-            ((i64::from(layer) * self.extent(2) + z) * self.extent(1) + y) * self.extent(0) + x;
-        self.address + index as u64 * u64::from(self.texture.texel_bytes())
+        let row = (i64::from(layer) * self.extent(2) + z) * self.extent(1) + y;
+        self.address + row as u64 * self.pitch + x as u64 * u64::from(self.texture.texel_bytes())
     }
 
     /// The address of the texel that a texture has at any place, or `None` where it has zero.

@@ -19,13 +19,12 @@ use crate::run::Builtin;
 const GRID_WORKSPACE_BYTES: u64 = 8;
 
 pub fn load(
-    ptx: &str,
+    parts: &[&str],
     built_for: Option<Target>,
     id: usize,
     globals: &mut Globals,
 ) -> Result<Program, Failure> {
-    let (syntax, clusters) = kpipe_ptx::parse_with_clusters(ptx)
-        .map_err(|error| Failure::new(Code::InvalidPtx, format!("PTX {error}")))?;
+    let (syntax, clusters) = parse(parts)?;
     if syntax.address_size != 64 {
         return Err(Failure::new(
             Code::Unsupported,
@@ -41,6 +40,21 @@ pub fn load(
         }
     }
     loaded
+}
+
+fn parse(parts: &[&str]) -> Result<(Module, HashMap<String, ClusterDirectives>), Failure> {
+    let (mut modules, mut all_clusters) = (Vec::new(), HashMap::new());
+    for ptx in parts {
+        let (module, clusters) = kpipe_ptx::parse_with_clusters(ptx)
+            .map_err(|error| Failure::new(Code::InvalidPtx, format!("PTX {error}")))?;
+        modules.push(module);
+        all_clusters.extend(clusters);
+    }
+    let linked = match modules.len() {
+        1 => modules.remove(0),
+        _ => kpipe_ptx::link(modules),
+    };
+    Ok((linked, all_clusters))
 }
 
 fn place_and_decode(

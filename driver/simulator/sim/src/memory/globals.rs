@@ -4,12 +4,20 @@ use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU32;
 
+use super::host::HostMemory;
 use super::{Heap, Sharing, View, address, word_count, zeroed_words};
 use crate::fault::{Code, Failure};
 use crate::texture::Textures;
 
 /// How many freed addresses wait before the oldest is used again, so that a use after a free is noticed.
 const QUARANTINE: usize = 1024;
+
+/// Where the addresses of a host's processes end.
+const HOST_END: u64 = if cfg!(target_arch = "x86_64") {
+    1 << 47
+} else {
+    1 << 48
+};
 
 struct Allocation {
     name: String,
@@ -24,8 +32,12 @@ struct Allocation {
 pub struct Globals {
     /// Each lies a stride further on than the one before.
     allocations: Vec<Allocation>,
+    /// What the first allocation lies past its usual place, to leave the host its addresses.
+    shift: u64,
     freed: VecDeque<usize>,
     heap: Option<(usize, Heap)>,
+    heap_bytes: Option<u64>,
+    pub host: HostMemory,
     pub textures: Textures,
     /// Held for a strong access of more than one word, which must not be seen half done.
     pub wide_access: Mutex<()>,
@@ -33,13 +45,28 @@ pub struct Globals {
     pub cooperative_launch: Mutex<()>,
 }
 
-#[inline]
-fn index_of(address: u64) -> Option<usize> {
-    let distance = address.checked_sub(address::GLOBAL_START - address::GLOBAL_STRIDE / 2)?;
-    Some((distance / address::GLOBAL_STRIDE) as usize)
-}
-
 impl Globals {
+    pub fn beside_host() -> Self {
+        Self {
+            shift: HOST_END + address::GLOBAL_STRIDE - address::GLOBAL_START,
+            ..Self::default()
+        }
+    }
+
+    #[inline]
+    fn index_of(&self, address: u64) -> Option<usize> {
+        let first = address::GLOBAL_START - address::GLOBAL_STRIDE / 2 + self.shift;
+        Some((address.checked_sub(first)? / address::GLOBAL_STRIDE) as usize)
+    }
+
+    pub fn owns(&self, address: u64) -> bool {
+        self.index_of(address).is_some()
+    }
+
+    pub fn is_hosts(&self, address: u64) -> bool {
+        self.shift != 0 && address < HOST_END
+    }
+
     /// The address of `size` new zeroed bytes. `name` is a phrase such as "buffer `x`".
     pub fn allocate_buffer(&mut self, name: String, size: u64) -> Result<u64, Failure> {
         self.allocate(name, 0, size, true)
@@ -75,7 +102,8 @@ impl Globals {
             None
         };
         let index = reused.unwrap_or(self.allocations.len());
-        let start = address::GLOBAL_START + index as u64 * address::GLOBAL_STRIDE + offset;
+        let start =
+            address::GLOBAL_START + self.shift + index as u64 * address::GLOBAL_STRIDE + offset;
         let allocation = Allocation {
             name,
             start,
@@ -91,7 +119,9 @@ impl Globals {
     }
 
     pub fn free_buffer(&mut self, address: u64) -> Result<(), Failure> {
-        let found = index_of(address).and_then(|index| self.allocations.get(index));
+        let found = self
+            .index_of(address)
+            .and_then(|index| self.allocations.get(index));
         if !found.is_some_and(|found| found.is_buffer && found.start == address) {
             let message = format!("{address:#x} is already freed, or is not the start of a buffer");
             return Err(Failure::new(Code::BadFree, message));
@@ -102,7 +132,7 @@ impl Globals {
 
     /// Frees the live buffer or variable at `address`. Its name stays for messages.
     pub fn release(&mut self, address: u64) {
-        if let Some(index) = index_of(address) {
+        if let Some(index) = self.index_of(address) {
             let allocation = &mut self.allocations[index];
             allocation.name.insert_str(0, "the freed ");
             allocation.size = 0;
@@ -112,10 +142,20 @@ impl Globals {
         }
     }
 
+    pub fn set_heap_bytes(&mut self, bytes: u64) -> bool {
+        if self.heap.is_none() {
+            self.heap_bytes = Some(bytes);
+        }
+        bytes <= self.heap_bytes.unwrap_or(Heap::DEFAULT_SIZE)
+    }
+
     pub fn create_heap(&mut self) -> Result<(), Failure> {
         if self.heap.is_none() {
-            let start = self.allocate_variable("memory from `malloc`".to_owned(), 0, Heap::SIZE)?;
-            self.heap = index_of(start).map(|index| (index, Heap::new(start)));
+            let size = self.heap_bytes.unwrap_or(Heap::DEFAULT_SIZE);
+            let start = self.allocate_variable("memory from `malloc`".to_owned(), 0, size)?;
+            self.heap = self
+                .index_of(start)
+                .map(|index| (index, Heap::new(start, size)));
         }
         Ok(())
     }
@@ -127,7 +167,9 @@ impl Globals {
     /// The buffer or variable that `address` is in or near.
     #[inline]
     pub fn nearest(&self, address: u64) -> Option<View<'_>> {
-        let index = index_of(address)?;
+        let Some(index) = self.index_of(address) else {
+            return self.host.nearest(address);
+        };
         let allocation = self.allocations.get(index)?;
         let mut view = View {
             name: &allocation.name,

@@ -9,6 +9,7 @@ const ALIGNMENT: u64 = 16;
 
 pub struct Heap {
     start: u64,
+    size: u64,
     state: Mutex<State>,
 }
 
@@ -22,11 +23,12 @@ struct State {
 
 impl Heap {
     /// CUDA's default.
-    pub const SIZE: u64 = 8 << 20;
+    pub const DEFAULT_SIZE: u64 = 8 << 20;
 
-    pub fn new(start: u64) -> Self {
+    pub fn new(start: u64, size: u64) -> Self {
         Self {
             start,
+            size,
             state: Mutex::new(State {
                 live: BTreeMap::new(),
                 next: start,
@@ -45,7 +47,7 @@ impl Heap {
     }
 
     fn find_room(&self, state: &State, mut candidate: u64, size: u64) -> Option<u64> {
-        let end = self.start + Self::SIZE;
+        let end = self.start + self.size;
         let needed = size.checked_add(ALIGNMENT)?;
         for (&address, &taken) in state.live.range(candidate..) {
             if address - candidate >= needed {

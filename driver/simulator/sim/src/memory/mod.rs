@@ -6,6 +6,7 @@
 pub mod address;
 mod globals;
 mod heap;
+mod host;
 mod stack;
 mod view;
 

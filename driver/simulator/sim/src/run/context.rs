@@ -188,6 +188,8 @@ impl<'a, 'l: 'a> Memory<'a, 'l> {
                     .then_some((candidate, (space, view)))
             });
         let through = access.space.map_or("generic", Space::name);
+        let through_host = access.space.is_none_or(|space| space == Space::Global)
+            && address::space_of(written).is_none_or(|space| space == Space::Global);
         match meant {
             Some((candidate, (space, view))) => {
                 let form = if candidate != written || space == Space::Global {
@@ -207,6 +209,12 @@ impl<'a, 'l: 'a> Memory<'a, 'l> {
                 lane,
                 format!("{what} at offset {written} from a null pointer"),
             ),
+            None if through_host && self.launch.globals.is_hosts(written) => {
+                let message = format!("{what} through the host pointer {written:#x}");
+                Trap::new(Code::WrongSpace, lane, message).help(
+                    "copy the data to the device, or use memory that is managed, pinned or registered",
+                )
+            }
             None => {
                 let message = format!(
                     "out-of-bounds {what} at {through} address {written:#x}, in no live buffer or variable"

@@ -13,6 +13,7 @@ use crate::memory::address;
 use crate::observe::{Access, AccessKind};
 use crate::registers::{Bank, Source, lanes};
 use crate::run::{self, Address, Agent, Change, Context, Queue, Signal};
+use crate::tensor_map::round_to_tf32;
 
 /// More than any block's shared memory.
 const MAX_BYTES: u64 = address::GAP;
@@ -35,6 +36,7 @@ struct Load<'p> {
     to: &'p [u64],
     /// More places in the target, and what they get.
     filled: (&'p [u64], u128),
+    rounds_to_tf32: bool,
     /// Combines a piece with what is there.
     reduction: Option<&'p Change>,
 }
@@ -66,6 +68,10 @@ impl Route {
             let (filled, fill) = load.filled;
             if data.is_none() {
                 let mut read = self.read(context, load, agent)?;
+                if load.rounds_to_tf32 {
+                    read.iter_mut()
+                        .for_each(|piece| *piece = round_to_tf32(*piece));
+                }
                 read.resize(read.len() + filled.len(), fill);
                 data = Some(read);
             }
@@ -220,6 +226,7 @@ impl Decoder<'_, '_> {
                     from: &stretch(from[lane], size, bytes),
                     to: &stretch(to[lane], size, bytes),
                     filled: (&[], 0),
+                    rounds_to_tf32: false,
                     reduction: reduction.as_ref().map(|(_, change)| change),
                 };
                 route.carry(context, &load)?;
@@ -300,6 +307,7 @@ impl Decoder<'_, '_> {
                     from: &[],
                     to,
                     filled: (&[], 0),
+                    rounds_to_tf32: false,
                     reduction: reduction.as_ref(),
                 };
                 route.write(context, &load, Agent::Mbarrier(mbarriers[lane]), to, &data)?;

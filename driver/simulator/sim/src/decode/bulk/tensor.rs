@@ -119,6 +119,7 @@ impl Decoder<'_, '_> {
                         from,
                         to,
                         filled,
+                        rounds_to_tf32: loads && tensor.rounds_to_tf32,
                         reduction: reduction.as_ref(),
                     },
                 )?;
