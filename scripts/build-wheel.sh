@@ -26,7 +26,7 @@ for library in "$llvm"/*.so*; do
     patchelf --set-rpath "\$ORIGIN" "$library"
 done
 patchelf --set-rpath "\$ORIGIN/llvm" "$bin/kpipe-worker"
-strip "$bin"/kpipe{,-worker}
+strip "$bin"/kpipe*
 
 clc=/usr/lib/clc/nvptx64--nvidiacl.bc
 cp -RL "$(clang-22 -print-resource-dir)/include" "$llvm/clang/22"

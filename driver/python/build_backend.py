@@ -1,4 +1,4 @@
-"""What pip calls to build the package: maturin, after cargo has built the two programs that the package carries."""
+"""What pip calls to build the package: maturin, after cargo has built the programs that the package carries."""
 
 import json
 import shutil
@@ -15,7 +15,7 @@ prepare_metadata_for_build_wheel = maturin.prepare_metadata_for_build_wheel
 
 
 def _build_programs() -> None:
-    command = "cargo build --release --locked --workspace --bin kpipe --bin kpipe-worker"
+    command = "cargo build --release --locked --workspace --bin kpipe --bin kpipe-worker --bin kpipe-libcuda"
     built = subprocess.run(
         [*command.split(), "--message-format=json-render-diagnostics"], stdout=subprocess.PIPE, check=True
     )

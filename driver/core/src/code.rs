@@ -137,6 +137,9 @@ codes! {
     GpuError "gpu-error",
     WrongResult "wrong-result",
     DeviceDifference "device-difference",
+    Leak "leak",
+    StaticRuntime "static-runtime",
+    ProgramFailed "program-failed",
 
     // Bisection
     Git "git",

@@ -1,5 +1,6 @@
 //! Finds NVIDIA's assembler, device library and headers, or fetches them.
 
+mod cuobjdump;
 mod setup;
 mod toolkit;
 
@@ -9,6 +10,7 @@ use std::path::{self, PathBuf};
 use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::Failure;
 
+pub use cuobjdump::{find_cuobjdump, install_cuobjdump};
 pub use setup::{WHEELS, install_wheels};
 pub use toolkit::{Origin, Toolkit};
 

@@ -24,22 +24,12 @@ pub const WHEELS: [&str; 6] = [
     "nvidia-cuda-cccl==13.0.*",
 ];
 
-const STAGING_PREFIX: &str = ".kpipe-staging-";
+pub(crate) const STAGING_PREFIX: &str = ".kpipe-staging-";
 const PIP_LINES_SHOWN: usize = 5;
 
 /// Installs the wheels below `data_dir`, unless they are there. Waits for any other process that is doing so.
 pub fn install_wheels(data_dir: &Path) -> Result<(), Failure> {
-    let unwritable = |error: io::Error| {
-        let message = format!(
-            "can't install NVIDIA's tools in `{}`: {error}",
-            data_dir.display()
-        );
-        Failure::missing(
-            Code::Setup
-                .error(message)
-                .help("set KPIPE_DATA_DIR to a writable folder"),
-        )
-    };
+    let unwritable = |error| unwritable(data_dir, error);
     let _lock = lock(data_dir).map_err(unwritable)?;
     let destination = data_dir.join(WHEELS_FOLDER);
     if lacking(&destination.join(ROOT_IN_WHEELS)).is_none() {
@@ -52,7 +42,7 @@ pub fn install_wheels(data_dir: &Path) -> Result<(), Failure> {
         .tempdir_in(data_dir)
         .map_err(unwritable)?;
     let fetched = staging.path().join("fetched");
-    run_pip(&fetched, staging.path())?;
+    run_pip(&WHEELS, &fetched, staging.path())?;
     if let Some(file) = lacking(&fetched.join(ROOT_IN_WHEELS)) {
         let message = format!("the wheels that pip installed have no `{file}`");
         return Err(Failure::missing(Code::Setup.error(message)));
@@ -63,6 +53,18 @@ pub fn install_wheels(data_dir: &Path) -> Result<(), Failure> {
         fs::rename(&destination, staging.path().join("damaged")).map_err(unwritable)?;
     }
     fs::rename(&fetched, &destination).map_err(unwritable)
+}
+
+pub(crate) fn unwritable(data_dir: &Path, error: io::Error) -> Failure {
+    let message = format!(
+        "can't install NVIDIA's tools in `{}`: {error}",
+        data_dir.display()
+    );
+    Failure::missing(
+        Code::Setup
+            .error(message)
+            .help("set KPIPE_DATA_DIR to a writable folder"),
+    )
 }
 
 /// ptxas's library form comes as an archive, which the system's linker turns into a shared library.
@@ -85,7 +87,7 @@ fn link_assembler(wheels: &Path, scratch: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn lock(data_dir: &Path) -> io::Result<File> {
+pub(crate) fn lock(data_dir: &Path) -> io::Result<File> {
     fs::create_dir_all(data_dir)?;
     let folder = File::open(data_dir)?;
     folder.lock()?;
@@ -106,7 +108,7 @@ fn remove_interrupted_runs(data_dir: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn run_pip(target: &Path, scratch: &Path) -> Result<(), Failure> {
+pub(crate) fn run_pip(wheels: &[&str], target: &Path, scratch: &Path) -> Result<(), Failure> {
     let failed = |message: String| {
         Code::Setup.error(message).help(
             "kpipe needs pip (`apt-get install python3-pip`) and access to its package index; \
@@ -130,7 +132,7 @@ fn run_pip(target: &Path, scratch: &Path) -> Result<(), Failure> {
             "--target",
         ])
         .arg(target)
-        .args(WHEELS)
+        .args(wheels)
         // pip unpacks in TMPDIR first, and `-m` would prefer a `pip.py` in the user's current folder.
         .env("TMPDIR", scratch)
         .current_dir(scratch)

@@ -188,7 +188,7 @@ fn candidates() -> impl Iterator<Item = (PathBuf, Origin)> {
     installed.chain(wheels.map(|root| (root, Origin::Wheels)))
 }
 
-fn on_search_path(program: &Path) -> Option<PathBuf> {
+pub(crate) fn on_search_path(program: &Path) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?)
         .map(|folder| folder.join(program))
         .find(|path| path.is_file())

@@ -7,6 +7,7 @@ mod cache;
 mod compile;
 mod completions;
 mod doctor;
+mod exec;
 mod gpu_check;
 mod init;
 mod launch;
@@ -36,6 +37,8 @@ pub enum Command {
     Nvcc(nvcc::Args),
     /// Run the launches of a built folder; needs neither LLVM nor the sources
     Launch(launch::Args),
+    /// Run an unchanged program, with the simulator as its GPU
+    Exec(exec::Args),
     /// Run passes on IR and print it
     Opt(opt::Args),
     /// Count each kernel's operations: as written, as compiled and, for a pipeline file, as run
@@ -80,6 +83,7 @@ impl Command {
             Self::Nvcc(args) => nvcc::run(&args, console),
             Self::Launch(args) => launch::run(&args, console),
             Self::Opt(args) => opt::run(&args, &compiler_flags, console),
+            Self::Exec(args) => exec::run(&args, console),
             Self::Stats(args) => stats::run(&args, &compiler_flags, console),
             Self::Ast(args) => ast::run(&args, &compiler_flags, console),
             Self::Bench(args) => bench::run(&args, console),

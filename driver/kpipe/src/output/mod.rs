@@ -27,8 +27,11 @@ pub struct Console {
     /// Made when a command first needs it.
     compiler: Option<Compiler>,
     json: bool,
+    has_report_file: bool,
     deny_warnings: bool,
     blame: Option<Blame>,
+    /// That of the program which `kpipe exec` ran. Unless it is 0, it is kpipe's own.
+    passed_on_status: u8,
     renderer: Renderer,
     /// What the paths of `report.kernels` are relative to.
     built_folder: PathBuf,
@@ -43,8 +46,10 @@ impl Console {
             guard: Guard::default(),
             compiler: None,
             json,
+            has_report_file: false,
             deny_warnings,
             blame: None,
+            passed_on_status: 0,
             renderer: Renderer::default(),
             built_folder: PathBuf::new(),
             stdout_error: None,
@@ -90,9 +95,7 @@ impl Console {
                     .push("`--deny-warnings` makes this warning an error".to_owned());
                 self.blame(Blame::Kernel);
             }
-            if !self.json {
-                self.show(diagnostic);
-            }
+            self.show_unless_json(diagnostic);
             self.report.diagnostics.push(finding);
         }
     }
@@ -117,6 +120,35 @@ impl Console {
     pub fn blame(&mut self, blame: Blame) {
         self.blame = self.blame.max(Some(blame));
         self.report.ok = false;
+    }
+
+    /// Ends with the status of a program that has failed, and has said why itself.
+    pub fn pass_on_status(&mut self, status: u8, for_report: Diagnostic) {
+        self.passed_on_status = status;
+        self.report.diagnostics.push(for_report.into());
+        self.blame(Blame::Kernel);
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.json
+    }
+
+    /// Whether anyone will read the report.
+    pub fn is_reported(&self) -> bool {
+        self.json || self.has_report_file
+    }
+
+    /// What `work` reports goes into the report alone.
+    pub fn quietly(&mut self, work: impl FnOnce(&mut Self)) {
+        let json = std::mem::replace(&mut self.json, true);
+        work(self);
+        self.json = json;
+    }
+
+    pub fn show_unless_json(&mut self, diagnostic: &Diagnostic) {
+        if !self.json {
+            self.show(diagnostic);
+        }
     }
 
     /// Text that is the command's whole result.
@@ -178,6 +210,7 @@ impl Console {
         let Some(path) = path else {
             return Ok(());
         };
+        self.has_report_file = true;
         self.guard.sweep_beside(path);
         self.guard.check(Role::Report, path).map_err(Failure::usage)
     }
@@ -226,6 +259,9 @@ impl Console {
             self.show(&Code::WriteFailed.error(format!("can't write to standard output: {error}")));
             self.blame(Blame::Usage);
         }
-        ExitCode::from(self.blame.map_or(0, |blame| blame as u8))
+        ExitCode::from(match self.passed_on_status {
+            0 => self.blame.map_or(0, |blame| blame as u8),
+            status => status,
+        })
     }
 }

@@ -1,0 +1,5 @@
+//! The exported C interfaces.
+
+#![allow(unsafe_code, non_snake_case)]
+
+mod refusals;
