@@ -68,7 +68,13 @@ pub fn finding(entry: &str, mut failure: Failure) -> Finding {
     if failure.kernel.is_some() {
         failure.kernel = Some(source_name(entry));
     }
-    let mut diagnostic = failure.code.error(failure.to_string());
+    let mut diagnostic = match failure.code {
+        // The program is told at once, and may well expect it.
+        Code::InvalidLaunch if failure.thread.is_none() => {
+            failure.code.warning(failure.to_string())
+        }
+        code => code.error(failure.to_string()),
+    };
     diagnostic.help = failure.help;
     match failure.site {
         Some(Site {

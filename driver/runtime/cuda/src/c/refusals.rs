@@ -1,10 +1,13 @@
 //! For each function of CUDA's headers, one that refuses the call by name. See `build.rs`.
 
-use crate::report;
+use super::entry::{Api, call};
+use crate::report::unsupported;
 use crate::status::Status;
 
 fn refuse(name: &str) -> Status {
-    report::unsupported(&format!("`{name}`"))
+    call(Api::of(name), &mut || {
+        Err(unsupported(&format!("`{name}`")))
+    })
 }
 
 macro_rules! refusal {
