@@ -157,6 +157,7 @@ pub static REGISTRY: Registry = Registry(&[
     pass("blame-callers", unit::callers::run),
     pass("mark-managed", unit::managed::run),
     pass("unroll-tiles", optimize::tiles::run),
+    pass("select-elements", optimize::selected_elements::run),
     pass("leave-loops-rolled", optimize::rolled_loops::run),
     pass("check-tensor-maps", check::tensor_maps::run),
     pass("check-defined", check::undefined::run),

@@ -4,9 +4,9 @@ using namespace clang;
 
 namespace {
 // Each kind of file gets back what it last made of a macro, so `#undef` works as anywhere.
-class Swapper final : public PPCallbacks {
+class NvccMacros final : public PPCallbacks {
 public:
-  Swapper(Preprocessor &PP, const ClangJob &Job) : PP(PP), Job(Job) {}
+  NvccMacros(Preprocessor &PP, const ClangJob &Job) : PP(PP), Job(Job) {}
 
   void FileChanged(SourceLocation At, FileChangeReason, SrcMgr::CharacteristicKind Kind, FileID) override {
     StringRef File = PP.getSourceManager().getFilename(At);
@@ -27,20 +27,53 @@ public:
     }
   }
 
+  // nvcc reads the preprocessor's output again, so there a macro may stand for a `#pragma`.
+  void MacroDefined(const Token &Name, const MacroDirective *Definition) override {
+    ArrayRef<Token> Body = Definition->getMacroInfo()->tokens();
+    if (!Definition->getMacroInfo()->isObjectLike() || Body.size() < 2 || Body[0].isNot(tok::hash) ||
+        PP.getSpelling(Body[1]) != "pragma")
+      return;
+    std::string Pragma;
+    for (const Token &Word : Body.drop_front(2))
+      Pragma += (Word.hasLeadingSpace() ? " " : "") + PP.getSpelling(Word);
+    Token Operator[] = {token(tok::raw_identifier, "_Pragma"), token(tok::l_paren, "("),
+                        token(tok::string_literal, '"' + Lexer::Stringify(Pragma) + '"'), token(tok::r_paren, ")")};
+    PP.appendDefMacroDirective(Name.getIdentifierInfo(), macroOf(Operator), Name.getLocation());
+  }
+
 private:
+  Token token(tok::TokenKind Kind, StringRef Spelling) {
+    Token Made;
+    Made.startToken();
+    Made.setKind(Kind);
+    PP.CreateString(Spelling, Made);
+    if (Made.is(tok::raw_identifier))
+      PP.LookUpIdentifierInfo(Made);
+    return Made;
+  }
+
+  // A macro's tokens must lie in one buffer, in order, so they are spelt again together.
+  MacroInfo *macroOf(MutableArrayRef<Token> Body) {
+    std::string Whole;
+    for (const Token &Word : Body)
+      Whole += PP.getSpelling(Word);
+    SourceLocation At = token(tok::unknown, Whole).getLocation();
+    MacroInfo *Macro = PP.AllocateMacroInfo(At);
+    for (Token &Word : Body) {
+      Word.setLocation(At);
+      Macro->setDefinitionEndLoc(At);
+      At = At.getLocWithOffset(Word.getLength());
+    }
+    Macro->setTokens(Body, PP.getPreprocessorAllocator());
+    Macro->setIsAllowRedefinitionsWithoutWarning(true);
+    return Macro;
+  }
+
   MacroInfo *define(StringRef Value) {
     if (Value.empty())
       return nullptr;
-    Token Only;
-    Only.startToken();
-    Only.setKind(llvm::isDigit(Value.front()) ? tok::numeric_constant : tok::raw_identifier);
-    PP.CreateString(Value, Only);
-    if (Only.is(tok::raw_identifier))
-      PP.LookUpIdentifierInfo(Only);
-    MacroInfo *Macro = PP.AllocateMacroInfo(Only.getLocation());
-    Macro->setTokens(Only, PP.getPreprocessorAllocator());
-    Macro->setDefinitionEndLoc(Only.getLocation());
-    return Macro;
+    Token Only = token(llvm::isDigit(Value.front()) ? tok::numeric_constant : tok::raw_identifier, Value);
+    return macroOf(Only);
   }
 
   Preprocessor &PP;
@@ -52,5 +85,5 @@ private:
 } // namespace
 
 std::unique_ptr<PPCallbacks> swapUsersMacros(Preprocessor &PP, const ClangJob &Job) {
-  return std::make_unique<Swapper>(PP, Job);
+  return std::make_unique<NvccMacros>(PP, Job);
 }

@@ -52,13 +52,16 @@ extern "C" Text kpipe_unroll_hint(LLVMValueRef Latch) {
   return {};
 }
 
-// An empty hint only removes the others.
-extern "C" void kpipe_set_unroll_hint(LLVMValueRef Ref, Text Hint) {
+// An empty hint only removes the others. A count of 0 is left out.
+extern "C" void kpipe_set_unroll_hint(LLVMValueRef Ref, Text Hint, uint32_t Count) {
   Instruction &Latch = *unwrap<Instruction>(Ref);
   LLVMContext &Context = Latch.getContext();
   SmallVector<MDNode *> Added;
+  SmallVector<Metadata *> Parts = {MDString::get(Context, (UnrollPrefix + Hint.ref()).str())};
+  if (Count)
+    Parts.push_back(ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(Context), Count)));
   if (Hint.Size)
-    Added.push_back(MDNode::get(Context, MDString::get(Context, (UnrollPrefix + Hint.ref()).str())));
+    Added.push_back(MDNode::get(Context, Parts));
   MDNode *Id = Latch.getMetadata(LLVMContext::MD_loop);
   Latch.setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(Context, Id, {UnrollPrefix}, Added));
 }

@@ -201,8 +201,12 @@ impl Session {
 }
 
 fn set_options(setup: &Setup) -> Reply<()> {
-    // As clang sets it for CUDA, where there is no C library for the optimizer to ask about.
-    let own = [c"-enable-memcpyopt-without-libcalls"];
+    let own = [
+        // As clang sets it for CUDA, where there is no C library for the optimizer to ask about.
+        c"-enable-memcpyopt-without-libcalls",
+        // ptxas reduces strength itself, and needs more registers after LLVM has.
+        c"-disable-lsr",
+    ];
     let users = setup.llvm_options.iter();
     let users: Vec<_> = users.flat_map(|text| CString::new(&**text)).collect();
     let all: Vec<_> = own

@@ -31,7 +31,11 @@ pub fn run(module: Module<'_>) -> bool {
             };
             if (needed.iter()).all(|&index| unrolled_size(&loops, index) <= MOST_INSTRUCTIONS) {
                 for index in needed {
-                    changed |= loops[index].set_unrolling(Unrolling::Whole);
+                    // LLVM unrolls a loop that may end early only by a count.
+                    changed |= loops[index].set_unrolling(match loops[index].rounds {
+                        Some(_) => Unrolling::Whole,
+                        None => Unrolling::Counted,
+                    });
                 }
             }
         }
@@ -39,7 +43,7 @@ pub fn run(module: Module<'_>) -> bool {
     changed
 }
 
-fn small_arrays(function: Function<'_>) -> Vec<Value<'_>> {
+pub fn small_arrays(function: Function<'_>) -> Vec<Value<'_>> {
     let module = function.module();
     let is_small = |at: &Instruction<'_>| {
         let size = at.element_type().map(|ty| module.size_of(ty));

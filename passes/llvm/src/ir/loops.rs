@@ -25,7 +25,7 @@ unsafe extern "C" {
         put: unsafe extern "C" fn(*mut c_void, &FoundLoop),
     );
     fn kpipe_unroll_hint(latch: LLVMValueRef) -> Text<'static>;
-    fn kpipe_set_unroll_hint(latch: LLVMValueRef, hint: Text<'_>);
+    fn kpipe_set_unroll_hint(latch: LLVMValueRef, hint: Text<'_>, count: u32);
 }
 
 #[non_exhaustive]
@@ -50,7 +50,8 @@ pub enum Unrolling {
     Wanted,
     Whole,
     Never,
-    /// Such as a count.
+    /// Copies of the body, as in `#pragma unroll 4`.
+    Counted,
     Other,
 }
 
@@ -93,24 +94,28 @@ impl Loop<'_> {
             b"enable" => Unrolling::Wanted,
             b"full" => Unrolling::Whole,
             b"disable" => Unrolling::Never,
+            b"count" => Unrolling::Counted,
             _ => Unrolling::Other,
         }
     }
 
-    /// Returns whether that is a change. [`Unrolling::Other`] makes none.
+    /// Returns whether that is a change. [`Unrolling::Other`] makes none, and a count is that of
+    /// [`Self::most_rounds`].
     pub fn set_unrolling(&self, unrolling: Unrolling) -> bool {
         let hint = match unrolling {
             Unrolling::Unsaid => "",
             Unrolling::Wanted => "enable",
             Unrolling::Whole => "full",
             Unrolling::Never => "disable",
-            Unrolling::Other => return false,
+            Unrolling::Counted if self.most_rounds.is_some() => "count",
+            Unrolling::Counted | Unrolling::Other => return false,
         };
+        let count = self.most_rounds.filter(|_| unrolling == Unrolling::Counted);
         let Some(latch) = self.latch.filter(|_| self.unrolling() != unrolling) else {
             return false;
         };
         // SAFETY: the latch is a live instruction, and LLVM copies the text.
-        unsafe { kpipe_set_unroll_hint(latch.raw(), Text::new(hint)) };
+        unsafe { kpipe_set_unroll_hint(latch.raw(), Text::new(hint), count.unwrap_or(0)) };
         true
     }
 }

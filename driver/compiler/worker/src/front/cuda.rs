@@ -74,6 +74,9 @@ pub fn compile<'c>(
     let extras = Extras::of(&job.source).unwrap_or_default();
     let mut base = device_invocation(session, job)?;
     base.omits_lines = lines == Lines::Omitted;
+    if extras.one_module && base.omits_lines && !session.is_watched() {
+        context.discard_names();
+    }
     let compiled =
         cuda_headers::with_headers(&base, job, files, header_cache(session)?, |mut clang| {
             add_identity(&mut clang, job);
@@ -204,6 +207,7 @@ pub fn add_language(clang: &mut Invocation, session: &Session, job: &SourceJob) 
     clang.add([
         "-Wno-missing-template-arg-list-after-template-kw",
         "-Wno-error=non-pod-varargs",
+        "-Wno-deprecated-literal-operator",
     ]);
     // Code that takes GCC's branches names GCC's warnings.
     clang.add(["-Wno-unknown-warning-option"]);
