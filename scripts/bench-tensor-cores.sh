@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs Triton's matrix kernels on the simulator, and compares them with NumPy. Arguments are words of the cases' names.
+# Runs matrix kernels of Triton, CuTe and ggml on the simulator, and compares them with NumPy. Arguments are words of the cases' names.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -10,4 +10,5 @@ target=${CARGO_TARGET_DIR:-target}
 
 python3 -m venv "$target/tensor-cores"
 "$target/tensor-cores/bin/pip" install --quiet --disable-pip-version-check -r bench/tensor_cores/requirements.txt
+export PYTHONPATH=bench/projects
 exec "$target/tensor-cores/bin/python" -B bench/tensor_cores/run_products.py "$target/release/kpipe" "$@"

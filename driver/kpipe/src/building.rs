@@ -1,8 +1,9 @@
 //! The steps that `run`, `build` and `compile` share: from sources to a built folder.
 
+use std::io::{self, Read};
 use std::path::{self, Path, PathBuf};
 
-use kpipe_build::{Launched, Output, Progress, Request, Task};
+use kpipe_build::{Launched, MemoryFile, Output, Progress, Request, Task};
 use kpipe_device::{BoundPlan, Built, DeviceChoice};
 use kpipe_formats::arch::Arch;
 use kpipe_formats::built::{self, Contents, DEFAULT_FOLDER, Draft, Receipt};
@@ -17,6 +18,9 @@ use kpipe_formats::source::{Language, Source};
 use crate::flags::{BuildFlags, LanguageFlag};
 use crate::output::{Console, progress, summary};
 use crate::{launching, trace};
+
+/// What messages call the file `-`.
+const STANDARD_INPUT: &str = "<stdin>";
 
 /// A build that has run, though some of its kernels may have failed.
 pub struct Build<'a> {
@@ -167,6 +171,7 @@ impl<'a> Build<'a> {
         let folder = built_folder(home, flags);
         console.guard.protect(Role::Built, built::files(&folder));
         console.expect_report(flags.trace.as_deref())?;
+        let files = console.memory_files.clone();
         let compiled = console.compile(|compiler| {
             let bar = progress::bar("building");
             let show = |progress: Progress| {
@@ -175,6 +180,7 @@ impl<'a> Build<'a> {
             };
             let mut task = Task::new(&request);
             task.progress = &show;
+            task.files = &files;
             compiler.build(&task)
         })?;
         let findings = compiled.findings();
@@ -312,8 +318,15 @@ pub fn source(
     console: &mut Console,
 ) -> Result<Source, Failure> {
     console.guard.protect(Role::Input, [file]);
-    let name = readable_name(file).map_err(Failure::usage)?;
-    let Some(language) = language.language.or_else(|| Language::of_path(file)) else {
+    let (file, name) = if file == Path::new("-") {
+        read_standard_input(console)?;
+        (Path::new(STANDARD_INPUT), STANDARD_INPUT)
+    } else {
+        (file, readable_name(file).map_err(Failure::usage)?)
+    };
+    // As for LLVM's own programs.
+    let piped = (name == STANDARD_INPUT).then_some(Language::Llvm);
+    let Some(language) = language.language.or(Language::of_path(file)).or(piped) else {
         let message = format!("the extension of `{name}` does not tell its language");
         let help = "give it with `-x opencl`, `-x cuda`, `-x llvm` or `-x ptx`";
         return Err(Failure::usage(
@@ -326,6 +339,17 @@ pub fn source(
         language,
         flags: flags.to_vec(),
     })
+}
+
+fn read_standard_input(console: &mut Console) -> Result<(), Failure> {
+    let mut bytes = Vec::new();
+    io::stdin().read_to_end(&mut bytes).map_err(|error| {
+        Failure::usage(Code::UnreadableFile.error(format!("can't read standard input: {error}")))
+    })?;
+    console
+        .memory_files
+        .push(MemoryFile::new(STANDARD_INPUT, bytes));
+    Ok(())
 }
 
 fn readable_name(file: &Path) -> Result<&str, Diagnostic> {

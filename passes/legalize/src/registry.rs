@@ -170,11 +170,9 @@ pub static REGISTRY: Registry = Registry(&[
 /// If nothing has that name.
 pub fn run_directly(name: &str, module: Module<'_>) {
     let found = REGISTRY.0.iter().find(|pass| pass.name == name);
-    match found
-        .unwrap_or_else(|| panic!("no pass is called `{name}`"))
-        .body
-    {
-        Body::Run(run) => _ = run(module),
+    let pass = found.unwrap_or_else(|| panic!("no pass is called `{name}`"));
+    match pass.body {
+        Body::Run(_) => _ = pass.run(module),
         Body::Pipeline(members) => members
             .split(',')
             .for_each(|member| run_directly(member, module)),

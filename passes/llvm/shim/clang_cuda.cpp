@@ -1,5 +1,7 @@
 #include "clang_cuda.h"
 
+#include "clang_lenience.h"
+
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/GlobalDecl.h"
 #include "clang/Frontend/MultiplexConsumer.h"
@@ -21,6 +23,12 @@ const FunctionDecl *HostErrors::hostFunction() const {
   }
   bool IsHost = Function && S.CUDA().IdentifyTarget(Function) == CUDAFunctionTarget::Host;
   return IsHost && !Function->getDeclaredReturnType()->getContainedDeducedType() ? Function : nullptr;
+}
+
+bool HostErrors::absorb(const Diagnostic &Info, StringRef Body) {
+  if (!Compiler.getLangOpts().CUDA || !Compiler.hasSema())
+    return false;
+  return Shared.absorb(Info) || Asm.absorb(Info, Body) || isForgiven(Info, Compiler.getSema());
 }
 
 void HostErrors::forget() {
@@ -70,6 +78,7 @@ struct DeviceConsumer final : SemaConsumer {
     IsRelocatable = Compiler.getLangOpts().GPURelocatableDeviceCode;
     Compiler.getLangOpts().GPURelocatableDeviceCode = true;
     SharedVariables::prepareTemplates(S);
+    supplyTypenames(S);
   }
   void HandleInlineFunctionDefinition(FunctionDecl *D) override {
     hold([this, D] { Generator->HandleInlineFunctionDefinition(D); });

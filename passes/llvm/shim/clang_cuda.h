@@ -16,6 +16,8 @@ public:
   SharedVariables Shared;
   AsmErrors Asm;
 
+  // Whether nvcc would not have given this error, which is then mended or needs no mending.
+  bool absorb(const clang::Diagnostic &, llvm::StringRef Body);
   // The function being parsed or instantiated, if no device code can depend on its body.
   const clang::FunctionDecl *hostFunction() const;
   // Notes that an error in it was set aside.

@@ -62,7 +62,7 @@ void Forwarder::HandleDiagnostic(DiagnosticsEngine::Level Given, const Diagnosti
 
   const FunctionDecl *Function = Host.hostFunction();
   bool IsPreprocessors = Id >= diag::DIAG_START_LEX && Id < diag::DIAG_START_PARSE;
-  bool IsMended = Host.Shared.absorb(Info) || Host.Asm.absorb(Info, Body);
+  bool IsMended = Host.absorb(Info, Body);
   if (!Job.Diagnose(Job.State, {Said, text(nameOf(Id)), Arguments.data(), Arguments.size(),
                                 Given == DiagnosticsEngine::Fatal, IsPreprocessors, Function != nullptr, IsMended}))
     DiagnosticConsumer::HandleDiagnostic(Given, Info);

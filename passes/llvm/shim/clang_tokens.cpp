@@ -22,6 +22,9 @@ public:
     if (Open.empty())
       return;
     Statement &Asm = Open.back();
+    bool FollowsOperand = std::exchange(Asm.EndedOperand, Seen.is(tok::r_paren) && Asm.Depth == 2 && !Asm.InTemplate);
+    if (FollowsOperand && Seen.isOneOf(tok::string_literal, tok::l_square) && PP.getLangOpts().CUDA)
+      return supplyComma(Asm, Seen);
     if (Seen.is(tok::l_paren))
       ++Asm.Depth;
     else if ((Seen.is(tok::r_paren) && --Asm.Depth <= 0) || (Seen.is(tok::semi) && Asm.Depth == 0))
@@ -36,9 +39,21 @@ public:
 private:
   struct Statement {
     int Depth = 0;
-    bool InTemplate = true;
+    bool InTemplate = true, EndedOperand = false;
     std::string Before;
   };
+
+  // nvcc needs none between operands.
+  void supplyComma(Statement &Asm, const Token &Seen) {
+    if (Seen.is(tok::string_literal))
+      respell(Asm, Seen);
+    Token &Comma = const_cast<Token &>(Seen);
+    Token Next = Seen;
+    PP.EnterToken(Next, /*IsReinject=*/true);
+    Comma.startToken();
+    Comma.setKind(tok::comma);
+    Comma.setLocation(Next.getLocation());
+  }
 
   void respell(Statement &Asm, const Token &Seen) {
     std::string Written = PP.getSpelling(Seen), Spelling;

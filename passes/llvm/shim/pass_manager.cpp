@@ -5,6 +5,8 @@
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/OptBisect.h"
+#include "llvm/IR/Verifier.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/StandardInstrumentations.h"
 #include "llvm/Plugins/PassPlugin.h"
@@ -22,6 +24,8 @@ struct RustPasses {
   bool (*Run)(const void *, LLVMModuleRef);
   // Unless null, told the name of each pass that begins, and an empty one when it ends.
   void (*SwitchClock)(Text);
+  // Whether the IR is verified after each pass that changes it.
+  bool Verifies;
 };
 
 namespace {
@@ -32,11 +36,17 @@ struct RustPass : PassInfoMixin<RustPass> {
 
   RustPass(RustPasses Passes, const void *Pass, StringRef Name) : Passes(Passes), Pass(Pass), Name(Name) {}
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    // LLVM would ask under the name of this class.
+    if (OptPassGate &Gate = M.getContext().getOptPassGate(); Gate.isEnabled() && !Gate.shouldRunPass(Name, "[module]"))
+      return PreservedAnalyses::all();
     if (Passes.SwitchClock)
       Passes.SwitchClock(text(Name));
     bool Changed = Passes.Run(Pass, wrap(&M));
     if (Passes.SwitchClock)
       Passes.SwitchClock({});
+    std::string Complaint;
+    if (raw_string_ostream Stream(Complaint); Changed && Passes.Verifies && verifyModule(M, &Stream))
+      report_fatal_error(Twine("the pass `") + Name + "` left invalid IR: " + Complaint, /*gen_crash_diag=*/false);
     return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
   void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)>) { OS << Name; }
@@ -92,6 +102,8 @@ extern "C" void kpipe_diagnose(LLVMContextRef Context, const Message *M) { unwra
 extern "C" void kpipe_forward_diagnostics(LLVMContextRef Context, MessageSink Sink) {
   unwrap(Context)->setDiagnosticHandler(std::make_unique<Forwarder>(Sink));
 }
+
+extern "C" void kpipe_fatal(Text Reason) { report_fatal_error(Reason.ref(), /*gen_crash_diag=*/false); }
 
 extern "C" bool kpipe_parse_options(const char *const *Arguments, size_t Count, TextSink Error) {
   std::string Complaint;

@@ -105,6 +105,7 @@ pub struct RawRegistry {
     pub members: unsafe extern "C" fn(*const c_void) -> Text<'static>,
     pub run: unsafe extern "C" fn(*const c_void, LLVMModuleRef) -> bool,
     pub switch_clock: Option<extern "C" fn(Text<'_>)>,
+    pub verifies: bool,
 }
 
 // The shim treats the Rust types behind these pointers as opaque.
@@ -145,6 +146,7 @@ unsafe extern "C" {
 
     pub fn kpipe_diagnose(context: LLVMContextRef, message: &RawMessage<'_>);
     pub fn kpipe_forward_diagnostics(context: LLVMContextRef, sink: MessageSink<'_>);
+    pub fn kpipe_fatal(reason: Text<'_>) -> !;
     pub fn kpipe_parse_options(
         arguments: *const *const c_char,
         count: usize,

@@ -2,6 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -23,10 +24,31 @@ pub enum Body {
     Pipeline(&'static str),
 }
 
+impl Pass {
+    /// Runs a single pass, and returns whether it changed the module. A panic ends the process, as LLVM's own
+    /// faults do, with a message that names the pass.
+    pub fn run(&self, module: Module<'_>) -> bool {
+        let Body::Run(run) = self.body else {
+            return false;
+        };
+        panic::catch_unwind(AssertUnwindSafe(|| run(module))).unwrap_or_else(|cause| {
+            let owned = cause.downcast_ref::<String>().map(String::as_str);
+            let text = owned.or(cause.downcast_ref::<&str>().copied());
+            let reason = format!(
+                "the pass `{}` panicked: {}",
+                self.name,
+                text.unwrap_or_default()
+            );
+            // SAFETY: the text outlives the call.
+            unsafe { ffi::kpipe_fatal(Text::new(&reason)) }
+        })
+    }
+}
+
 pub struct Registry(pub &'static [Pass]);
 
 impl Registry {
-    fn raw(&'static self) -> RawRegistry {
+    fn raw(&'static self, verifies: bool) -> RawRegistry {
         unsafe extern "C" fn find(registry: *const c_void, name: Text<'_>) -> *const c_void {
             // SAFETY: the shim passes back the `state` below.
             let registry = unsafe { &*registry.cast::<Registry>() };
@@ -45,10 +67,7 @@ impl Registry {
         }
         unsafe extern "C" fn run(pass: *const c_void, module: LLVMModuleRef) -> bool {
             // SAFETY: the shim passes back what `find` gave it.
-            match unsafe { &*pass.cast::<Pass>() }.body {
-                Body::Run(run) => run(Module::wrap(module)),
-                Body::Pipeline(_) => false,
-            }
+            unsafe { &*pass.cast::<Pass>() }.run(Module::wrap(module))
         }
         let switch_clock = pass_times::is_enabled().then_some(pass_times::switch as _);
         RawRegistry {
@@ -57,6 +76,7 @@ impl Registry {
             members,
             run,
             switch_clock,
+            verifies,
         }
     }
 }
@@ -100,7 +120,7 @@ impl Pipeline<'_> {
                 module,
                 machine.0.as_mut_ptr(),
                 Text::new(self.text),
-                self.registry.raw(),
+                self.registry.raw(self.verify_each),
                 plugins.as_ptr(),
                 plugins.len(),
                 self.verify_each,
@@ -132,7 +152,7 @@ impl PluginInfo {
         unsafe extern "C" fn register(builder: *mut c_void) {
             if let Some(registry) = REGISTRY.get() {
                 // SAFETY: LLVM passes a live `PassBuilder`, and the registry is static.
-                unsafe { ffi::kpipe_register_passes(builder, registry.raw()) }
+                unsafe { ffi::kpipe_register_passes(builder, registry.raw(true)) }
             }
         }
         REGISTRY.get_or_init(|| registry);

@@ -1,6 +1,6 @@
 //! From "it broke" to the commit, the pass or the tool, and to a small reproducer.
 //!
-//! Every step is a `kpipe` process of its own, so that it can crash, hang, or be another build of kpipe.
+//! Every step runs in another `kpipe` process, so that it can crash, hang, or be another build of kpipe.
 
 #![forbid(unsafe_code)]
 
@@ -13,6 +13,7 @@ pub mod passes;
 pub mod process;
 pub mod reduce;
 mod renumber;
+pub mod resident;
 mod scratch;
 mod script;
 pub mod search;

@@ -48,15 +48,44 @@ fn trial(steps: &Steps, pipeline: &Path, limits: &Limits) -> Result<Trial, Failu
     Ok(Trial { gate, outcome })
 }
 
-fn allowing(runs: &[PassRun]) -> Limits {
+/// Allows the first `count` of `runs`, and all passes of the units that have none among them. A unit that is
+/// allowed all or none is then found in the cache.
+fn allowing(runs: &[PassRun], count: usize) -> Limits {
     let mut limits = Limits {
-        watched: runs.last().map(|run| run.unit.clone()),
+        watched: runs[..count].last().map(|run| run.unit.clone()),
+        others: usize::MAX,
         ..Limits::default()
     };
+    let mut left = count;
     for unit in runs.chunk_by(|one, next| one.unit == next.unit) {
-        limits.listed.insert(unit[0].unit.clone(), unit.len());
+        let allowed = if left > unit.len() { usize::MAX } else { left };
+        limits.listed.insert(unit[0].unit.clone(), allowed);
+        left = left.saturating_sub(unit.len());
     }
     limits
+}
+
+/// Where only launches fail, a kernel that is not launched can't be the cause.
+fn keep_launched(runs: &mut Vec<PassRun>, bad: &Outcome) {
+    let mut errors = bad.errors.iter();
+    if bad.errors.is_empty() || errors.any(|(_, error)| error.launch.is_none()) {
+        return;
+    }
+    let launched = bad
+        .kernels
+        .iter()
+        .filter(|kernel| bad.has_run(&kernel.name));
+    let entries: Vec<_> = launched
+        .filter_map(|kernel| kernel.entry.as_ref())
+        .collect();
+    if !entries.is_empty() {
+        runs.retain(|run| {
+            run.unit
+                .entries
+                .iter()
+                .any(|entry| entries.contains(&entry))
+        });
+    }
 }
 
 /// Saves the IR and the PTX from before and after the culprit in `out`.
@@ -95,10 +124,11 @@ pub fn bisect_with(
             ..Limits::default()
         },
     )?;
-    let runs = Folder(all.gate.path().to_owned())
+    let mut runs = Folder(all.gate.path().to_owned())
         .runs()
         .map_err(unwritable(all.gate.path()))?;
     let all = all.outcome.unless(Blame::Usage)?;
+    keep_launched(&mut runs, &all);
     let named = |count: usize| {
         (
             count.to_string(),
@@ -106,7 +136,7 @@ pub fn bisect_with(
         )
     };
     let judge = Judge::of_bad_end(&all, "the pipeline", steps.runner.limit)?;
-    let mut before = trial(steps, pipeline, &Limits::default())?;
+    let mut before = trial(steps, pipeline, &allowing(&runs, 0))?;
     let judge = judge
         .with_good_end(&before.outcome, "the build without optional passes")
         .or_else(|refusal| {
@@ -126,7 +156,7 @@ pub fn bisect_with(
 
     let mut after = None;
     let found = search::first_bad(runs.len(), |count, left| {
-        let trial = trial(steps, pipeline, &allowing(&runs[..count]))?;
+        let trial = trial(steps, pipeline, &allowing(&runs, count))?;
         let verdict = judge.report(&trial.outcome, named(count), Some(left), observer);
         match verdict {
             Verdict::Good => before = trial,
@@ -150,7 +180,7 @@ pub fn bisect_with(
         };
         return Ok(Finding::Among(found.map(suspect).collect()));
     }
-    let after = after.map_or_else(|| trial(steps, pipeline, &allowing(&runs)), Ok)?;
+    let after = after.map_or_else(|| trial(steps, pipeline, &allowing(&runs, runs.len())), Ok)?;
     let run = &runs[number - 1];
     let mut fields = vec![
         ("pass", run.pass.clone()),
@@ -166,7 +196,7 @@ pub fn bisect_with(
     if after.outcome.ran_on_gpu() {
         account += &format!(
             "{}\n",
-            second_opinions(steps, pipeline, &judge, &allowing(&runs[..number]))?.1
+            second_opinions(steps, pipeline, &judge, &allowing(&runs, number))?.1
         );
     }
     if steps.runner.limit.is_none() && !after.outcome.launches.is_empty() {

@@ -12,7 +12,7 @@ use kpipe_formats::diagnostic::Failure;
 use rustix::process::{Pid, Signal, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-const POLL: Duration = Duration::from_millis(50);
+pub(crate) const POLL: Duration = Duration::from_millis(50);
 /// How long a child has to tidy up.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -31,7 +31,7 @@ pub fn interruptible<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-fn caught() -> Option<i32> {
+pub(crate) fn caught() -> Option<i32> {
     Some(SIGNAL.load(Ordering::Relaxed) as i32).filter(|&signal| signal != 0)
 }
 
@@ -61,9 +61,11 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Option<Outpu
             break;
         }
     }
-    caught().map_or(Ok(None), |_| {
-        Err(Failure::usage(Code::Interrupted.error("interrupted")))
-    })
+    caught().map_or(Ok(None), |_| Err(interrupted()))
+}
+
+pub(crate) fn interrupted() -> Failure {
+    Failure::usage(Code::Interrupted.error("interrupted"))
 }
 
 /// For what has no time limit.

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use kpipe_formats::built::MANIFEST;
@@ -18,12 +19,16 @@ use kpipe_protocol::gate;
 use serde::{Deserialize, Serialize};
 
 use crate::metric::{self, Limit, Metric, Reading};
+use crate::resident::Resident;
 use crate::script::Script;
 use crate::symptom::{self, Symptom};
 use crate::{Scratch, process, scratch};
 
 /// kpipe's hidden command that times a built folder's launches.
 pub const TIME_COMMAND: &str = "time-launches";
+
+/// They make a build use another `clang`, `opt` or `llc`.
+pub(crate) const LLVM_VARIABLES: [&str; 3] = ["KPIPE_CLANG", "KPIPE_OPT", "KPIPE_LLC"];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Runner {
@@ -46,6 +51,9 @@ pub struct Steps {
     pub build: Option<String>,
     /// Where `test` runs, unless in a checkout.
     folder: OsString,
+    /// Runs kpipe's commands, where each is not to have a process of its own.
+    #[serde(skip)]
+    pub(crate) resident: Option<Arc<Resident>>,
 }
 
 impl From<&Runner> for Steps {
@@ -55,6 +63,7 @@ impl From<&Runner> for Steps {
             test: None,
             build: None,
             folder: std::env::current_dir().unwrap_or_default().into(),
+            resident: None,
         }
     }
 }
@@ -86,6 +95,11 @@ impl Steps {
         steps
     }
 
+    fn has_other_llvm(&self) -> bool {
+        let mut names = self.runner.env.iter().map(|(name, _)| name.as_str());
+        names.any(|name| LLVM_VARIABLES.contains(&name))
+    }
+
     /// The first half of [`Self::run`].
     pub(crate) fn build_only(&self, pipeline: &Path) -> Result<Outcome, Failure> {
         let runner = &self.runner;
@@ -95,9 +109,7 @@ impl Steps {
             .args(&runner.build_flags)
             .arg("--out")
             .arg(outcome.built());
-        outcome.kernels = outcome
-            .absorb(&mut build, runner.timeout, Instant::now())?
-            .kernels;
+        outcome.kernels = outcome.absorb(&mut build, self, Instant::now())?.kernels;
         Ok(outcome)
     }
 
@@ -108,7 +120,13 @@ impl Steps {
         let mut outcome = self.build_only(pipeline)?;
         let built = outcome.built();
         if let Some(test) = &self.test {
-            outcome.scripted = Some(self.test(test, &built, &outcome)?);
+            // A test can't be blamed for a program that is too old for its input.
+            outcome.scripted = Some(match outcome.errors.first() {
+                Some((_, error)) if outcome.has_unreadable_ir() && self.has_other_llvm() => {
+                    (Verdict::Skipped, error.to_string())
+                }
+                _ => self.test(test, &built, &outcome)?,
+            });
             return Ok(outcome);
         }
         let is_built = |kernel: &KernelReport| kernel.status == KernelStatus::Ok;
@@ -121,11 +139,11 @@ impl Steps {
                 launch
                     .args(&runner.launch_flags)
                     .current_dir(outcome.folder.path());
-                outcome.launches = outcome.absorb(&mut launch, runner.timeout, began)?.launches;
+                outcome.launches = outcome.absorb(&mut launch, self, began)?.launches;
             }
             Some(Metric::Time) => {
                 let mut time = runner.command(&this_program()?, TIME_COMMAND, &built);
-                let report = outcome.absorb(&mut time, runner.timeout, began)?;
+                let report = outcome.absorb(&mut time, self, began)?;
                 let times = report.bench.unwrap_or_default().launches;
                 let readings = times
                     .iter()
@@ -241,11 +259,16 @@ impl Outcome {
     fn absorb(
         &mut self,
         command: &mut Command,
-        timeout: Duration,
+        steps: &Steps,
         began: Instant,
     ) -> Result<FullReport, Failure> {
         command.env("TMPDIR", self.folder.path());
-        let output = process::run(command, timeout.saturating_sub(began.elapsed()))?;
+        let timeout = steps.runner.timeout;
+        let left = timeout.saturating_sub(began.elapsed());
+        let output = match &steps.resident {
+            Some(resident) => resident.run(command, left)?,
+            None => process::run(command, left)?,
+        };
         let blame = match output.as_ref().and_then(|output| output.status.code()) {
             Some(2) => Blame::Usage,
             Some(3) => Blame::Missing,
@@ -295,6 +318,11 @@ impl Outcome {
 
     pub(crate) fn saved(&self, file: &str) -> PathBuf {
         self.folder.path().join(file)
+    }
+
+    pub(crate) fn has_unreadable_ir(&self) -> bool {
+        let mut errors = self.errors.iter();
+        errors.any(|(_, error)| error.diagnostic.is(Code::InvalidIr))
     }
 
     pub(crate) fn has_run(&self, kernel: &str) -> bool {

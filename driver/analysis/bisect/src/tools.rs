@@ -1,4 +1,4 @@
-//! Finds the first bad ptxas, or build of kpipe, in a list.
+//! Finds the first bad ptxas, program of LLVM's, or build of kpipe, in a list.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -10,7 +10,7 @@ use kpipe_tools::Toolkit;
 
 use crate::process;
 use crate::search::{self, Finding, Judge, Observer};
-use crate::step::{Runner, Steps};
+use crate::step::{LLVM_VARIABLES, Runner, Steps};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -22,6 +22,27 @@ pub enum Kind {
 pub struct Tool {
     pub kind: Kind,
     pub path: PathBuf,
+}
+
+/// What a program takes the place of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    Kpipe,
+    Clang,
+    Opt,
+    Llc,
+    Ptxas,
+}
+
+impl Role {
+    pub const NAMES: [(&str, Self); 5] = [
+        ("ptxas", Self::Ptxas),
+        ("kpipe", Self::Kpipe),
+        ("llc", Self::Llc),
+        ("opt", Self::Opt),
+        ("clang", Self::Clang),
+    ];
 }
 
 struct Candidate {
@@ -36,30 +57,43 @@ pub fn bisect(
     tools: &[Tool],
     observer: Observer,
 ) -> Result<Finding, Failure> {
-    bisect_with(&runner.into(), pipeline, tools, observer)
+    let with_role = |tool: &Tool| match tool.kind {
+        Kind::Ptxas => (Role::Ptxas, tool.path.clone()),
+        Kind::Kpipe => (Role::Kpipe, tool.path.clone()),
+    };
+    let tools: Vec<_> = tools.iter().map(with_role).collect();
+    bisect_with(&runner.into(), pipeline, &tools, observer)
 }
 
 pub fn bisect_with(
     steps: &Steps,
     pipeline: &Path,
-    tools: &[Tool],
+    tools: &[(Role, PathBuf)],
     observer: Observer,
 ) -> Result<Finding, Failure> {
-    if tools.len() < 2 || tools.iter().any(|tool| tool.kind != tools[0].kind) {
+    if tools.len() < 2 || tools.iter().any(|tool| tool.0 != tools[0].0) {
         let error = Code::Usage.error("`--tool` must be given at least twice, and all of one NAME");
         return Err(Failure::usage(error.help(
             "list them oldest first: `--tool ptxas=OLD --tool ptxas=NEW`",
         )));
     }
-    let candidates = match tools[0].kind {
-        Kind::Ptxas => assemblers(steps, tools)?,
-        Kind::Kpipe => tools
-            .iter()
-            .map(|tool| build_of_kpipe(steps, tool))
-            .collect::<Result<_, _>>()?,
+    let paths = || tools.iter().map(|(_, path)| path.as_path());
+    let of_llvm = |variable| {
+        paths()
+            .map(|path| program_of_llvm(steps, path, variable))
+            .collect()
     };
+    let [clang, opt, llc] = LLVM_VARIABLES;
+    let candidates: Result<Vec<_>, _> = match tools[0].0 {
+        Role::Ptxas => assemblers(steps, paths()),
+        Role::Kpipe => paths().map(|path| build_of_kpipe(steps, path)).collect(),
+        Role::Clang => of_llvm(clang),
+        Role::Opt => of_llvm(opt),
+        Role::Llc => of_llvm(llc),
+    };
+    let candidates = candidates?;
     let named = |index: usize| {
-        let path = tools[index].path.display();
+        let path = tools[index].1.display();
         (
             path.to_string(),
             format!("`{path}` ({})", candidates[index].version),
@@ -74,17 +108,26 @@ pub fn bisect_with(
         &format!("the last tool, {},", named(last).1),
         steps.runner.limit,
     )?;
-    let oldest = test(0)?.unless(Blame::Usage)?;
-    let judge = judge.with_good_end(&oldest, &format!("the first tool, {},", named(0).1))?;
+    // The search starts from the oldest that reads the IR.
+    let (mut first, mut oldest) = (0, test(0)?.unless(Blame::Usage)?);
+    while first + 1 < last && oldest.has_unreadable_ir() {
+        judge.report(&oldest, named(first), None, observer);
+        first += 1;
+        oldest = test(first)?.unless(Blame::Usage)?;
+    }
+    let judge = judge.with_good_end(&oldest, &format!("the first tool, {},", named(first).1))?;
     judge.report(&newest, named(last), None, observer);
-    judge.report(&oldest, named(0), None, observer);
+    judge.report(&oldest, named(first), None, observer);
 
-    let found = search::first_bad(last, |index, left| {
+    let found = search::first_bad(last - first, |offset, left| {
+        let index = first + offset;
         Ok(judge.report(&test(index)?, named(index), Some(left), observer))
     })?;
-    let index = *found.end();
-    if *found.start() != index {
-        return Ok(Finding::Among(found.map(named).collect()));
+    let index = first + found.end();
+    if found.start() != found.end() {
+        return Ok(Finding::Among(
+            found.map(|offset| named(first + offset)).collect(),
+        ));
     }
     let (path, title) = named(index);
     let fields = [
@@ -98,12 +141,12 @@ pub fn bisect_with(
 }
 
 /// As a shell would find it, and absolute, since steps run in other folders.
-fn locate(tool: &Tool) -> Result<PathBuf, Failure> {
+fn locate(tool: &Path) -> Result<PathBuf, Failure> {
     let folders = std::env::var_os("PATH")
-        .filter(|_| tool.path.components().count() == 1)
+        .filter(|_| tool.components().count() == 1)
         .unwrap_or_default();
-    let on_path = std::env::split_paths(&folders).map(|folder| folder.join(&tool.path));
-    let found = [tool.path.clone()]
+    let on_path = std::env::split_paths(&folders).map(|folder| folder.join(tool));
+    let found = [tool.to_owned()]
         .into_iter()
         .chain(on_path)
         .find(|path| path.is_file());
@@ -112,16 +155,19 @@ fn locate(tool: &Tool) -> Result<PathBuf, Failure> {
         .ok_or_else(|| {
             let message = format!(
                 "`--tool` names `{}`, which is not a program",
-                tool.path.display()
+                tool.display()
             );
             Failure::missing(Code::MissingTool.error(message))
         })
 }
 
 /// All get the same PTX, at the version that the oldest accepts.
-fn assemblers(steps: &Steps, tools: &[Tool]) -> Result<Vec<Candidate>, Failure> {
+fn assemblers<'t>(
+    steps: &Steps,
+    tools: impl Iterator<Item = &'t Path>,
+) -> Result<Vec<Candidate>, Failure> {
     let base = Toolkit::find_unchanged()?;
-    let toolkits = tools.iter().map(|tool| {
+    let toolkits = tools.map(|tool| {
         Ok(Toolkit {
             ptxas: locate(tool)?,
             ..base.clone()
@@ -147,16 +193,40 @@ fn assemblers(steps: &Steps, tools: &[Tool]) -> Result<Vec<Candidate>, Failure> 
     toolkits.iter().map(candidate).collect()
 }
 
-fn build_of_kpipe(steps: &Steps, tool: &Tool) -> Result<Candidate, Failure> {
-    let kpipe = locate(tool)?;
-    let answer = process::run(Command::new(&kpipe).arg("--version"), steps.runner.timeout)?;
-    let answer = answer
+fn answer_to_version(steps: &Steps, program: &Path) -> Result<String, Failure> {
+    let answer = process::run(Command::new(program).arg("--version"), steps.runner.timeout)?;
+    Ok(answer
         .map(|output| decode(&output.stdout))
-        .unwrap_or_default();
+        .unwrap_or_default())
+}
+
+/// `variable` makes a build use it.
+fn program_of_llvm(steps: &Steps, tool: &Path, variable: &str) -> Result<Candidate, Failure> {
+    let program = locate(tool)?;
+    let answer = answer_to_version(steps, &program)?;
+    let mut words = answer
+        .split_whitespace()
+        .skip_while(|word| *word != "version");
+    let version = words.nth(1).ok_or_else(|| {
+        let message = format!(
+            "`{}` is no program of LLVM's: `--version` gives none",
+            tool.display()
+        );
+        Failure::missing(Code::MissingTool.error(message))
+    })?;
+    Ok(Candidate {
+        version: version.to_owned(),
+        steps: steps.with_env(variable, program),
+    })
+}
+
+fn build_of_kpipe(steps: &Steps, tool: &Path) -> Result<Candidate, Failure> {
+    let kpipe = locate(tool)?;
+    let answer = answer_to_version(steps, &kpipe)?;
     let version = answer.trim().strip_prefix("kpipe ").ok_or_else(|| {
         let message = format!(
             "`{}` is no build of kpipe: `--version` does not say so",
-            tool.path.display()
+            tool.display()
         );
         Failure::missing(Code::MissingTool.error(message))
     })?;

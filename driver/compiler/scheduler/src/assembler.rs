@@ -28,6 +28,8 @@ pub struct Assembler {
     environment: Vec<(OsString, OsString)>,
     /// The newest version that both it and LLVM know, so that every instruction which the GPU has may be used.
     pub ptx_version: PtxVersion,
+    /// The newest that it reads.
+    pub newest_ptx: PtxVersion,
 }
 
 pub type Verdict = Result<Assembled, Vec<Complaint>>;
@@ -67,12 +69,14 @@ impl Assembler {
         };
         let ptx_version = settings
             .ptx_version
-            .map_or(newest, |chosen| chosen.min(newest));
+            .map_or(NEWEST_PTX, |chosen| chosen.min(NEWEST_PTX))
+            .min(newest);
         Ok(Self {
             program: toolkit.ptxas.clone(),
             library,
             environment: settings.environment.clone(),
             ptx_version,
+            newest_ptx: newest,
         })
     }
 
@@ -204,7 +208,7 @@ fn newest_ptx_of(release: &str) -> PtxVersion {
         .split('.')
         .map(|number| number.parse::<u8>().unwrap_or_default());
     let mut next = || numbers.next().unwrap_or_default();
-    PtxVersion::newest_of_cuda(next(), next()).min(NEWEST_PTX)
+    PtxVersion::newest_of_cuda(next(), next())
 }
 
 /// Of two values for one flag ptxas takes the last, so the user's own come last.

@@ -128,6 +128,13 @@ impl Compiler {
         list.into_iter().flatten().collect()
     }
 
+    /// Empties the list of [`Self::files_read`].
+    pub fn forget_files(&self) {
+        if let Some(list) = &self.files_read {
+            lock(list).clear();
+        }
+    }
+
     pub(crate) fn note_read(&self, root: &Path, files: &[PathBuf]) {
         if let Some(list) = &self.files_read {
             lock(list).extend(files.iter().map(|file| root.join(file)));

@@ -58,7 +58,7 @@ impl Compiler {
         // A template that nothing instantiates is shown as it is, so its bare name is no spelling to try.
         let launched = kernel_globs.iter().filter(|glob| glob.contains('<'));
         let job = self.lone_job(source, arch, launched.cloned().collect())?;
-        let workers = self.workers_in(root, &Passes::default())?;
+        let workers = self.workers_in(root, &Passes::default(), &[])?;
         Ok(workers.ask_about(Question::Tree, &job)?.value)
     }
 
@@ -73,11 +73,11 @@ impl Compiler {
         launched: Vec<String>,
     ) -> Result<PassesRun, Failure> {
         Ok(self
-            .run_passes_aloud(root, source, passes, arch, launched)?
+            .run_passes_aloud(root, source, passes, arch, launched, &[])?
             .0)
     }
 
-    /// As [`Self::run_passes`], and also gives what the passes printed.
+    /// As [`Self::run_passes`], for a source that may be among `files`. Also gives what the passes printed.
     pub fn run_passes_aloud(
         &self,
         root: &Path,
@@ -85,6 +85,7 @@ impl Compiler {
         passes: &Passes,
         arch: Arch,
         launched: Vec<String>,
+        files: &[MemoryFile],
     ) -> Result<(PassesRun, String), Failure> {
         if source.language == Language::Ptx {
             let message = format!("`{}` is PTX, and passes run on IR", source.name);
@@ -92,7 +93,7 @@ impl Compiler {
         }
         let job = self.lone_job(source, arch, launched)?;
         let options = Extras::of(source).map_err(Failure::usage)?.llvm;
-        let workers = (self.workers_in(root, passes)?).with_options(options.into_iter());
+        let workers = (self.workers_in(root, passes, files)?).with_options(options.into_iter());
         let emitted: Emitted = workers.ask_about(Question::Opt, &job)?.value;
         Ok(((emitted.text, emitted.diagnostics), workers.profile().log))
     }
@@ -174,8 +175,13 @@ impl Compiler {
         })
     }
 
-    fn workers_in(&self, root: &Path, passes: &Passes) -> Result<Workers<'_>, Failure> {
-        Workers::new(self, self.config(root, passes, NEWEST_PTX)?, &[], None)
+    fn workers_in<'a>(
+        &'a self,
+        root: &Path,
+        passes: &Passes,
+        files: &'a [MemoryFile],
+    ) -> Result<Workers<'a>, Failure> {
+        Workers::new(self, self.config(root, passes, NEWEST_PTX)?, files, None)
     }
 }
 

@@ -1,6 +1,6 @@
 //! A source that is PTX already: one unit, with signatures as far as PTX tells them.
 
-use kpipe_formats::arch::Arch;
+use kpipe_formats::arch::{Arch, PtxVersion};
 use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Location};
 use kpipe_formats::signature::{FloatFormat, Kind, Layout, Param, Signature};
@@ -24,11 +24,16 @@ pub fn build(build: &Build<'_>, job: &SourceJob) -> Result<Output, Failure> {
     let filter = KernelFilter::new(&job.kernel_globs);
     let one_module = Extras::of(&job.source).is_ok_and(|extras| extras.one_module);
     let read = read(build, &job.source, job.arch).map_err(Failure::kernel);
-    let built = read.and_then(|mut unit| {
+    let built = read.and_then(|(mut unit, version)| {
         let is_unwanted = |kernel: &mut Kernel| !filter.accepts(&kernel.signature.name);
         let unwanted = unit.kernels.extract_if(.., is_unwanted);
         output.left_out = unwanted.map(|kernel| kernel.signature.name).collect();
-        if build.request.stop_after == Stage::Cubin {
+        // A module that stands for its file is wanted for its cubin.
+        if version > build.assembler.newest_ptx && !one_module {
+            output
+                .diagnostics
+                .push(unverified(&job.source, version, build));
+        } else if build.request.stop_after == Stage::Cubin {
             assemble(build, job, &mut unit)?;
         }
         Ok(unit)
@@ -45,6 +50,16 @@ pub fn build(build: &Build<'_>, job: &SourceJob) -> Result<Output, Failure> {
     Ok(output)
 }
 
+fn unverified(source: &Source, version: PtxVersion, build: &Build<'_>) -> Diagnostic {
+    let (name, newest) = (&source.name, build.assembler.newest_ptx);
+    let message =
+        format!("`{name}` is unverified: it is PTX {version}, and ptxas reads up to {newest}");
+    Code::NeedsNewerTools
+        .warning(message)
+        .at(Location::new(name, 0, 0))
+        .help("the simulator runs it, as does a driver that is new enough; KPIPE_PTXAS names another ptxas")
+}
+
 pub fn assemble(build: &Build<'_>, job: &SourceJob, unit: &mut Unit) -> Result<(), Failure> {
     let ptx = unit.code.ptx.as_deref().unwrap_or_default();
     let what = format!("`{}`", job.source.name);
@@ -58,7 +73,8 @@ pub fn assemble(build: &Build<'_>, job: &SourceJob, unit: &mut Unit) -> Result<(
     Ok(())
 }
 
-fn read(build: &Build<'_>, source: &Source, arch: Arch) -> Result<Unit, Diagnostic> {
+/// With the version that it states.
+fn read(build: &Build<'_>, source: &Source, arch: Arch) -> Result<(Unit, PtxVersion), Diagnostic> {
     let mut text = String::new();
     for file in &source.files {
         let bytes = match MemoryFile::position(build.task.files, file) {
@@ -95,7 +111,9 @@ fn read(build: &Build<'_>, source: &Source, arch: Arch) -> Result<Unit, Diagnost
         symbol: variable.name.clone(),
         size: variable.size,
     };
-    Ok(Unit {
+    let part = |number: u32| u8::try_from(number).unwrap_or(u8::MAX);
+    let version = PtxVersion::new(part(module.version.0), part(module.version.1));
+    let unit = Unit {
         source: source.name.clone(),
         arch,
         kernels: module
@@ -117,7 +135,8 @@ fn read(build: &Build<'_>, source: &Source, arch: Arch) -> Result<Unit, Diagnost
             ..unit::Code::default()
         },
         cached: false,
-    })
+    };
+    Ok((unit, version))
 }
 
 fn explain(complaints: &[Complaint], source: &Source, arch: Arch) -> Vec<Diagnostic> {

@@ -9,6 +9,7 @@ use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Location};
 use kpipe_formats::source::{Language, Source};
 use kpipe_formats::unit::{FailedKernel, Kernel, Unit};
+use kpipe_protocol::gate::{Folder, Limits};
 use kpipe_protocol::internal::{Question, Recorded};
 use kpipe_protocol::options::Extras;
 use kpipe_protocol::{MemoryFile, Options, Phase, SourceJob, UnitIr};
@@ -32,6 +33,8 @@ pub struct Build<'a> {
     pub workers: Workers<'a>,
     pub assembler: &'a Assembler,
     pub cache: Option<Cache>,
+    /// In a bisection of the passes.
+    pub pass_limits: Option<Limits>,
     jobs: Vec<Job>,
 }
 
@@ -80,8 +83,12 @@ impl<'a> Build<'a> {
         let llvm_options = jobs.iter().flat_map(|job| job.extras.llvm.clone());
         let workers =
             Workers::new(compiler, config, task.files, task.cancel)?.with_options(llvm_options);
-        // Whoever gives LLVM options wants to see it work.
-        let uses_cache = request.use_cache && jobs.iter().all(|job| job.extras.llvm.is_empty());
+        // Whoever gives LLVM options wants to see it work, and what another LLVM reads is not known.
+        let uses_cache = request.use_cache
+            && jobs.iter().all(|job| job.extras.llvm.is_empty())
+            && !compiler.settings.has_other_llvm();
+        let gate = compiler.settings.pass_gate.clone();
+        let pass_limits = gate.map(|folder| Folder(folder).limits().unwrap_or_default());
         let settings = uses_cache.then_some(&compiler.settings);
         let cache = settings
             .and_then(|settings| Cache::of_task(settings, &workers.config, assembler, task.files));
@@ -92,6 +99,7 @@ impl<'a> Build<'a> {
             workers,
             assembler,
             cache,
+            pass_limits,
             jobs,
         })
     }

@@ -58,6 +58,12 @@ pub struct Settings {
     pub pass_gate: Option<PathBuf>,
     /// Whether the IR is verified after each pass.
     pub verify_each: bool,
+    /// Another LLVM's `clang`, in place of the front ends for OpenCL and CUDA.
+    pub clang: Option<PathBuf>,
+    /// Another LLVM's `opt`, in place of the optimizer.
+    pub opt: Option<PathBuf>,
+    /// Another LLVM's `llc`, in place of the back end.
+    pub llc: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
@@ -105,6 +111,9 @@ impl Settings {
             environment: Vec::new(),
             pass_gate: None,
             verify_each: false,
+            clang: None,
+            opt: None,
+            llc: None,
         }
     }
 
@@ -136,15 +145,25 @@ impl Settings {
             environment: env::vars_os().collect(),
             pass_gate: gate::Folder::from_env().map(|folder| folder.0),
             verify_each: env::var_os("KPIPE_VERIFY_EACH").is_some(),
+            clang: variable("KPIPE_CLANG").map(PathBuf::from),
+            opt: variable("KPIPE_OPT").map(PathBuf::from),
+            llc: variable("KPIPE_LLC").map(PathBuf::from),
         })
+    }
+
+    pub(crate) fn has_other_llvm(&self) -> bool {
+        self.clang.is_some() || self.opt.is_some() || self.llc.is_some()
     }
 
     /// Workers run in other folders, and the process may move to another.
     pub(crate) fn make_absolute(&mut self) {
         // A bare name is looked for along `PATH`.
-        let worker = Some(&mut self.worker).filter(|worker| worker.components().count() > 1);
+        let has_folder = |program: &&mut PathBuf| program.components().count() > 1;
         let paths = [
-            worker,
+            Some(&mut self.worker).filter(has_folder),
+            self.clang.as_mut().filter(has_folder),
+            self.opt.as_mut().filter(has_folder),
+            self.llc.as_mut().filter(has_folder),
             self.assembler_library.as_mut(),
             self.header_cache.as_mut(),
             self.cache.as_mut().map(|cache| &mut cache.folder),

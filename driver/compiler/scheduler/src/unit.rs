@@ -7,10 +7,12 @@ use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Location};
 use kpipe_formats::source::Stage;
 use kpipe_formats::unit::{Kernel, Unit};
+use kpipe_protocol::gate::UnitName;
 use kpipe_protocol::names::may_name;
 use kpipe_protocol::{Emitted, Options, Request, SourceJob, UnitIr, UnitJob};
 
 use crate::assembler::{Complaint, Verdict};
+use crate::cache::Cache;
 use crate::schedule::{Build, Job, failure_of, part_of};
 use crate::task::Subject;
 use crate::workers::Stop;
@@ -39,14 +41,14 @@ impl<'a> UnitBuild<'a> {
     /// `libraries` is the hash of its program's. A unit with diagnostics is not cached, since they have lines.
     pub fn run(&self, libraries: [u8; 32]) -> Result<Compiled, Failure> {
         let (build, all) = (self.build, &self.ir.unit.kernels);
-        // A bisection must see the passes run.
-        let is_gated = build.compiler.settings.pass_gate.is_some();
-        let key = build.cache.as_ref().filter(|_| !is_gated).map(|cache| {
+        let (allowed_passes, must_run) = self.gating();
+        let key = build.cache.as_ref().map(|cache| {
             let job = self.unit_job(all, self.job.arch, self.job.options.lines);
-            let tools = cache::key(&(libraries, self.whole.extras.ptxas_flags()));
-            cache.key_of_unit(job, build.request.stop_after == Stage::Cubin, tools.into())
+            let rest = cache::key(&(libraries, self.whole.extras.ptxas_flags(), allowed_passes));
+            cache.key_of_unit(job, build.request.stop_after == Stage::Cubin, rest.into())
         });
-        if let Some(unit) = build.with_cache(&named(all), |cache| cache.unit(key?, &self.ir.unit)) {
+        let cached = |cache: &Cache| cache.unit(key.filter(|_| !must_run)?, &self.ir.unit);
+        if let Some(unit) = build.with_cache(&named(all), cached) {
             return Ok(self.part(Some(unit), Vec::new()));
         }
         let part = self.build_each()?;
@@ -56,6 +58,30 @@ impl<'a> UnitBuild<'a> {
             });
         }
         Ok(part)
+    }
+
+    /// How many passes a bisection allows this unit, and whether it must see them run: at its first step, which
+    /// lists no unit, and in the unit that it watches.
+    fn gating(&self) -> (Option<usize>, bool) {
+        let Some(limits) = &self.build.pass_limits else {
+            return (None, false);
+        };
+        let entries = || {
+            self.ir
+                .unit
+                .kernels
+                .iter()
+                .map(|kernel| &kernel.signature.entry)
+        };
+        let is_this = |unit: &UnitName| {
+            unit.arch == self.job.arch.name() && unit.entries.iter().eq(entries())
+        };
+        let listed = limits.listed.iter().find(|(unit, _)| is_this(unit));
+        let allowed = listed.map_or(limits.others, |(_, &count)| count);
+        (
+            Some(allowed),
+            limits.listed.is_empty() || limits.watched.as_ref().is_some_and(is_this),
+        )
     }
 
     /// A kernel that fails is dropped, and the others go on without it.

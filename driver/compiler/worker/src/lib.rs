@@ -10,6 +10,7 @@ mod count;
 mod diagnostics;
 pub mod front;
 mod library;
+mod other_llvm;
 mod serve;
 mod session;
 mod stopwatch;

@@ -62,7 +62,7 @@ impl Session {
             .passes
             .plugins
             .iter()
-            .map(|plugin| Path::new(".").join(plugin))
+            .map(|plugin| config.root.join(plugin))
             .collect();
         let session = Self {
             libraries: libraries(&config),
@@ -146,6 +146,7 @@ impl Session {
     pub(crate) fn is_watched(&self) -> bool {
         self.setup.verify_each
             || !self.setup.llvm_options.is_empty()
+            || self.setup.opt.is_some()
             || self.config.time_passes
             || self.config.passes != Default::default()
             || Folder::from_env().is_some()

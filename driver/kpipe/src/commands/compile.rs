@@ -16,7 +16,7 @@ use crate::output::{Console, summary};
 #[derive(clap::Args)]
 #[command(after_help = COMPILER_FLAGS)]
 pub struct Args {
-    /// Each is a program of its own: .cl, .cu, .ll, .bc or .ptx
+    /// Each is a program of its own: .cl, .cu, .ll, .bc or .ptx; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]

@@ -57,7 +57,9 @@ pub enum Command {
     #[command(hide = true, name = kpipe_bisect::step::TIME_COMMAND)]
     TimeLaunches { folder: PathBuf },
     #[command(hide = true, name = kpipe_bisect::reduce::CHECK_COMMAND)]
-    StillFails { check: PathBuf, candidate: PathBuf },
+    StillFails { socket: PathBuf, candidate: PathBuf },
+    #[command(hide = true, name = kpipe_bisect::resident::COMMAND)]
+    Stay,
     #[command(hide = true)]
     GpuCheck(gpu_check::Args),
     /// Inspect or clear the cache of built kernels
@@ -91,9 +93,10 @@ impl Command {
             Self::Bisect(over) => regression::bisect::run(&over, console),
             Self::Reduce(args) => regression::reduce::run(&args, console),
             Self::TimeLaunches { folder } => regression::timing::run(&folder, console),
-            Self::StillFails { check, candidate } => {
-                regression::reduce::check(&check, &candidate, console)
+            Self::StillFails { socket, candidate } => {
+                regression::reduce::check(&socket, &candidate, console)
             }
+            Self::Stay => regression::resident::run(),
             Self::GpuCheck(args) => gpu_check::run(&args, console),
             Self::Cache(args) => cache::run(&args, console),
             Self::Init(args) => init::run(&args, console),

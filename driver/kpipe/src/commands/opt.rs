@@ -13,7 +13,7 @@ use crate::output::Console;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// IR as text or bitcode, or an OpenCL or CUDA source
+    /// IR as text or bitcode, or an OpenCL or CUDA source; `-` is standard input
     file: PathBuf,
     /// In LLVM's syntax: kpipe's passes, LLVM's and a plugin's in one list
     #[arg(long, value_name = "LIST")]
@@ -37,8 +37,10 @@ pub fn run(args: &Args, compiler_flags: &[String], console: &mut Console) -> Res
     };
     let arch = args.arch.unwrap_or_else(building::native_arch);
     let root = building::current_folder()?;
-    let ((ir, diagnostics), printed) = console
-        .compile(|compiler| compiler.run_passes_aloud(&root, &source, &passes, arch, Vec::new()))?;
+    let files = console.memory_files.clone();
+    let ((ir, diagnostics), printed) = console.compile(|compiler| {
+        compiler.run_passes_aloud(&root, &source, &passes, arch, Vec::new(), &files)
+    })?;
     console.aside(&printed);
     console.diagnose(Blame::Kernel, diagnostics);
     match ir {

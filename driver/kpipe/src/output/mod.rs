@@ -10,7 +10,7 @@ use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 
-use kpipe_build::{Compiler, Settings};
+use kpipe_build::{Compiler, MemoryFile, Settings};
 use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure, Finding, Severity};
 use kpipe_formats::guard::{Guard, Role};
@@ -24,6 +24,8 @@ pub struct Console {
     pub report: FullReport,
     /// Every file that the command writes goes through it.
     pub guard: Guard,
+    /// Sources that are on no disk.
+    pub memory_files: Vec<MemoryFile>,
     /// Made when a command first needs it.
     compiler: Option<Compiler>,
     json: bool,
@@ -44,6 +46,7 @@ impl Console {
         Self {
             report: FullReport::default(),
             guard: Guard::default(),
+            memory_files: Vec::new(),
             compiler: None,
             json,
             has_report_file: false,
@@ -232,23 +235,39 @@ impl Console {
         }
     }
 
+    /// With the kernels' files by their absolute paths.
+    fn take_json(&mut self) -> serde_json::Result<String> {
+        let mut report = std::mem::take(&mut self.report);
+        let kernels = report.kernels.iter_mut();
+        for path in kernels.flat_map(|kernel| kernel.files.paths_mut()) {
+            *path = self
+                .built_folder
+                .join(&*path)
+                .to_string_lossy()
+                .into_owned();
+        }
+        serde_json::to_string_pretty(&report)
+    }
+
+    fn status(&self) -> u8 {
+        self.blame.map_or(0, |blame| blame as u8)
+    }
+
+    /// Gives the exit status and the JSON report, and keeps only the compiler for the next command.
+    pub fn start_over(&mut self) -> (u8, String) {
+        let ended = (self.status(), self.take_json().unwrap_or_default());
+        let compiler = self.compiler.take().inspect(Compiler::forget_files);
+        *self = Self {
+            compiler,
+            ..Self::new(self.json, self.deny_warnings)
+        };
+        ended
+    }
+
     pub fn finish(mut self) -> ExitCode {
         if self.json {
-            let mut report = std::mem::take(&mut self.report);
-            for path in report
-                .kernels
-                .iter_mut()
-                .flat_map(|kernel| kernel.files.paths_mut())
-            {
-                *path = self
-                    .built_folder
-                    .join(&*path)
-                    .to_string_lossy()
-                    .into_owned();
-            }
-            self.write(|| {
-                io::stdout().write_all((serde_json::to_string_pretty(&report)? + "\n").as_bytes())
-            });
+            let report = self.take_json();
+            self.write(|| io::stdout().write_all((report? + "\n").as_bytes()));
         }
         // A reader that leaves early, such as `head`, has what it wanted.
         if let Some(error) = self

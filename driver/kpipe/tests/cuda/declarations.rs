@@ -7,7 +7,8 @@ use std::process::Command;
 use crate::project::{Project, finish, text};
 
 const ARCH: &str = "sm_100a";
-/// Headers of the runtime's device API and of textures, which are refused, and of `__float128`.
+/// Headers of the runtime's device API, which is refused, of textures, which have a test of their own, and of
+/// `__float128`.
 const LEFT_OUT: [&str; 5] = ["runtime", "texture", "surface", "fp128", "channel"];
 /// nvcc itself refuses these for this architecture, or their argument must be a constant.
 const UNCALLABLE: [&str; 12] = [

@@ -6,9 +6,13 @@ mod project;
 
 mod declarations;
 mod headers;
+mod linking;
+mod nvcc;
 mod origins;
+mod project_headers;
 mod sources;
 mod spellings;
+mod textures;
 mod variables;
 
 use project::Project;

@@ -8,10 +8,19 @@ pub mod tiles;
 /// kernel once. `default<O3>` runs them at every level of the calls.
 pub const PIPELINE: &str = concat!(
     "function(nvvm-intr-range,lower-expect,simplifycfg,sroa,early-cse),globalopt,",
-    "cgscc(devirt<4>(inline,function-attrs,function(sroa,early-cse,simplifycfg))),ipsccp,globalopt,globaldce,",
-    "function(instcombine<no-verify-fixpoint>,simplifycfg,jump-threading,reassociate,loop-mssa(loop-rotate,licm,simple-loop-unswitch),loop(indvars)),",
+    "cgscc(devirt<4>(inline,function-attrs,function(sroa,early-cse,simplifycfg))),",
+    "ipsccp,globalopt,globaldce,",
+    "function(instcombine<no-verify-fixpoint>,simplifycfg,jump-threading,reassociate,",
+    "loop-mssa(loop-rotate,licm,simple-loop-unswitch),loop(indvars)),",
+    // Unrolling one loop makes the counts and indices of others constant, so there are several rounds.
     "unroll-tiles,",
-    "function(loop(loop-deletion,loop-unroll-full),sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,memcpyopt,sroa,gvn,correlated-propagation,dse,adce,loop-mssa(licm)),",
-    "leave-loops-rolled,select-elements,",
-    "function(loop-unroll<O3>,sroa,infer-alignment,instcombine<no-verify-fixpoint>,div-rem-pairs,simplifycfg<hoist-common-insts;sink-common-insts;switch-to-lookup>),globaldce",
+    "function(loop(loop-deletion,loop-unroll-full),sroa,early-cse<memssa>,",
+    "instcombine<no-verify-fixpoint>,simplifycfg),",
+    "unroll-tiles,function(loop(loop-unroll-full)),leave-loops-rolled,",
+    "function(loop-unroll<O3;no-partial;no-runtime;no-peeling>,memcpyopt,sroa,gvn,",
+    "correlated-propagation,dse,adce,loop-mssa(licm)),",
+    "select-elements,",
+    "function(loop-unroll<O3>,sroa,lower-constant-intrinsics,infer-alignment,",
+    "instcombine<no-verify-fixpoint>,div-rem-pairs,",
+    "simplifycfg<hoist-common-insts;sink-common-insts;switch-to-lookup>),globaldce",
 );

@@ -40,7 +40,8 @@ fn choices<'m>(module: Module<'m>, array: Value<'m>) -> Option<Vec<Choice<'m>>> 
         let Offset { bytes, scaled } = offset_of(module, address, array)?;
         for user in address.users() {
             let at = user.as_instruction()?;
-            let is_plain_access = at.address() == Some(address) && !at.is_volatile() && at.as_atomic().is_none();
+            let is_plain_access =
+                at.address() == Some(address) && !at.is_volatile() && at.as_atomic().is_none();
             match (at.op(), scaled) {
                 (Opcode::GetElementPtr, _) => {}
                 (Opcode::Load | Opcode::Store, None) if is_plain_access => {}
@@ -81,7 +82,10 @@ fn offset_of<'m>(module: Module<'m>, address: Value<'m>, array: Value<'m>) -> Op
                 let stride = module.size_of(element) as i64;
                 match index.as_int() {
                     Some(number) => number.checked_mul(stride)?,
-                    None if offset.scaled.is_none() && stride > 0 && index.ty().int_bits()? >= 32 => {
+                    None if offset.scaled.is_none()
+                        && stride > 0
+                        && index.ty().int_bits()? >= 32 =>
+                    {
                         offset.scaled = Some((index, stride));
                         0
                     }

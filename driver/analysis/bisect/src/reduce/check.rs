@@ -7,14 +7,13 @@ use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Diagnostic, Failure};
 use kpipe_formats::pipeline::FILE_NAME;
 use kpipe_formats::regression::Verdict;
-use serde::{Deserialize, Serialize};
 
 use super::{REDUCED, REFERENCE};
+use crate::copy;
 use crate::step::Steps;
 use crate::symptom::Symptom;
-use crate::{copy, scratch, unwritable};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Check {
     pub steps: Steps,
     /// Holds the pipeline files, and in `inputs` what they read.
@@ -63,6 +62,11 @@ impl Check {
 
     /// Copies the case, with this IR.
     pub fn lay_out(&self, ir: &Path, folder: &Path) -> Result<(), Failure> {
+        self.lay_out_inputs(folder)?;
+        copy(ir, &folder.join(REDUCED))
+    }
+
+    pub fn lay_out_inputs(&self, folder: &Path) -> Result<(), Failure> {
         let inputs = fs::read_dir(self.case.join("inputs"))
             .into_iter()
             .flatten()
@@ -72,17 +76,6 @@ impl Check {
         for file in inputs.chain([FILE_NAME].into_iter().chain(reference).map(PathBuf::from)) {
             copy(&self.case.join(&file), &folder.join(&file))?;
         }
-        copy(ir, &folder.join(REDUCED))
+        Ok(())
     }
-}
-
-/// What `llvm-reduce` asks of each candidate. `check` is a stored [`Check`].
-pub fn still_fails(check: &Path, candidate: &Path) -> Result<bool, Failure> {
-    let stored = fs::read(check).map_err(unwritable(check))?;
-    let (check, folder): (Check, _) = (
-        serde_json::from_slice(&stored).map_err(unwritable(check))?,
-        scratch()?,
-    );
-    check.lay_out(candidate, folder.path())?;
-    Ok(check.run_in(folder.path())?.is_ok())
 }

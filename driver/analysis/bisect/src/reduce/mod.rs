@@ -2,6 +2,7 @@
 
 mod case;
 mod check;
+mod referee;
 mod target;
 
 use std::fs;
@@ -19,7 +20,7 @@ use kpipe_tools::Toolkit;
 
 use self::case::Target;
 use self::check::Check;
-pub use self::check::still_fails;
+pub use self::referee::still_fails;
 use crate::step::{Runner, Steps};
 use crate::symptom::Symptom;
 use crate::{process, publish, scratch, unwritable, write};
@@ -38,6 +39,14 @@ const DELTAS: &str = "strip-debug-info,functions,function-bodies,simplify-condit
 simplify-conditionals-false,unreachable-basic-blocks,basic-blocks,simplify-cfg,instructions,operands-skip,\
 global-variables,named-metadata,metadata";
 
+/// A candidate that has just been judged.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Progress {
+    Passed,
+    StillFails { lines: usize },
+}
+
 fn not_reducible(message: String, help: &str) -> Failure {
     Failure::kernel(Code::NotReducible.error(message).help(help))
 }
@@ -52,7 +61,15 @@ pub fn reduce(
 ) -> Result<(Reduction, Diagnostic), Failure> {
     let mut guard = Guard::default();
     pipeline.protect(&mut guard);
-    reduce_with(&runner.into(), pipeline, out, jobs, &mut guard, starting)
+    reduce_with(
+        &runner.into(),
+        pipeline,
+        out,
+        jobs,
+        &mut guard,
+        starting,
+        &|_| (),
+    )
 }
 
 /// As [`reduce`]. The files in `out` are written through `guard`.
@@ -63,6 +80,7 @@ pub fn reduce_with(
     jobs: usize,
     guard: &mut Guard,
     starting: &mut dyn FnMut(&Diagnostic, usize),
+    progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<(Reduction, Diagnostic), Failure> {
     let out = &std::path::absolute(out).map_err(unwritable(out))?;
     check_destination(out, guard)?;
@@ -75,7 +93,9 @@ pub fn reduce_with(
     let lines_before = choose_start(pipeline, &target, &check, &start)?;
     starting(&error.diagnostic, lines_before);
     let reduced = work.path().join(REDUCED);
-    let shrunk = shrink(&reducer, &check, &start, &reduced, jobs);
+    let shrunk = referee::serve_during(&check, work.path(), jobs, progress, || {
+        shrink(&reducer, &check, &start, &reduced, jobs)
+    });
 
     let result = work.path().join("result");
     if let Err(mut failure) = shrunk {
@@ -272,17 +292,13 @@ fn shrink(
     jobs: usize,
 ) -> Result<(), Failure> {
     let work = reduced.parent().unwrap_or(reduced);
-    let stored = work.join("check.json");
-    write(
-        &stored,
-        serde_json::to_vec(check).map_err(unwritable(&stored))?,
-    )?;
     let mut command = Command::new(reducer);
-    command
-        .arg("--test")
-        .arg(&check.steps.runner.kpipe)
-        .args(["--test-arg", CHECK_COMMAND, "--test-arg"])
-        .arg(stored);
+    command.arg("--test").arg(&check.steps.runner.kpipe).args([
+        "--test-arg",
+        CHECK_COMMAND,
+        "--test-arg",
+        referee::SOCKET,
+    ]);
     command
         .args([format!("--delta-passes={DELTAS}"), format!("-j={jobs}")])
         .arg("-o")

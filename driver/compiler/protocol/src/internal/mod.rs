@@ -56,6 +56,13 @@ pub struct Setup {
     pub verify_each: bool,
     /// From `-mllvm`.
     pub llvm_options: Vec<String>,
+    /// Programs of another LLVM, each of which takes the place of its stage.
+    #[serde(with = "raw_paths")]
+    pub clang: Option<PathBuf>,
+    #[serde(with = "raw_paths")]
+    pub opt: Option<PathBuf>,
+    #[serde(with = "raw_paths")]
+    pub llc: Option<PathBuf>,
 }
 
 /// Where a source's files come from.

@@ -33,13 +33,27 @@ const MOST_ANSWERS: usize = 2000;
 pub struct Pool(Mutex<Vec<(Hash, Worker)>>);
 
 impl Pool {
+    /// The one of that kind that was used last.
     fn take(&self, kind: Hash) -> Option<Worker> {
         loop {
-            let (its_kind, mut worker) = lock(&self.0).pop()?;
-            if its_kind == kind && worker.is_usable() {
+            let mut idle = lock(&self.0);
+            let index = idle.iter().rposition(|(its_kind, _)| *its_kind == kind)?;
+            let (_, mut worker) = idle.remove(index);
+            if worker.is_usable() {
                 return Some(worker);
             }
         }
+    }
+
+    /// Before a task of that kind: keeps its workers, and those of the kind before it. Gives the number of the former.
+    fn prepare_for(&self, kind: Hash) -> usize {
+        let mut idle = lock(&self.0);
+        let mut kinds = idle.iter().map(|(its_kind, _)| *its_kind);
+        let before = kinds.rfind(|other| *other != kind);
+        idle.retain(|(its_kind, _)| *its_kind == kind || Some(*its_kind) == before);
+        idle.iter()
+            .filter(|(its_kind, _)| *its_kind == kind)
+            .count()
     }
 }
 
@@ -60,7 +74,7 @@ pub struct Workers<'a> {
     pub limits: Limits<'a>,
     pub recorder: Recorder,
     kind: Hash,
-    /// A plugin can't be unloaded, nor the timing of passes stopped, so such workers end with their task.
+    /// LLVM's options can't be taken back, nor the timing of passes stopped, so such workers end with their task.
     own_pool: Option<Pool>,
     llvm_options: Vec<String>,
     available: AtomicUsize,
@@ -89,14 +103,23 @@ impl<'a> Workers<'a> {
             config.toolkit.as_ref().map(|toolkit| &toolkit.libdevice),
         ];
         let stamps = loaded.map(|file| Stamp::at(file?));
-        let is_plain = config.passes == Passes::default() && !config.time_passes;
-        let idle = lock(&compiler.pool.0).len();
+        let plugins = config
+            .passes
+            .plugins
+            .iter()
+            .map(|plugin| config.root.join(plugin));
+        let plugins: Vec<_> = plugins
+            .map(|file| (Stamp::at(&file), file.into_os_string()))
+            .collect();
+        let kind = cache::key(&(config.ptx_version, stamps, &config.passes.pipeline, plugins));
+        let is_plain = !config.time_passes;
+        let idle = compiler.pool.prepare_for(kind);
         Ok(Self {
             compiler,
             files,
             limits: Limits::new(settings, cancel),
             recorder: Recorder::default(),
-            kind: cache::key(&(config.ptx_version, stamps)),
+            kind,
             own_pool: (!is_plain).then(Pool::default),
             llvm_options: Vec::new(),
             available: AtomicUsize::new(if is_plain { idle } else { 0 }),
@@ -187,14 +210,17 @@ impl<'a> Workers<'a> {
         self.available.fetch_add(1, Ordering::Relaxed);
         let settings = &self.compiler.settings;
         let mut config = self.config.clone();
-        if self.own_pool.is_none() {
-            // It outlives the task, and perhaps the task's folder.
+        if config.passes.plugins.is_empty() {
+            // It may outlive the task's folder.
             config.root = "/".into();
         }
         let setup = Setup {
             include_path: settings.include_path.clone(),
             verify_each: settings.verify_each,
             llvm_options: self.llvm_options.clone(),
+            clang: settings.clang.clone(),
+            opt: settings.opt.clone(),
+            llc: settings.llc.clone(),
         };
         self.recorder.time(Phase::StartWorker, "", || {
             let mut worker = Worker::start(settings)?;

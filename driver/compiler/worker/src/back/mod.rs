@@ -14,9 +14,9 @@ use kpipe_passes::{INITIALIZER, UnitSettings, run_directly};
 use kpipe_protocol::{Emitted, Phase, Reply, UnitJob};
 
 use self::gate::PassGate;
-use crate::diagnostics;
 use crate::library::Libraries;
 use crate::session::{Session, crash};
+use crate::{diagnostics, other_llvm};
 
 /// Tidies builtins that were linked after the optimizer ran.
 const TIDY: &str = "always-inline,function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg),globaldce";
@@ -99,14 +99,7 @@ impl Backend<'_, '_, '_> {
         }
 
         self.session.stopwatch.begin(Phase::Optimize);
-        // A plugin adds its passes at points that only LLVM's own pipelines have.
-        let default = match self.job.options.opt_level {
-            '3' if self.session.config.passes.plugins.is_empty() => "optimize-kernels".to_owned(),
-            level => format!("default<O{level}>"),
-        };
-        gate.guard(&mut self.module, |module| {
-            self.session.run_users(&default, module, &self.machine)
-        })?;
+        self.optimize(&mut gate)?;
         if self.session.config.passes != Default::default() {
             self.module.verify().map_err(|complaint| {
                 let message = format!(
@@ -137,10 +130,38 @@ impl Backend<'_, '_, '_> {
         if self.job.stop_after == Stage::Ir {
             return Ok(Some(self.module.to_text()));
         }
-        let ptx = gate.guard(&mut self.module, |module| {
-            self.machine.emit_ptx(module).map_err(crash)
-        })?;
+        let ptx = match &self.session.setup.llc {
+            Some(llc) => {
+                let (version, optimizes) = (
+                    self.session.config.ptx_version,
+                    self.job.options.opt_level != '0',
+                );
+                other_llvm::emit_ptx(llc, &self.module, self.job.arch, version, optimizes)?
+            }
+            None => gate.guard(&mut self.module, |module| {
+                self.machine.emit_ptx(module).map_err(crash)
+            })?,
+        };
         Ok((!self.has_failed()).then_some(ptx))
+    }
+
+    fn optimize(&mut self, gate: &mut PassGate) -> Reply<()> {
+        let (users, level) = (&self.session.config.passes, self.job.options.opt_level);
+        let llvms = format!("default<O{level}>");
+        if let Some(opt) = &self.session.setup.opt {
+            let passes = users.pipeline.as_ref().unwrap_or(&llvms);
+            self.module =
+                other_llvm::optimize(opt, passes, &self.module, self.job.arch, self.context)?;
+            return Ok(());
+        }
+        // A plugin adds its passes at points that only LLVM's own pipelines have.
+        let default = match level {
+            '3' if users.plugins.is_empty() => "optimize-kernels",
+            _ => &llvms,
+        };
+        gate.guard(&mut self.module, |module| {
+            self.session.run_users(default, module, &self.machine)
+        })
     }
 
     fn own(&mut self, pipeline: &str) -> Reply<()> {

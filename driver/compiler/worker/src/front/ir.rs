@@ -2,10 +2,11 @@
 
 mod newer;
 mod older;
+pub mod plainest;
 mod tokens;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Diagnostic, Location};
@@ -85,7 +86,7 @@ fn parse_text<'c>(
     })
 }
 
-fn parse<'c>(
+pub fn parse<'c>(
     path: &Path,
     bytes: &[u8],
     context: &'c Context,
@@ -125,15 +126,12 @@ fn parse<'c>(
     Ok(module)
 }
 
-/// Whether its line tables are those that reading it added.
-pub fn has_lines_of_its_text(job: &SourceJob, module: Module<'_>) -> bool {
-    let mut places = module
-        .functions()
-        .into_iter()
-        .filter_map(|function| function.place());
+/// Whether its line tables are those that reading it from `files` added.
+pub fn has_lines_of(module: Module<'_>, files: &[PathBuf]) -> bool {
+    let functions = module.functions().into_iter();
+    let mut places = functions.filter_map(|function| function.place());
     places.all(|place| {
-        job.source
-            .files
+        files
             .iter()
             .any(|file| file.to_string_lossy() == place.file)
     })

@@ -9,12 +9,13 @@ mod cuda_probe;
 mod cuda_spellings;
 mod embedded;
 mod files;
-mod ir;
+pub(crate) mod ir;
 mod link;
 mod macro_names;
 mod nesting;
 mod opencl;
 mod opening_includes;
+mod other_clang;
 mod precompiled;
 mod signature;
 mod tree;
@@ -98,6 +99,7 @@ fn load_from<'c>(
             ir::read(session, job, context, &|path| files.read(path))
         }
         (_, Err(error)) => Ok(Loaded::failed(vec![error])),
+        _ if session.setup.clang.is_some() => other_clang::compile(session, job, context),
         (Language::OpenCl, Ok(())) => Ok(opencl::compile(session, job, files, context)),
         (Language::Cuda, Ok(())) => cuda::compile(session, job, files, context, lines),
     };
@@ -242,7 +244,8 @@ pub fn opt(session: &Session, job: &SourceJob) -> Reply<Emitted> {
             .map(|message| diagnostics::convert(message, "llvm", &job.source.name)),
     );
     if !job.options.lines
-        && (job.source.language != Language::Llvm || ir::has_lines_of_its_text(job, module.ir()))
+        && (job.source.language != Language::Llvm
+            || ir::has_lines_of(module.ir(), &job.source.files))
     {
         module.strip_debug_info();
     }

@@ -4,14 +4,13 @@ use std::path::PathBuf;
 
 use clap::Subcommand;
 use kpipe_bisect::search::{Finding, Progress};
-use kpipe_bisect::tools::{Kind, Tool};
+use kpipe_bisect::tools::Role;
 use kpipe_bisect::{commits, passes, process, tools};
 use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Diagnostic, Failure};
-use kpipe_formats::guard::Role;
-use kpipe_formats::pipeline;
 use kpipe_formats::regression::{BISECT_FOLDER, Verdict};
 use kpipe_formats::text::count;
+use kpipe_formats::{guard, pipeline};
 
 use super::flags::{MetricFlags, StepFlags};
 use crate::building::Project;
@@ -44,11 +43,11 @@ pub enum Over {
         #[command(flatten)]
         flags: Flags,
     },
-    /// Find the first bad ptxas, or build of kpipe
+    /// Find the first bad ptxas, program of LLVM's, or build of kpipe
     Tools {
-        /// `ptxas=PATH` or `kpipe=PATH`; repeat it, oldest first
+        /// NAME is ptxas, kpipe, llc, opt or clang; repeat it, oldest first
         #[arg(long = "tool", value_name = "NAME=PATH", required = true, value_parser = tool)]
-        tools: Vec<Tool>,
+        tools: Vec<(Role, PathBuf)>,
         #[command(flatten)]
         flags: Flags,
     },
@@ -62,17 +61,12 @@ pub struct Flags {
     step: StepFlags,
 }
 
-fn tool(written: &str) -> Result<Tool, &'static str> {
-    match written.split_once('=').filter(|(_, path)| !path.is_empty()) {
-        Some(("ptxas", path)) => Ok(Tool {
-            kind: Kind::Ptxas,
-            path: path.into(),
-        }),
-        Some(("kpipe", path)) => Ok(Tool {
-            kind: Kind::Kpipe,
-            path: path.into(),
-        }),
-        _ => Err("write `ptxas=PATH` or `kpipe=PATH`"),
+fn tool(written: &str) -> Result<(Role, PathBuf), &'static str> {
+    let (name, path) = written.split_once('=').unwrap_or_default();
+    let known = Role::NAMES.into_iter().find(|(known, _)| *known == name);
+    match known.filter(|_| !path.is_empty()) {
+        Some((_, role)) => Ok((role, path.into())),
+        None => Err("write `NAME=PATH`, where NAME is ptxas, kpipe, llc, opt or clang"),
     }
 }
 
@@ -88,15 +82,15 @@ pub fn run(over: &Over, console: &mut Console) -> Result<(), Failure> {
         let file = flags.step.file();
         console
             .guard
-            .protect(Role::Input, pipeline::files_mentioned(&file));
-        console.guard.protect(Role::Input, [file]);
+            .protect(guard::Role::Input, pipeline::files_mentioned(&file));
+        console.guard.protect(guard::Role::Input, [file]);
     } else {
         Project::read(&flags.step.file(), console)?;
     }
     if let Over::Tools { tools, .. } = over {
         console
             .guard
-            .protect(Role::Input, tools.iter().map(|tool| &tool.path));
+            .protect(guard::Role::Input, tools.iter().map(|(_, path)| path));
     }
     let mut guard = std::mem::take(&mut console.guard);
     let observer = &mut |progress| show(progress, console);

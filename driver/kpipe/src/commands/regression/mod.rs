@@ -5,4 +5,5 @@ pub mod diff;
 mod flags;
 mod ptx_file;
 pub mod reduce;
+pub mod resident;
 pub mod timing;

@@ -1,10 +1,13 @@
 //! `kpipe reduce`: a small reproducer of a failing kernel.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use kpipe_bisect::{process, reduce};
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
 use kpipe_formats::regression::REDUCED_FOLDER;
+use kpipe_formats::text::count;
 
 use super::flags::StepFlags;
 use crate::building::Project;
@@ -25,10 +28,27 @@ pub fn run(Args { out, step }: &Args, console: &mut Console) -> Result<(), Failu
     let steps = step.steps(None)?;
     let mut guard = std::mem::take(&mut console.guard);
     let result = process::interruptible(|| {
-        let mut clock = None;
+        let clock = OnceLock::new();
+        let (tried, least) = (AtomicUsize::new(0), AtomicUsize::new(usize::MAX));
         let starting = &mut |error: &Diagnostic, lines| {
             console.text(&format!("Reducing {lines} lines of IR, in which {error}"));
-            clock = Some(progress::clock("reducing"));
+            least.store(lines, Ordering::Relaxed);
+            clock.get_or_init(|| progress::clock("reducing"));
+        };
+        let show = |judged| {
+            if let reduce::Progress::StillFails { lines } = judged {
+                least.fetch_min(lines, Ordering::Relaxed);
+            }
+            let (tried, lines) = (
+                tried.fetch_add(1, Ordering::Relaxed) + 1,
+                least.load(Ordering::Relaxed),
+            );
+            if let Some(clock) = clock.get() {
+                clock.set_message(format!(
+                    "reducing: {lines} lines after {}",
+                    count(tried, "candidate")
+                ));
+            }
         };
         let result = reduce::reduce_with(
             &steps,
@@ -37,6 +57,7 @@ pub fn run(Args { out, step }: &Args, console: &mut Console) -> Result<(), Failu
             step.work.jobs(),
             &mut guard,
             starting,
+            &show,
         );
         drop(clock);
         // Here, since Ctrl-C ends the process as this closure returns.
@@ -54,8 +75,8 @@ pub fn run(Args { out, step }: &Args, console: &mut Console) -> Result<(), Failu
 }
 
 /// `llvm-reduce` reads only the exit status.
-pub fn check(check: &Path, candidate: &Path, console: &mut Console) -> Result<(), Failure> {
-    if !process::interruptible(|| reduce::still_fails(check, candidate))? {
+pub fn check(socket: &Path, candidate: &Path, console: &mut Console) -> Result<(), Failure> {
+    if !reduce::still_fails(socket, candidate)? {
         console.blame(Blame::Kernel);
     }
     Ok(())

@@ -1,0 +1,23 @@
+; The host reads a managed variable where the runtime has put it.
+; passes: register-managed
+
+; CHECK: @count = internal global ptr null
+@count = internal global i32 undef, section "kpipe.managed"
+
+define i32 @read() {
+  ; CHECK: [[AT:%.*]] = load ptr, ptr @count
+  ; CHECK: load i32, ptr [[AT]]
+  %v = load i32, ptr @count
+  ret i32 %v
+}
+
+define void @start(ptr %handle) {
+  ; CHECK: call void @__cudaRegisterManagedVar(ptr %handle, ptr @count)
+  call void @__cudaRegisterVar(ptr %handle, ptr @count)
+  call void @__cudaRegisterFatBinaryEnd(ptr %handle)
+  ; CHECK: @__cudaInitModule(ptr %handle)
+  ret void
+}
+
+declare void @__cudaRegisterVar(ptr, ptr)
+declare void @__cudaRegisterFatBinaryEnd(ptr)
