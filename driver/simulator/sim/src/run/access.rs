@@ -69,10 +69,13 @@ impl<'a> Run<'a> {
         let mut offsets = row(|lane| addresses[lane].wrapping_sub(view.start));
         // Has its top bit set for an offset that is negative or too large.
         let excess = |offset: u64| offset | last.wrapping_sub(offset);
-        let any_excess = offsets.iter().fold(0, |all, &offset| all | excess(offset));
-        let any_address = addresses.iter().fold(0, |all, &address| all | address);
+        let (mut any_offset, mut any_room) = (0, 0);
+        for &offset in &offsets {
+            any_offset |= offset;
+            any_room |= last.wrapping_sub(offset);
+        }
         let mut lanes = pending;
-        if any_excess >> 63 != 0 || any_address & misalignment != 0 {
+        if (any_offset | any_room) >> 63 != 0 || (any_offset | view.start) & misalignment != 0 {
             let is_sound = |lane: usize| {
                 (excess(offsets[lane]) >> 63 == 0) & (addresses[lane] & misalignment == 0)
             };
