@@ -18,5 +18,10 @@ def main() -> None:
     os.execv(PROGRAMS / "kpipe", ["kpipe", *sys.argv[1:]])
 
 
+def nvcc() -> None:
+    sys.argv.insert(1, "nvcc")
+    main()
+
+
 if __name__ == "__main__":
     main()
