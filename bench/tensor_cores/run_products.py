@@ -1,57 +1,28 @@
-"""Runs Triton's matrix kernels on the simulator, under the race checker.
+"""Runs matrix kernels of Triton, CuTe and ggml on the simulator, under the race checker, from two compilers each.
 
 Usage: run_products.py KPIPE [WORD...]. Only the cases whose names have every WORD run. NumPy gives the expected values.
 """
 
 import json
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import cuda_products
 import numpy as np
-import numpy.typing as npt
 import products
 import triton
+from checked_launch import Array, Launch, run
 from triton.backends.compiler import GPUTarget
 
-Array = npt.NDArray[Any]
+Prepare = Callable[[Path], Launch]
 SIDE, TILE = 192, 64
 # Small whole numbers, whose products every type adds up exactly; and their bits in e4m3.
 VALUES = np.array([-3, -2, -1, 0, 1, 2, 3])
 E4M3 = np.array([0xC4, 0xC0, 0xB8, 0x00, 0x38, 0x40, 0x44], np.uint8)
-
-
-@dataclass
-class Launch:
-    """The buffer `out` starts as zeros, and must come to hold `expected`."""
-
-    source: Path
-    arch: str
-    keys: str
-    inputs: dict[str, Array]
-    expected: Array
-    tolerance: float = 0
-
-
-def run(kpipe: str, launch: Launch) -> list[str]:
-    """Gives the launch's errors."""
-    folder = launch.source.parent
-    text = f'[target]\narch = "{launch.arch}"\n[[source]]\npath = "{launch.source.name}"\n'
-    for name, array in {**launch.inputs, "out": np.zeros_like(launch.expected)}.items():
-        np.save(folder / f"{name}.npy", array)
-        text += f'[buffer.{name}]\nfile = "{name}.npy"\n'
-    (folder / "pipeline.toml").write_text(f'{text}[[launch]]\n{launch.keys}\nsave.out = "got.npy"\n')
-    done = subprocess.run([kpipe, "run", "--json", "--check", "races"], cwd=folder, capture_output=True, text=True)
-    diagnostics = json.loads(done.stdout)["diagnostics"]
-    if done.returncode:
-        return [f"{found['code']}: {found['message']}" for found in diagnostics if found["severity"] == "error"]
-    error = np.abs(np.load(folder / "got.npy") - launch.expected.ravel()).max()
-    return [] if error <= launch.tolerance else [f"wrong by {error}"]
 
 
 def matrices(element: str) -> tuple[Array, Array, Array]:
@@ -62,13 +33,13 @@ def matrices(element: str) -> tuple[Array, Array, Array]:
 
 
 def from_triton(kernel: Any, pointers: dict[str, str], constants: dict[str, int], arch: str, path: Path) -> str:
-    """Writes Triton's PTX, and gives a launch's keys but for `grid`."""
+    """Writes Triton's PTX or, for a `.ll`, its IR, and gives a launch's keys but for `grid`."""
     constants = {"n": SIDE, "tile": TILE, **constants}
     signature = {name: f"*{element}" for name, element in pointers.items()} | dict.fromkeys(constants, "constexpr")
     aligned = {(index,): [["tt.divisibility", 16]] for index in range(len(pointers))}
     source = triton.compiler.ASTSource(kernel, signature, constants, aligned)
     built = triton.compile(source, GPUTarget("cuda", int(arch[3:5]), 32), {"ptx_version": 87})
-    path.write_text(built.asm["ptx"])
+    path.write_text(built.asm["llir" if path.suffix == ".ll" else "ptx"])
     # Triton adds two pointers to scratch memory.
     args = json.dumps([*list(pointers)[:-1], "out", "scratch", "scratch"])
     return f'kernel = "{built.name}"\nblock = 128\nshared = {built.metadata.shared}\nargs = {args}\n'
@@ -100,7 +71,7 @@ def attention(arch: str, path: Path) -> Launch:
     return Launch(path, arch, keys + "grid = 3", {"q": q, "k": k, "v": v, **scratch()}, expected, 1e-3)
 
 
-def cases() -> Iterator[tuple[str, Callable[[Path], Launch]]]:
+def triton_cases() -> Iterator[tuple[str, Prepare]]:
     for arch in ["sm_89", "sm_90a"]:
         for element in ["fp32", "fp16", "i8", "fp8e4nv"]:
             for layout in ["rows", "columns"]:
@@ -109,13 +80,25 @@ def cases() -> Iterator[tuple[str, Callable[[Path], Launch]]]:
     yield "tensor-maps-sm_90a", partial(dot_by_tensor_maps, "sm_90a")
 
 
+def cases(kpipe: str) -> Iterator[tuple[str, str, Prepare]]:
+    """Each one's name, and that of its source."""
+    for name, prepare in triton_cases():
+        yield f"{name}-by-triton", "kernel.ptx", prepare
+        yield f"{name}-by-kpipe", "kernel.ll", prepare
+    for compiler in ["nvcc", "kpipe"]:
+        yield f"ggml-by-{compiler}", "", partial(cuda_products.quantized_product, kpipe, compiler)
+        for skips in ["NONE", "FOR_THE_COPY", "FOR_THE_READERS"]:
+            fault = "" if skips == "NONE" else "-without-wait-" + skips.lower().replace("_", "-")
+            yield f"cute{fault}-by-{compiler}", "", partial(cuda_products.hopper_gemm, kpipe, compiler, skips)
+
+
 def main() -> int:
     kpipe, words = str(Path(sys.argv[1]).resolve()), sys.argv[2:]
-    chosen = [(name, prepare) for name, prepare in cases() if all(word in name for word in words)]
+    chosen = [case for case in cases(kpipe) if all(word in case[0] for word in words)]
     failed = 0
-    for name, prepare in chosen:
+    for name, file, prepare in chosen:
         with tempfile.TemporaryDirectory() as folder:
-            errors = run(kpipe, prepare(Path(folder) / "kernel.ptx"))
+            errors = run(kpipe, prepare(Path(folder) / file))
         print(f"{name}: {'; '.join(errors) or 'ok'}", flush=True)
         failed += bool(errors)
     print(f"{len(chosen) - failed} passed, {failed} failed")
