@@ -279,7 +279,7 @@ impl Console {
             self.blame(Blame::Usage);
         }
         ExitCode::from(match self.passed_on_status {
-            0 => self.blame.map_or(0, |blame| blame as u8),
+            0 => self.status(),
             status => status,
         })
     }

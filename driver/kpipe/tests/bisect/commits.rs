@@ -20,7 +20,7 @@ fn git(project: &Project, args: &str) -> String {
 }
 
 /// The pipeline is in the folder `gpu`.
-fn repository() -> Project {
+pub fn repository() -> Project {
     let project = Project::empty();
     git(&project, "init -b main");
     project.write(
@@ -30,7 +30,7 @@ fn repository() -> Project {
     project
 }
 
-fn record(project: &Project) -> String {
+pub fn record(project: &Project) -> String {
     git(project, "add -A");
     git(project, "commit --allow-empty -m step");
     git(project, "rev-parse HEAD")

@@ -2,11 +2,13 @@
 
 mod commits;
 mod diff;
+mod looking;
 mod passes;
 #[allow(dead_code, reason = "shared with the other tests")]
 #[path = "../commands/project.rs"]
 mod project;
 mod reduce;
+mod rust_plugin;
 mod tools;
 
 use std::fs;

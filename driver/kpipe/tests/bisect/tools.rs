@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::project::{KPIPE, Project, finish, report, text};
-use crate::{assert_says, fixture, kernel, pipeline};
+use crate::{assert_says, fixture, kernel, pipeline, verdicts};
 
 /// Installs that release of NVIDIA's wheel, once.
 fn ptxas(release: &str) -> String {
@@ -114,5 +114,39 @@ fn the_first_bad_build_of_kpipe() {
         "--tool clang=a --tool clang=b",
     ] {
         project.report(&format!("bisect tools {wrong}"), 2);
+    }
+}
+
+/// Each wrapper stands for a release: one that reads no IR, two that are sound, and one that turns a
+/// subtraction into an addition.
+#[test]
+fn a_program_of_another_llvm_takes_the_place_of_its_stage() {
+    let project = Project::empty();
+    project.write("k.cl", &kernel("k", "x[0] -= x[1];"));
+    project.write("pipeline.toml", &pipeline(&["k"], "[5, 2]"));
+    for role in ["llc", "opt", "clang"] {
+        let tool = format!("{role}-22 \"$@\"");
+        let answers = format!("[ \"$1\" = --version ] && exec {tool}\n");
+        script(
+            &project,
+            "old",
+            &format!("{answers}echo '<stdin>:1:1: error: expected type' >&2; exit 1"),
+        );
+        script(&project, "sound", &tool);
+        script(
+            &project,
+            "wrong",
+            &format!("{tool} | sed 's/= sub /= add /; s/\\tsub\\./\\tadd./'"),
+        );
+        let tools =
+            ["old", "sound", "sound", "wrong"].map(|name| format!("--tool {role}=./{name}"));
+        let found = project.report(&format!("bisect tools {}", tools.join(" ")), 0);
+        assert_eq!(found["culprit"]["tool"], "./wrong", "{role}");
+        assert_eq!(verdicts(&found), ["skipped", "bad", "good", "good"]);
+        let reason = found["bisection"]["steps"][0]["detail"].as_str().unwrap();
+        assert!(
+            reason.contains("can't read the IR: 1:1: error: expected type"),
+            "{reason}"
+        );
     }
 }

@@ -121,3 +121,27 @@ fn a_misspelt_flag_is_a_usage_error() {
         ["did you mean `-cl-mad-enable`?"]
     );
 }
+
+#[test]
+fn ptx_that_is_too_new_for_ptxas_runs_with_a_warning() {
+    let project = crate::project::Project::empty();
+    let entry = ".visible .entry k(.param .u64 out) {
+        .reg .b64 %p; ld.param.u64 %p, [out]; st.u32 [%p], 7; ret; }";
+    project.write(
+        "k.ptx",
+        &format!(".version 9.9\n.target sm_80\n.address_size 64\n{entry}"),
+    );
+    let pipeline = "source = [{ path = 'k.ptx' }]\nbuffer.out = { type = 'i32', len = 1 }
+        launch = [{ kernel = 'k', grid = 1, block = 1, args = ['out'], expect.out = [7] }]";
+    project.write("pipeline.toml", pipeline);
+    for command in ["run", "launch kpipe-out"] {
+        assert_eq!(
+            project.report(command, 0)["launches"][0]["status"],
+            "passed"
+        );
+    }
+    assert_eq!(
+        project.report("build", 0)["diagnostics"][0]["code"],
+        "needs-newer-tools"
+    );
+}
