@@ -103,6 +103,7 @@ struct DeviceConsumer final : SemaConsumer {
     for (Decl *D : Group)
       if (auto *Function = dyn_cast<FunctionDecl>(D); Function && Function->isTemplateInstantiation() && Compiler.hasSema())
         SharedVariables::completeTypes(Compiler.getSema(), *Function);
+    resolveRenamedTemplates(Compiler.getASTContext(), Group);
     hold([this, Group] { generate(Group); });
     return true;
   }
@@ -175,6 +176,10 @@ struct DropLateChecks final : ASTConsumer {
   HostErrors &Host;
 
   DropLateChecks(CompilerInstance &Compiler, HostErrors &Host) : Compiler(Compiler), Host(Host) {}
+  bool HandleTopLevelDecl(DeclGroupRef Group) override {
+    resolveRenamedTemplates(Compiler.getASTContext(), Group);
+    return true;
+  }
   void HandleTranslationUnit(ASTContext &) override {
     // A header can't hold errors in host functions, since it wouldn't know which kernels they spoil.
     Host.Asm.mark();

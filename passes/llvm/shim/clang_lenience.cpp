@@ -79,6 +79,50 @@ struct Typenames final : TemplateInstantiationCallback {
       mend(S.Context, *Pattern->getBody());
   }
 };
+
+bool takesOnlyTypes(const TemplateDecl &Template) {
+  return llvm::all_of(*Template.getTemplateParameters(), [](const NamedDecl *Parameter) {
+    auto *Type = dyn_cast<TemplateTypeParmDecl>(Parameter);
+    return Type && !Type->isParameterPack() && !Type->hasDefaultArgument() && !Type->hasTypeConstraint();
+  });
+}
+
+ClassTemplateDecl *renamedBy(const TypeAliasTemplateDecl &Alias) {
+  QualType Meant = Alias.getTemplatedDecl()->getUnderlyingType();
+  auto *Instance = Meant.hasQualifiers() ? nullptr : dyn_cast<TemplateSpecializationType>(Meant);
+  auto *Class = Instance ? dyn_cast_or_null<ClassTemplateDecl>(Instance->getTemplateName().getAsTemplateDecl()) : nullptr;
+  if (!Class || !takesOnlyTypes(Alias) || !takesOnlyTypes(*Class) || Alias.getTemplateParameters()->getRequiresClause())
+    return nullptr;
+  auto IsPassedOn = [](const TemplateArgument &Argument, const NamedDecl *Parameter) {
+    auto *Type = dyn_cast<TemplateTypeParmType>(Argument.getAsType());
+    return Type && !Argument.getAsType().hasQualifiers() && Type->getDecl() == Parameter;
+  };
+  return llvm::equal(Instance->template_arguments(), *Alias.getTemplateParameters(), IsPassedOn) ? Class : nullptr;
+}
+
+void resolveRenamedTemplates(ASTContext &AST, DeclContext &Scope) {
+  for (Decl *D : llvm::to_vector(Scope.noload_decls())) {
+    if (auto *Inner = dyn_cast<NamespaceDecl>(D))
+      resolveRenamedTemplates(AST, *Inner);
+    auto *Alias = dyn_cast<TypeAliasTemplateDecl>(D);
+    ClassTemplateDecl *Class = Alias && !Alias->isInvalidDecl() ? renamedBy(*Alias) : nullptr;
+    if (!Class)
+      continue;
+    // As if it said `using Class;`, under the alias's name.
+    SourceLocation Place = Alias->getLocation();
+    auto *Using = UsingDecl::Create(AST, &Scope, Place, {}, {Alias->getDeclName(), Place}, /*HasTypenameKeyword=*/false);
+    auto *Name = UsingShadowDecl::Create(AST, &Scope, Place, Alias->getDeclName(), Using, Class);
+    Using->addShadowDecl(Name);
+    Scope.removeDecl(Alias);
+    Scope.addDecl(Name);
+  }
+}
 } // namespace
+
+void resolveRenamedTemplates(ASTContext &AST, DeclGroupRef Group) {
+  for (Decl *D : Group)
+    if (auto *Namespace = dyn_cast<NamespaceDecl>(D))
+      resolveRenamedTemplates(AST, *Namespace);
+}
 
 void supplyTypenames(Sema &S) { S.TemplateInstCallbacks.push_back(std::make_unique<Typenames>()); }

@@ -66,8 +66,8 @@ enum { __NV_THREAD_SCOPE_THREAD, __NV_THREAD_SCOPE_BLOCK, __NV_THREAD_SCOPE_CLUS
   __host__ Result max(A, B);
 #else
 #define __KPIPE_HOST_EXTREMA(Result, A, B)                                                                       \
-  __host__ inline Result min(A a, B b) { return Result(b) < Result(a) || a != a ? b : a; }                       \
-  __host__ inline Result max(A a, B b) { return Result(b) > Result(a) || a != a ? b : a; }
+  __host__ inline Result min(A a, B b) { return (Result)b < (Result)a || a != a ? b : a; }                       \
+  __host__ inline Result max(A a, B b) { return (Result)b > (Result)a || a != a ? b : a; }
 #endif
 #define __KPIPE_HOST_EXTREMA_OF(Wide, Other)                                                                     \
   __KPIPE_HOST_EXTREMA(Wide, Wide, Wide)                                                                         \
