@@ -3,6 +3,7 @@
 #include "clang_diagnostics.h"
 #include "clang_files.h"
 #include "clang_notes.h"
+#include "clang_program.h"
 #include "clang_tokens.h"
 #include "clang_tree.h"
 
@@ -45,7 +46,7 @@ struct GenerateIR final : ASTFrontendAction {
   void EndSourceFileAction() override {
     CompilerInstance &Compiler = getCompilerInstance();
     if (Job.Tree && Compiler.hasASTContext())
-      (*Job.Tree)(describeTree(Compiler.getASTContext()));
+      (*Job.Tree)(wantsProgram(Compiler) ? describeProgram(Compiler) : describeTree(Compiler.getASTContext()));
     if (Compiler.getDiagnostics().hasErrorOccurred())
       return;
     if (!Generator || !Generator->GetModule()) {

@@ -9,7 +9,7 @@ use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
 use kpipe_formats::source::{Language, Passes, Source, Stage};
 use kpipe_formats::stats::{Operations, Written};
 use kpipe_formats::unit::Unit;
-use kpipe_protocol::internal::{FAT_BINARY, HostObject, Question};
+use kpipe_protocol::internal::{Described, FAT_BINARY, HostObject, Question};
 use kpipe_protocol::options::Extras;
 use kpipe_protocol::{Emitted, MemoryFile, Options, Parsed, SourceJob};
 use rayon::prelude::*;
@@ -60,6 +60,21 @@ impl Compiler {
         let job = self.lone_job(source, arch, launched.cloned().collect())?;
         let workers = self.workers_in(root, &Passes::default(), &[])?;
         Ok(workers.ask_about(Question::Tree, &job)?.value)
+    }
+
+    /// Checks a source and, if it is CUDA, describes its device code for translation. Templates are
+    /// instantiated for the kernels in `launched`.
+    #[doc(hidden)]
+    pub fn describe_device_code(
+        &self,
+        root: &Path,
+        source: &Source,
+        arch: Arch,
+        launched: Vec<String>,
+    ) -> Result<Described, Failure> {
+        let job = self.lone_job(source, arch, launched)?;
+        let workers = self.workers_in(root, &Passes::default(), &[])?;
+        Ok(workers.ask_about(Question::Describe, &job)?.value)
     }
 
     /// Runs `passes` on a source, and gives the IR unless there was an error. CUDA templates are

@@ -127,6 +127,7 @@ impl Server<'_> {
             Question::Opt => self.answer(front::opt(self.session, job)),
             Question::Tree => self.answer(front::tree(self.session, job)),
             Question::HostCode => self.answer(front::host_object(self.session, job)),
+            Question::Describe => self.answer(front::describe(self.session, job)),
             Question::CountWritten => self.answer(count::written(self.session, job)),
         }
     }

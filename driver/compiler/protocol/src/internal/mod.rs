@@ -33,6 +33,8 @@ pub enum Question {
     Opt,
     Tree,
     CountWritten,
+    /// Gets a [`Described`].
+    Describe,
     /// Has no [`Request`]. Compiles a CUDA source's host code around [`FAT_BINARY`], and gives a [`HostObject`].
     HostCode,
 }
@@ -88,4 +90,12 @@ pub struct Recorded {
     pub dependencies: Dependencies,
     /// Each kernel's entry, and its parameters as clang describes them in JSON.
     pub declared: Vec<(String, String)>,
+}
+
+/// A CUDA source's kernels, and all that they reach.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Described {
+    /// What `kpipe-translate` reads. It lists nothing after an error, or for OpenCL.
+    pub json: String,
+    pub diagnostics: Vec<Diagnostic>,
 }

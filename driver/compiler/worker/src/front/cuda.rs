@@ -245,7 +245,7 @@ fn host_remarks(report: &Report<OwnedModule<'_>>, job: &SourceJob) -> Vec<Diagno
     let mut remarks = Vec::new();
     // A build has no use for host code, but a tree holds it.
     for error in host_errors() {
-        if job.options.tree && !error.place.file.starts_with(clang::PROBE) {
+        if super::program::shows_host_code(job) && !error.place.file.starts_with(clang::PROBE) {
             remarks.push(Code::SourceError.error(&error.body).at(place(error)));
         }
     }

@@ -17,6 +17,7 @@ mod opencl;
 mod opening_includes;
 mod other_clang;
 mod precompiled;
+mod program;
 mod signature;
 mod tree;
 mod units;
@@ -35,6 +36,7 @@ use kpipe_protocol::{Emitted, Phase, Program, Reply, SourceJob};
 
 pub use self::cuda_host::host_object;
 use self::files::{Files, Origin};
+pub(crate) use self::program::describe;
 pub use self::signature::variable_layout;
 pub use self::tree::tree;
 use crate::diagnostics;
