@@ -141,6 +141,11 @@ codes! {
     StaticRuntime "static-runtime",
     ProgramFailed "program-failed",
 
+    // Translation
+    Untranslatable "untranslatable",
+    TranslationCaveat "translation-caveat",
+    TranslationDiffers "translation-differs",
+
     // Bisection
     Git "git",
     UnknownRevision "unknown-revision",

@@ -6,7 +6,7 @@
 //! | [`guard`] | Writing a file without losing another |
 //! | [`bytes`], [`npy`], [`cubin`] | Data and machine code |
 //! | [`plan`], [`pipeline`] | The pipeline file |
-//! | [`tree`], [`stats`], [`bench`], [`regression`], [`report`] | The report |
+//! | [`tree`], [`stats`], [`bench`], [`regression`], [`translation`], [`report`] | The report |
 //! | [`built`] | The built folder |
 
 pub mod bench;
@@ -22,6 +22,7 @@ pub mod plan;
 pub mod regression;
 pub mod report;
 pub mod stats;
+pub mod translation;
 pub mod tree;
 
 pub use kpipe_core::{

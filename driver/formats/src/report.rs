@@ -9,6 +9,7 @@ use crate::bench::BenchReport;
 use crate::diagnostic::{Diagnostic, Finding};
 use crate::regression::{Bisection, KernelDiff, Reduction};
 use crate::stats::{Levels, Run};
+use crate::translation::TranslatedKernel;
 use crate::tree::Tree;
 use crate::unit::{FailedKernel, Kernel, Resources, Unit};
 
@@ -16,7 +17,7 @@ use crate::unit::{FailedKernel, Kernel, Resources, Unit};
 pub const SCHEMA: u32 = 1;
 
 macro_rules! report {
-    ($(#[$attribute:meta])* $name:ident, $diagnostic:ty) => {
+    ($(#[$attribute:meta])* $name:ident, $diagnostic:ty $(, $more:ident: $kind:ty)*) => {
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         $(#[$attribute])*
         pub struct $name {
@@ -49,6 +50,10 @@ macro_rules! report {
             pub reduction: Option<Reduction>,
             #[serde(default, skip_serializing_if = "Option::is_none")]
             pub ast: Option<Tree>,
+            $(
+                #[serde(default, skip_serializing_if = "Option::is_none")]
+                pub $more: Option<$kind>,
+            )*
         }
 
         impl Default for $name {
@@ -69,6 +74,7 @@ macro_rules! report {
                     culprit: None,
                     reduction: None,
                     ast: None,
+                    $($more: None,)*
                 }
             }
         }
@@ -80,7 +86,8 @@ report!(
     /// A [`Report`] whose diagnostics say what they are about. Each type reads the other's JSON.
     #[non_exhaustive]
     FullReport,
-    Finding
+    Finding,
+    translation: Vec<TranslatedKernel>
 );
 
 impl From<Report> for FullReport {
@@ -101,6 +108,7 @@ impl From<Report> for FullReport {
             culprit: report.culprit,
             reduction: report.reduction,
             ast: report.ast,
+            translation: None,
         }
     }
 }
