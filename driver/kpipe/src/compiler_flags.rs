@@ -1,4 +1,4 @@
-//! Takes clang's and nvcc's flags out of the command line of `compile`, `stats`, `ast` or `opt`.
+//! Takes clang's and nvcc's flags out of the command line of `compile`, `stats`, `ast`, `opt` or `translate`.
 //!
 //! clap can't describe them (`-std=c++17`, `-cl-mad-enable`), and their order matters. They are handed on
 //! as a source's `flags`, so the build checks them as it checks a pipeline file's.
@@ -23,7 +23,7 @@ pub fn split_off(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Ve
         }
     }
     let is_compile = own.last().is_some_and(|command| {
-        ["compile", "stats", "ast", "opt"]
+        ["compile", "stats", "ast", "opt", "translate"]
             .iter()
             .any(|name| command == name)
     });

@@ -34,6 +34,15 @@ pub fn size_pool(work: &WorkFlags) {
         .build_global();
 }
 
+pub fn announce(console: &mut Console, device: &dyn Device) {
+    let device = DeviceReport {
+        kind: device.kind(),
+        description: device.description(),
+    };
+    summary::device(console, &device);
+    console.report.device = Some(device);
+}
+
 /// Reports launches as they finish.
 pub struct Launcher<'a> {
     pub console: &'a mut Console,
@@ -44,7 +53,7 @@ pub struct Launcher<'a> {
 
 impl Launcher<'_> {
     pub fn run(mut self, device: &mut dyn Device, plan: &BoundPlan) {
-        self.announce(device);
+        announce(self.console, device);
         let execution = kpipe_device::execute(device, plan, &mut self);
         self.conclude(&execution);
     }
@@ -55,8 +64,8 @@ impl Launcher<'_> {
         gpu: &mut dyn Device,
         plan: &BoundPlan,
     ) {
-        self.announce(simulator);
-        self.announce(gpu);
+        announce(self.console, simulator);
+        announce(self.console, gpu);
         let execution = kpipe_device::cross_check(simulator, gpu, plan, &mut self);
         self.conclude(&execution);
     }
@@ -80,15 +89,6 @@ impl Launcher<'_> {
             );
         }
         summary::launches(self.console);
-    }
-
-    fn announce(&mut self, device: &dyn Device) {
-        let device = DeviceReport {
-            kind: device.kind(),
-            description: device.description(),
-        };
-        summary::device(self.console, &device);
-        self.console.report.device = Some(device);
     }
 
     fn conclude(self, execution: &Execution) {

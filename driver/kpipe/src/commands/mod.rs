@@ -16,6 +16,7 @@ mod regression;
 mod run;
 mod setup;
 mod stats;
+mod translate;
 
 use std::path::PathBuf;
 
@@ -45,6 +46,8 @@ pub enum Command {
     Stats(stats::Args),
     /// Print the syntax tree of an OpenCL or CUDA source
     Ast(ast::Args),
+    /// Translate CUDA kernels to OpenCL C; for a pipeline file, also run both and compare
+    Translate(translate::Args),
     /// Measure how fast a pipeline builds, by stage and by pass, and on a GPU how fast it runs
     Bench(bench::Args),
     /// Compare two built folders or PTX files, kernel by kernel
@@ -88,6 +91,7 @@ impl Command {
             Self::Exec(args) => exec::run(&args, console),
             Self::Stats(args) => stats::run(&args, &compiler_flags, console),
             Self::Ast(args) => ast::run(&args, &compiler_flags, console),
+            Self::Translate(args) => translate::run(&args, &compiler_flags, console),
             Self::Bench(args) => bench::run(&args, console),
             Self::Diff(args) => regression::diff::run(&args, console),
             Self::Bisect(over) => regression::bisect::run(&over, console),

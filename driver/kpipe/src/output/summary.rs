@@ -10,6 +10,7 @@ use kpipe_formats::report::{
     ToolReport,
 };
 use kpipe_formats::text::count;
+use kpipe_formats::translation::{Status, TranslatedKernel};
 
 use super::Console;
 use super::render::printable;
@@ -213,4 +214,28 @@ pub fn cache(
         "cache",
         &format!("{path}: {mib:.1} MiB of {limit} MiB; entries: {entries}"),
     );
+}
+
+pub fn translation(console: &mut Console, kernels: &[TranslatedKernel]) {
+    for kernel in kernels {
+        let (style, word, remark) = match kernel.status {
+            Status::Identical => (GOOD, "agrees", "every byte is the same"),
+            Status::Close => (GOOD, "agrees", "within the tolerance"),
+            Status::Differs => (BAD, "differs", ""),
+            Status::Refused => (BAD, "refused", ""),
+            _ => (PLAIN, "written", "not run"),
+        };
+        let mut text = kernel.name.clone();
+        if let Some(new) = kernel.new_name.as_ref().filter(|new| **new != kernel.name) {
+            text += &format!(" as {new}");
+        }
+        if let Some(file) = &kernel.file {
+            text += &format!(" in {file}");
+        }
+        match kernel.reason.as_deref().unwrap_or(remark) {
+            "" => {}
+            remark => text += &format!(": {remark}"),
+        }
+        status(console, style, word, &text);
+    }
 }
