@@ -10,7 +10,7 @@ use kpipe_formats::arch::Arch;
 use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Blame, Diagnostic, Failure};
 use kpipe_formats::guard::Role;
-use kpipe_formats::source::{Language, Source};
+use kpipe_formats::source::{LINK_FLAG, Language, Source};
 use kpipe_protocol::names::KernelFilter;
 use kpipe_translate::pipeline::{self, Original, Rewritten, Translated};
 use kpipe_translate::proof::{self, Side};
@@ -95,6 +95,17 @@ fn translate(
     translated: &mut Vec<Translated>,
     console: &mut Console,
 ) -> Result<Vec<Diagnostic>, Failure> {
+    if job.source.flags.iter().any(|flag| flag == LINK_FLAG) {
+        let message = format!(
+            "`{}` links files that are compiled apart, and has no translation",
+            job.source.name
+        );
+        let error = Code::Untranslatable
+            .error(message)
+            .help("list them in `concat`");
+        console.diagnose(Blame::Kernel, [error]);
+        return Ok(Vec::new());
+    }
     let described = console
         .compile(|it| it.describe_device_code(job.root, job.source, job.arch, job.launched))?;
     if described
