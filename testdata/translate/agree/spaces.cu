@@ -67,3 +67,15 @@ __global__ void dynamic(const int *in, int *out) {
     float(*rows)[4] = reinterpret_cast<float(*)[4]>(bytes);
     out[t] = shorts[8 * (t ^ 1) + 1] + (aligned[63 - t] & 255) + votes + int(rows[t][2]) + ((char *)aligned - bytes);
 }
+
+// A choice of space that is made when the source is compiled.
+constexpr bool IS_STAGED = true;
+template <bool IS_SHARED> __device__ int *choose(int *near, int *far) { return IS_SHARED ? near : far; }
+
+__global__ void chosen(const int *in, int *out) {
+    __shared__ int tile[64];
+    const int *from;
+    choose<true>(tile, out)[threadIdx.x] = in[threadIdx.x] / 3;
+    if (IS_STAGED) from = tile; else from = in;
+    choose<false>(tile, out)[threadIdx.x] = from[threadIdx.x];
+}

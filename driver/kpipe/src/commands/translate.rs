@@ -59,13 +59,19 @@ enum Target {
 pub fn run(args: &Args, compiler_flags: &[String], console: &mut Console) -> Result<(), Failure> {
     let Target::Opencl = args.to;
     let mut translated = Vec::new();
-    let language = args.language.language.or(Language::of_path(&args.input));
-    let outcome = match language {
-        Some(_) => of_source(args, compiler_flags, &mut translated, console),
-        None if compiler_flags.is_empty() => of_pipeline(args, &mut translated, console),
-        None => Err(usage(
+    let is_pipeline = args.input.is_dir()
+        || args
+            .input
+            .extension()
+            .is_some_and(|it| it.eq_ignore_ascii_case("toml"));
+    let outcome = if !is_pipeline {
+        of_source(args, compiler_flags, &mut translated, console)
+    } else if compiler_flags.is_empty() {
+        of_pipeline(args, &mut translated, console)
+    } else {
+        Err(usage(
             "a pipeline's compiler flags belong in its `[[source]]`".to_owned(),
-        )),
+        ))
     };
     let kernels = translated.into_iter().flat_map(|it| it.translation.kernels);
     let kernels: Vec<_> = kernels.map(|kernel| kernel.report).collect();

@@ -97,16 +97,17 @@ fn what_may_behave_otherwise_gets_a_warning() {
     let project = Project::empty();
     let source = "__global__ void leaves(int n) {\nint i = threadIdx.x;\nif (i >= n) return;\n__syncthreads();\n}\n\
         __global__ void all_leave(int n) { if (blockIdx.x >= n) return; __syncthreads(); }\n\
-        __global__ void asserts(int n) { assert(n > 0); }\n";
+        __global__ void asserts(int n) { assert(n > 0); }\n\
+        __global__ void in_step(volatile int *v) { v[threadIdx.x] += v[threadIdx.x + 1]; }\n";
     project.write("k.cu", source);
     let report = project.report("translate k.cu --to opencl", 0);
     assert_eq!(
         column(&report, "diagnostics", "code"),
-        ["translation-caveat"; 2]
+        ["translation-caveat"; 3]
     );
     assert_eq!(
-        [0, 1].map(|it| report["diagnostics"][it]["line"].as_u64()),
-        [Some(3), Some(7)]
+        [0, 1, 2].map(|it| report["diagnostics"][it]["line"].as_u64()),
+        [Some(3), Some(7), Some(8)]
     );
 }
 

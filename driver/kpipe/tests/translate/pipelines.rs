@@ -71,8 +71,12 @@ fn only_a_launch_that_does_something_and_matches_shows_agreement() {
         pipeline +=
             &format!("[[launch]]\nkernel = \"{kernel}\"\ngrid = 1\nblock = 1\nargs = {args}\n");
     }
-    project.write("pipeline.toml", &pipeline);
-    let report = project.report("translate . --to opencl", 1);
+    // A folder is no source, whatever its name.
+    project.write(
+        "folder.cu/pipeline.toml",
+        &pipeline.replace("k.cu", "../k.cu"),
+    );
+    let report = project.report("translate folder.cu --to opencl", 1);
     let wanted = [
         "refused",
         "identical",

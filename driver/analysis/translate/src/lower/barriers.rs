@@ -1,4 +1,4 @@
-//! Finds threads that leave a kernel before a barrier. CUDA's barriers don't wait for those, and OpenCL's do.
+//! Finds kernels that count on more than OpenCL promises about which threads wait for each other.
 
 use std::collections::HashSet;
 
@@ -13,6 +13,25 @@ pub fn is_barrier(expr: &Expr, module: &Module) -> bool {
     }
 }
 
+/// For `v[i] += v[i + 16]` on volatile memory, which is how a warp that runs in step adds up without a barrier.
+pub fn lockstep(target: &Expr, value: &Expr) -> Option<Caveat> {
+    let array = |it: &Expr| match it
+        .args
+        .first()
+        .filter(|_| it.op == Op::Index && it.ty.is_volatile)
+    {
+        Some(decayed) if decayed.op == Op::Decay => Some(decayed.args[0].op.clone()),
+        pointer => pointer.map(|it| it.op.clone()),
+    };
+    let written = array(target)?;
+    value.any(&|part| array(part).as_ref() == Some(&written)).then_some(Caveat {
+        message: "this may count on a warp's threads running in step, which OpenCL doesn't promise",
+        help: "put `__syncwarp()` or `__syncthreads()` between the steps",
+        at: None,
+    })
+}
+
+/// CUDA's barriers don't wait for threads that have returned, and OpenCL's do.
 pub fn early_return(body: &Stmt, module: &Module) -> Option<Caveat> {
     let mut search = Search {
         module,

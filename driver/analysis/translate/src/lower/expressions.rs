@@ -245,12 +245,14 @@ impl<'p> Lowerer<'p> {
 
     fn conditional(&mut self, node: &Node, variant: Variant) -> Lowered<Expr> {
         let condition = self.condition(required(node.child(0))?)?;
-        let mut branch = |index| self.expression(required(node.child(index))?, variant);
-        let (then, otherwise) = match (branch(1), branch(2), condition.value) {
-            (Ok(then), Err(_), Some(1..)) => return Ok(then),
-            (Err(_), Ok(otherwise), Some(0)) => return Ok(otherwise),
-            (then, otherwise, _) => (then?, otherwise?),
-        };
+        if let Some(known) = condition.value.filter(|_| self.frame.prunes) {
+            return self.expression(
+                required(node.child(if known == 0 { 2 } else { 1 }))?,
+                variant,
+            );
+        }
+        let then = self.expression(required(node.child(1))?, variant)?;
+        let otherwise = self.expression(required(node.child(2))?, variant)?;
         self.unify(&then.ty, &otherwise.ty)?;
         let ty = match then.ty.kind {
             Kind::Void | Kind::Scalar(_) => self.type_of(node)?,

@@ -29,7 +29,12 @@ impl Lowerer<'_> {
             None => self.functions.insert((id, variant), None),
         };
         let source = &self.program[id];
-        let lowered = self.with_most_values(id, variant).map(|function| {
+        // A template's instance keeps only what it runs, and so does a function that has no translation otherwise.
+        let mut lowered = self.with_most_values(id, variant, source.instance);
+        if lowered.is_err() && !source.instance {
+            lowered = self.with_most_values(id, variant, true);
+        }
+        let lowered = lowered.map(|function| {
             self.module.functions.push(Rc::new(function));
             self.module.functions.len() - 1
         });
@@ -60,7 +65,12 @@ impl Lowerer<'_> {
 
     /// A small `const` reference becomes a value where nothing can tell the difference: the function changes no
     /// memory, and doesn't use the address. That reads better, and needs no copy for each address space.
-    fn with_most_values(&mut self, id: FunctionId, variant: Variant) -> Lowered<Function> {
+    fn with_most_values(
+        &mut self,
+        id: FunctionId,
+        variant: Variant,
+        prunes: bool,
+    ) -> Lowered<Function> {
         let source = &self.program[id];
         if source.dispatched {
             return refuse("a virtual function");
@@ -81,6 +91,7 @@ impl Lowerer<'_> {
             let frame = Frame {
                 source: Some(id),
                 variant,
+                prunes,
                 ..Frame::default()
             };
             let attempt = self.in_frame(frame, |this| this.define(id, by_value.clone()));

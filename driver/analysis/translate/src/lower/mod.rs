@@ -87,6 +87,8 @@ pub struct Lowerer<'p> {
 struct Frame {
     source: Option<FunctionId>,
     variant: Variant,
+    /// Whether branches that never run are left out.
+    prunes: bool,
     result: Option<Type>,
     this: Option<Expr>,
     spaces: Spaces,

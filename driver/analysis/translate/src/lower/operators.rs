@@ -1,6 +1,6 @@
 //! The built-in operators.
 
-use super::{Lowered, Lowerer, refuse, required};
+use super::{Lowered, Lowerer, barriers, refuse, required};
 use crate::c::{Expr, Op, Scalar, Type};
 use crate::source::{Node, NodeId, TypeKind};
 
@@ -106,6 +106,9 @@ impl Lowerer<'_> {
             return Ok(Expr::new(Op::Binary(operator), [left, right], Scalar::Bool));
         }
         let (mut left, mut right) = (self.operand(node, 0)?, self.operand(node, 1)?);
+        if text == "=" || found.is_some_and(|it| it.1 == text) {
+            self.frame.caveats.extend(barriers::lockstep(&left, &right));
+        }
         match found {
             None if text == "," => Ok(right.after([left])),
             None if text == "=" => self.assignment(left, right),

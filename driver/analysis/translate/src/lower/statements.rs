@@ -268,27 +268,12 @@ impl Lowerer<'_> {
             Some(Value::Int(_)) => Some((then, otherwise)),
             _ => None,
         };
-        // A template's instance keeps only what it runs. Other code keeps all that can be translated.
-        let is_instance = self
-            .frame
-            .source
-            .is_some_and(|it| self.program[it].instance);
-        let mut translated = None;
-        let known = known.filter(|&(_, dead)| {
-            if node.elidable || self.has_label(dead) || is_instance {
-                return node.elidable || !self.has_label(dead);
-            }
-            translated = self.body(dead).ok().map(|body| (dead, body));
-            translated.is_none()
-        });
+        let known =
+            known.filter(|&(_, dead)| node.elidable || self.frame.prunes && !self.has_label(dead));
         let Some((live, dead)) = known else {
             let condition = self.condition(condition)?;
-            let mut body = |id| match translated.take_if(|(dead, _)| *dead == id) {
-                Some((_, body)) => Ok(body),
-                None => self.body(id),
-            };
-            let then = Box::new(body(then)?);
-            let otherwise = otherwise.map(|it| body(Some(it))).transpose()?;
+            let then = Box::new(self.body(then)?);
+            let otherwise = otherwise.map(|it| self.body(Some(it))).transpose()?;
             let branch = StmtKind::If(condition, then, otherwise.map(Box::new));
             out.push(scoped(first, branch).into());
             return Ok(());
