@@ -66,7 +66,8 @@ pub static REGISTRY: Registry = Registry(&[
     ),
     group(
         "avoid-backend-bugs",
-        "spell-out-initializers,widen-call-vectors,pack-stored-lanes,keep-large-copies,unify-move-spaces,lower-bool-conversions,\
+        "spell-out-initializers,widen-call-vectors,pack-stored-lanes,split-odd-loads,keep-large-copies,\
+         unify-move-spaces,lower-bool-conversions,\
          guard-shifts,hide-wrapping-indices,keep-zero-signs,keep-sign-bits,unify-denormal-modes,lower-bfloat,\
          lower-half-atomics,copy-compared-params,keep-loads-coherent,spell-out-byval,keep-masked-lanes,\
          join-atomic-vectors,lower-canonicalize,fence-stack-restores",
@@ -130,6 +131,7 @@ pub static REGISTRY: Registry = Registry(&[
     pass("spell-out-initializers", backend::initializers::run),
     pass("widen-call-vectors", backend::call_vectors::run),
     pass("pack-stored-lanes", backend::packed_stores::run),
+    pass("split-odd-loads", backend::odd_loads::run),
     pass("keep-large-copies", backend::large_copies::run),
     pass("unify-move-spaces", backend::moves::run),
     pass("lower-bool-conversions", backend::bool_conversions::run),

@@ -17,6 +17,7 @@ pub mod invariant_loads;
 pub mod large_copies;
 pub mod masked_loads;
 pub mod moves;
+pub mod odd_loads;
 pub mod packed_stores;
 pub mod shifts;
 pub mod sign_bits;

@@ -14,6 +14,7 @@ impl Decoder<'_, '_> {
         let is_float = instruction.types().any(Type::is_float);
         match opcode {
             Add | Sub | Mul | Fma if instruction.has(Modifier::F32x2) => self.single_pairs(opcode),
+            Add | Sub | Fma if instruction.types().count() == 2 => self.widening(opcode),
             Add | Sub | Mul | Mad | Div if is_float => self.rounded(opcode),
             Fma | Rcp | Sqrt => self.rounded(opcode),
             Min | Max if is_float => self.float_extreme(opcode == Max),

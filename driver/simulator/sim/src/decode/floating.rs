@@ -202,6 +202,27 @@ impl Decoder<'_, '_> {
         })
     }
 
+    /// `add`, `sub` or `fma` in `f32`, of inputs that have 16 bits but for the last.
+    pub(super) fn widening(&mut self, opcode: Opcode) -> Decoded {
+        let form = self.form()?;
+        let narrow = self.take_type_of(&[F16, Bf16])?;
+        let (Some((format, _)), F32) = (Format::of(narrow), form.ty) else {
+            return wrong_type(form.ty);
+        };
+        let types = &[narrow, narrow, F32][usize::from(opcode != Opcode::Fma)..];
+        self.map_rare(F32, types, move |inputs| {
+            let [a, b, c, _] = inputs.map(|bits| bits as u64);
+            let (first, last) = match opcode {
+                Opcode::Add => (format.widen(a), Format::F32.widen(b)),
+                Opcode::Sub => (format.widen(a), -Format::F32.widen(b)),
+                _ => (format.widen(a) * format.widen(b), Format::F32.widen(c)),
+            };
+            let sum = sum_to_odd(first, last, form.rounding);
+            let sum = if form.saturates { saturate(sum) } else { sum };
+            Format::F32.round(sum, form.rounding).into()
+        })
+    }
+
     /// The instructions that IEEE 754 defines, in any rounding mode.
     pub(super) fn rounded(&mut self, opcode: Opcode) -> Decoded {
         let form = self.form()?;
