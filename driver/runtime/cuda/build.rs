@@ -17,7 +17,7 @@ libnvrtc.so.13 { global: nvrtc*; local: *; };
 
 fn main() -> std::fmt::Result {
     let (mut refusals, mut script) = (String::new(), String::new());
-    let mut symbols = Vec::new();
+    let (mut symbols, mut stub) = (Vec::new(), String::new());
     let list = include_str!("src/c/functions.txt");
     for line in list.lines().filter(|line| !line.starts_with('#')) {
         let mut words: Vec<_> = line.split(' ').collect();
@@ -36,11 +36,17 @@ fn main() -> std::fmt::Result {
     }
 
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
+    let is_drivers = |it: &&String| it.starts_with("cu") && !it.starts_with("cuda");
+    for symbol in symbols.iter().filter(is_drivers) {
+        writeln!(stub, "STUB({symbol})")?;
+    }
     let script = format!("EXTERN({})\n{script}", symbols.join(" "));
     for (file, text) in [
         ("refusals.rs", &*refusals),
         ("symbols.ld", &script),
         ("versions.ld", VERSIONS),
+        // For the library that `-lcuda` finds where there is no driver.
+        ("driver_stub.c", &stub),
     ] {
         fs::write(out.join(file), text).expect("OUT_DIR is writable");
     }

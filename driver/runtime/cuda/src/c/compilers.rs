@@ -1,6 +1,7 @@
 //! Stands before NVRTC and nvJitLink, and adds `-lineinfo`, with which a cubin keeps the PTX that it was made from.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
+use std::mem::MaybeUninit;
 
 use super::pointers::{In, Text};
 
@@ -22,13 +23,42 @@ const KEEPING: [&str; 5] = [
 
 /// The library is one that the program has linked, or has opened for itself alone.
 fn real(symbol: &CStr, libraries: [&CStr; 2]) -> Option<Function> {
-    // SAFETY: these load nothing, and the symbol is a function of this type.
+    // SAFETY: these load nothing, and only a function of this type is called through the result.
     unsafe {
         let opened =
             libraries.map(|name| libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD));
         let handle = opened.into_iter().find(|handle| !handle.is_null());
         let function = libc::dlsym(handle.unwrap_or(libc::RTLD_NEXT), symbol.as_ptr());
         std::mem::transmute::<*mut c_void, Option<Function>>(function)
+    }
+}
+
+/// Whether the call in progress came from one of the two, which try the driver's private cache and do without it.
+pub fn is_calling() -> bool {
+    let mut frames = [std::ptr::null_mut(); 16];
+    // SAFETY: the array has room for so many addresses.
+    let depth = unsafe { libc::backtrace(frames.as_mut_ptr(), frames.len() as c_int) };
+    let compilers = [
+        real(c"nvrtcVersion", NVRTC),
+        real(c"nvJitLinkVersion", NVJITLINK),
+    ];
+    let mut compilers = compilers
+        .into_iter()
+        .flatten()
+        .filter_map(|it| library_of(it as *const c_void));
+    compilers.any(|compiler| {
+        frames[..depth as usize]
+            .iter()
+            .any(|&frame| library_of(frame) == Some(compiler))
+    })
+}
+
+/// Where the library that holds `address` starts.
+fn library_of(address: *const c_void) -> Option<*mut c_void> {
+    let mut found = MaybeUninit::<libc::Dl_info>::uninit();
+    // SAFETY: `dladdr` does not follow the address, and fills the struct if it succeeds.
+    unsafe {
+        (libc::dladdr(address, found.as_mut_ptr()) != 0).then(|| found.assume_init().dli_fbase)
     }
 }
 

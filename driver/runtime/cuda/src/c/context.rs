@@ -4,6 +4,7 @@ use cudarc::driver::sys::{CUctxCreateParams, CUfunc_cache, CUsharedconfig};
 
 use super::entry::{CURRENT, LAST_ERROR, PUSHED};
 use super::prelude::*;
+use super::registration::after_reset;
 use crate::gpu::attributes::PRIORITIES;
 
 /// All of `CUctx_flags`.
@@ -222,20 +223,20 @@ exports!(
     #[also(cuDevicePrimaryCtxRelease)]
     fn cuDevicePrimaryCtxRelease_v2(gpu: Device, device: i32) {
         only_device(device)?;
-        gpu.release_primary()
+        gpu.release_primary()?;
+        after_reset(&mut gpu)
     }
 
     #[also(cuDevicePrimaryCtxReset)]
     fn cuDevicePrimaryCtxReset_v2(gpu: Device, device: i32) {
         only_device(device)?;
         gpu.reset_primary();
-        Ok(())
+        after_reset(&mut gpu)
     }
 
     fn cudaDeviceReset(gpu: Device) {
-        gpu.reset_primary();
         LAST_ERROR.set(Status::SUCCESS);
-        Ok(())
+        cuDevicePrimaryCtxReset_v2(gpu, 0)
     }
 
     #[also(cuDevicePrimaryCtxSetFlags)]

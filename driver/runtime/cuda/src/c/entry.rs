@@ -17,6 +17,7 @@ use crate::report;
 use crate::status::{Outcome, Status, require};
 
 static GPU: OnceLock<Mutex<Gpu>> = OnceLock::new();
+static IS_STARTED: AtomicBool = AtomicBool::new(false);
 /// As with NVIDIA's driver, CUDA is lost to a child that was forked after it had started.
 static IS_FORKED: AtomicBool = AtomicBool::new(false);
 
@@ -167,8 +168,9 @@ fn lock(
     Ok(gpu)
 }
 
-pub fn started() -> Option<&'static Mutex<Gpu>> {
-    GPU.get().filter(|_| !is_forked())
+fn started() -> Option<&'static Mutex<Gpu>> {
+    GPU.get()
+        .filter(|_| IS_STARTED.load(Relaxed) && !is_forked())
 }
 
 pub fn is_forked() -> bool {
@@ -176,25 +178,30 @@ pub fn is_forked() -> bool {
 }
 
 pub fn start() -> Outcome {
-    require(!is_forked(), Status::NOT_INITIALIZED)?;
-    if GPU.get().is_some() {
-        return Ok(());
+    if started().is_none() {
+        let visible = std::env::var("CUDA_VISIBLE_DEVICES");
+        require(
+            !visible.is_ok_and(|list| list.split(',').next() != Some("0")),
+            Status::NO_DEVICE,
+        )?;
+        before_start()?;
+        IS_STARTED.store(true, Relaxed);
     }
+    Ok(())
+}
+
+/// The device, for what host code does before `main`. It runs no kernel, so a child may still start CUDA.
+pub fn before_start() -> Outcome<&'static Mutex<Gpu>> {
+    extern "C" fn in_child() {
+        IS_FORKED.store(IS_STARTED.load(Relaxed), Relaxed);
+    }
+    require(!is_forked(), Status::NOT_INITIALIZED)?;
     let (settings, folder) = report::COMMAND.as_ref().ok_or(Status::NO_DEVICE)?;
-    let visible = std::env::var("CUDA_VISIBLE_DEVICES");
-    require(
-        !visible.is_ok_and(|list| list.split(',').next() != Some("0")),
-        Status::NO_DEVICE,
-    )?;
-    GPU.get_or_init(|| {
-        extern "C" fn in_child() {
-            IS_FORKED.store(true, Relaxed);
-        }
-        // SAFETY: the handler only stores to an atomic, and the library is never unloaded.
+    Ok(GPU.get_or_init(|| {
+        // SAFETY: the handler only uses atomics, and the library is never unloaded.
         unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
         Mutex::new(Gpu::new(settings.clone(), Cuobjdump::in_folder(folder)))
-    });
-    Ok(())
+    }))
 }
 
 /// Unlike `atexit`, this comes after the destructors of the program's globals, which may free memory.

@@ -86,6 +86,7 @@ exports!(
     #[also(cudaGetExportTable)]
     fn cuGetExportTable(_api: Api, out: Out<usize>) {
         out.offer(0);
+        require(!super::compilers::is_calling(), Status::NOT_SUPPORTED)?;
         report::tell_once(
             Code::StaticRuntime
                 .error("the program holds NVIDIA's own CUDA runtime, which works only with NVIDIA's driver")

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::entry::{self, Enter, call};
+use super::entry::{self, call};
 use super::host::Bytes;
 use super::module::images;
 use super::prelude::*;
@@ -46,16 +46,34 @@ fn registry() -> MutexGuard<'static, Registry> {
 
 impl Binary {
     fn module(&mut self, gpu: &mut Gpu) -> Outcome<Handle> {
-        let module = *self.module.get_or_insert_with(|| {
-            let images = images(In::new(self.wrapper as *const u8))?;
-            gpu.load(images, None).map_err(Refusal::report)
-        });
-        for (name, pointer) in std::mem::take(&mut self.managed) {
-            let (address, _) = gpu.variable(module?, &name, Kind::ManagedVariable)?;
-            Bytes::of_program(pointer, 8).write(&address.to_ne_bytes());
+        if let Some(module) = self.module {
+            return module;
         }
+        let images = images(In::new(self.wrapper as *const u8))?;
+        let module = *self
+            .module
+            .insert(gpu.load(images, None).map_err(Refusal::report));
+        self.point_to_managed(gpu)?;
         module
     }
+
+    fn point_to_managed(&self, gpu: &mut Gpu) -> Outcome {
+        let Some(Ok(module)) = self.module else {
+            return Ok(());
+        };
+        for (name, pointer) in &self.managed {
+            let (address, _) = gpu.variable(module, name, Kind::ManagedVariable)?;
+            Bytes::of_program(*pointer, 8).write(&address.to_ne_bytes());
+        }
+        Ok(())
+    }
+}
+
+/// A reset moves the managed variables, and host code would not ask again where they are.
+pub fn after_reset(gpu: &mut Gpu) -> Outcome {
+    let registry = registry();
+    let mut binaries = registry.binaries.0.values();
+    binaries.try_for_each(|binary| binary.point_to_managed(gpu))
 }
 
 /// The runtime names a kernel by its host function, or by a handle as the driver does.
@@ -112,7 +130,9 @@ extern "C" fn __cudaRegisterFatBinary(wrapper: u64) -> Handle {
 #[unsafe(no_mangle)]
 extern "C" fn __cudaInitModule(binary: Handle) -> bool {
     let status = call(Api::Runtime, &mut || {
-        let mut gpu = Device::enter(Api::Runtime)?;
+        let mut gpu = entry::before_start()?
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         registry()
             .binaries
             .get_mut(binary)?

@@ -37,7 +37,8 @@ impl Kind {
             Self::Registered => "registered range",
             Self::Array => "array",
             Self::OfGraph => "graph allocation",
-            Self::Variable | Self::ManagedVariable => "variable",
+            Self::Variable => "a variable",
+            Self::ManagedVariable => "a managed variable",
         }
     }
 
@@ -52,7 +53,7 @@ impl Kind {
 
 pub struct Allocation {
     pub kind: Kind,
-    /// Counts from 1, in the order in which the process made them.
+    /// Counts from 1, in the order in which the process made them. A variable has 0.
     pub number: u64,
     pub start: u64,
     /// Where kernels see it.
@@ -67,7 +68,10 @@ pub struct Allocation {
 
 impl Allocation {
     fn label(&self) -> String {
-        format!("{} {}", self.kind.noun(), self.number)
+        match self.number {
+            0 => self.kind.noun().to_owned(),
+            number => format!("{} {number}", self.kind.noun()),
+        }
     }
 
     fn holds(&self, address: u64) -> bool {
@@ -149,10 +153,12 @@ impl Memory {
 
 impl Gpu {
     fn describe(&mut self, kind: Kind, size: usize, flags: u32) -> Allocation {
-        self.memory.made += 1;
+        // When a variable is first used depends on the compiler, and should not change the others' numbers.
+        let is_variable = matches!(kind, Kind::Variable | Kind::ManagedVariable);
+        self.memory.made += u64::from(!is_variable);
         Allocation {
             kind,
-            number: self.memory.made,
+            number: if is_variable { 0 } else { self.memory.made },
             start: 0,
             device_start: 0,
             size,

@@ -115,7 +115,14 @@ impl Gpu {
     }
 
     fn load_parts(&mut self, parts: &[String]) -> Result<ModuleId, Refusal> {
-        let parts: Vec<_> = parts.iter().map(String::as_str).collect();
+        let mut parts: Vec<_> = parts.iter().map(String::as_str).collect();
+        // To link it in vain does no harm.
+        if parts
+            .iter()
+            .any(|ptx| ptx.contains("cudaCGGetIntrinsicHandle"))
+        {
+            parts.push(include_str!("grid_group.ptx"));
+        }
         let loaded = self.simulator.load_linked(&parts, self.settings.arch);
         loaded.map_err(|failure| Refusal(failure.code.error(failure.message)))
     }
@@ -148,15 +155,9 @@ impl Gpu {
         })
     }
 
-    /// Gives their variables their first values again. The host keeps pointing to managed ones, so those stay.
+    /// Gives their variables their first values again, at new addresses.
     pub(super) fn reset_libraries(&mut self) {
-        let is_managed = |&start: &u64| {
-            self.memory
-                .holding(start)
-                .is_some_and(|it| it.kind.is_managed())
-        };
-        let can_reset = |it: &Module| it.context.is_none() && !it.variables.iter().any(is_managed);
-        for library in self.modules.handles_where(can_reset) {
+        for library in self.modules.handles_where(|it| it.context.is_none()) {
             let _ = self.evict(library);
         }
     }
