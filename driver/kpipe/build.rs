@@ -9,6 +9,7 @@ fn main() {
     println!("cargo:rerun-if-changed=build.rs");
     // The crate `kpipe-cuda` sets this, and is absent without the feature `command`.
     if let Ok(files) = env::var("DEP_KPIPE_CUDA_LINKER_FILES") {
+        println!("cargo:rustc-env=CUDA_DRIVER_STUB={files}/driver_stub.c");
         shared_library(
             "kpipe-libcuda",
             &[

@@ -22,5 +22,7 @@ pub fn run(console: &mut Console) -> Result<(), Failure> {
             console.diagnose(Blame::Missing, [warning]);
         }
     }
-    show_toolkit(&Toolkit::find_unchanged()?, console).map(drop)
+    let toolkit = Toolkit::find_unchanged()?;
+    crate::nvcc::wheels::complete(&toolkit);
+    show_toolkit(&toolkit, console).map(drop)
 }

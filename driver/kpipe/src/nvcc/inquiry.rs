@@ -52,9 +52,11 @@ pub fn settings(tools: &Tools<'_>) -> String {
     let includes = includes
         .iter()
         .map(|flag| format!("\"{}\"", flag.display()));
+    // CMake takes the command that holds this very text for the link, so it is quoted as `-v` quotes that.
+    let libraries = format!("-L{}", tools.library_folder().display());
     format!(
-        "#$ TOP={root}\n#$ PATH={root}/bin\n#$ INCLUDES={}\n#$ LIBRARIES= \"-L{}\"\n",
+        "#$ TOP={root}\n#$ PATH={root}/bin\n#$ INCLUDES={}\n#$ LIBRARIES= {}\n",
         includes.collect::<Vec<_>>().join(" "),
-        tools.library_folder().display()
+        shlex::try_quote(&libraries).unwrap_or_default()
     )
 }

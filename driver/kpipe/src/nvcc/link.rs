@@ -22,14 +22,19 @@ impl Tools<'_> {
         found.unwrap_or(&folders[1]).clone()
     }
 
-    /// NVIDIA's wheels have the shared runtime only under its version's name.
-    fn runtime(&self) -> Result<PathBuf, Failure> {
+    /// The flag for the shared runtime, which NVIDIA's wheels have only under its version's name. CMake links with
+    /// the runtime that it sees named here.
+    fn runtime(&self) -> Result<&'static str, Failure> {
         let folder = self.library_folder();
-        let names = ["libcudart.so", "libcudart.so.13", "libcudart.so.12"];
+        let names = [
+            ("libcudart.so", "-lcudart"),
+            ("libcudart.so.13", "-l:libcudart.so.13"),
+            ("libcudart.so.12", "-l:libcudart.so.12"),
+        ];
         let found = names
-            .map(|name| folder.join(name))
             .into_iter()
-            .find(|it| it.is_file());
+            .find(|(name, _)| folder.join(name).is_file());
+        let found = found.map(|(_, flag)| flag);
         found.ok_or_else(|| {
             let message = format!("`{}` has no shared CUDA runtime", folder.display());
             Failure::missing(Code::MissingTool.error(message).help("run `kpipe setup`"))

@@ -7,6 +7,7 @@ mod link;
 mod options;
 mod targets;
 mod tools;
+pub mod wheels;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -40,9 +40,11 @@ pub fn image(kind: &str, arch: Arch, file: &Path) -> OsString {
 
 impl<'l> Tools<'l> {
     pub fn new(line: &'l CommandLine) -> Result<Self, Failure> {
+        let toolkit = Toolkit::find()?;
+        super::wheels::complete(&toolkit);
         Ok(Self {
             line,
-            toolkit: Toolkit::find()?,
+            toolkit,
             scratch: tempfile::tempdir().map_err(scratch_failed)?,
             files_made: Cell::new(0),
         })

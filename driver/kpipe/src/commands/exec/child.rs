@@ -13,12 +13,13 @@ const POLL: Duration = Duration::from_millis(20);
 
 /// Calls `meanwhile` many times a second.
 pub fn run(command: &mut Command, mut meanwhile: impl FnMut()) -> io::Result<ExitStatus> {
-    let mut child = command.spawn()?;
-    let pid = Pid::from_child(&child);
+    // A hang-up is not among them: to catch it would undo `nohup` for the program.
     let caught = Arc::new(AtomicUsize::new(0));
-    for signal in [Signal::INT, Signal::QUIT, Signal::TERM, Signal::HUP].map(Signal::as_raw) {
+    for signal in [Signal::INT, Signal::QUIT, Signal::TERM].map(Signal::as_raw) {
         signal_hook::flag::register_usize(signal, Arc::clone(&caught), signal as usize)?;
     }
+    let mut child = command.spawn()?;
+    let pid = Pid::from_child(&child);
     let (sender, ended) = mpsc::channel();
     std::thread::spawn(move || sender.send(child.wait()));
     loop {
