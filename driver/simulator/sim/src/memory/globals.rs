@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicU32;
 
 use super::host::HostMemory;
-use super::{Heap, Sharing, View, address, word_count, zeroed_words};
+use super::{Heap, Sharing, View, address, word_count};
 use crate::fault::{Code, Failure};
 use crate::texture::Textures;
 
@@ -90,12 +90,13 @@ impl Globals {
         is_buffer: bool,
     ) -> Result<u64, Failure> {
         let count = word_count(offset, size);
-        let mut words = Vec::new();
-        if size > address::GLOBAL_STRIDE / 2 - offset || words.try_reserve_exact(count).is_err() {
+        let is_had = |count| Vec::<u32>::new().try_reserve_exact(count).is_ok();
+        if size > address::GLOBAL_STRIDE / 2 - offset || !is_had(count) {
             let message = format!("no memory for the {size} bytes of {name}");
             return Err(Failure::new(Code::OutOfMemory, message));
         }
-        words.extend(zeroed_words(count));
+        // In this form the pages stay untouched, so a program's large pool costs only what it uses.
+        let words = vec![0; count].into_iter().map(AtomicU32::new).collect();
         let reused = if self.freed.len() > QUARANTINE {
             self.freed.pop_front()
         } else {
