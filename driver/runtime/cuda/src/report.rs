@@ -61,7 +61,13 @@ pub fn source_name(entry: &str) -> String {
         .ok()
         .filter(|_| entry.starts_with("_Z"));
     let demangled = symbol.and_then(|symbol| symbol.demangle_with_options(&options).ok());
-    demangled.unwrap_or_else(|| entry.to_owned())
+    let name = demangled.as_deref().unwrap_or(entry);
+    // numba puts its compiler's settings into ABI tags.
+    let mut parts = name.split("[abi:");
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |name, part| {
+        name + part.split_once(']').map_or(part, |(_, rest)| rest)
+    })
 }
 
 pub fn finding(entry: &str, mut failure: Failure) -> Finding {

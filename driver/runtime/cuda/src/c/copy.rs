@@ -227,6 +227,12 @@ exports!(
                 Direction::BY_ADDRESS,
             )?);
         }
-        gpu.enqueue(stream, Work::Graph(copies))
+        gpu.enqueue(
+            stream,
+            Work::Graph {
+                steps: copies,
+                _kept: Default::default(),
+            },
+        )
     }
 );

@@ -12,6 +12,7 @@ use kpipe_core::code::Code;
 use kpipe_exec::Cuobjdump;
 
 use crate::gpu::stream::Work;
+use crate::gpu::user_object::run_due_destructors;
 use crate::gpu::{Gpu, Handle};
 use crate::report;
 use crate::status::{Outcome, Status, require};
@@ -86,6 +87,7 @@ pub fn call(api: Api, body: &mut dyn FnMut() -> Outcome) -> Status {
         report::tell(crash.help("this is a bug in kpipe: please report it, with the program"));
         Err(Status::UNKNOWN)
     });
+    run_due_destructors();
     match (outcome, api) {
         (Ok(()), _) => Status::SUCCESS,
         (Err(status), Api::Driver) => status.for_driver(),
@@ -244,7 +246,7 @@ impl Live {
                     api,
                 };
             }
-            Work::Graph(steps) => {
+            Work::Graph { steps, .. } => {
                 for step in steps {
                     if self.check_context().is_ok() {
                         self = self.work_through(step)?;

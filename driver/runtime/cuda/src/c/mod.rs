@@ -37,6 +37,7 @@ mod stream;
 mod stream_capture;
 mod tensor_map;
 mod texture;
+mod user_object;
 
 /// What nearly every call needs.
 mod prelude {

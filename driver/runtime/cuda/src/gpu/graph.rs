@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use cudarc::driver::sys::CUgraphExecUpdateResult::{self, *};
 
 use super::stream::Work;
+use super::user_object::References;
 use super::{Gpu, Handle};
 use crate::status::{Outcome, Status, valid};
 
@@ -25,6 +26,7 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     /// What an instance was made with.
     pub flags: u64,
+    pub references: References,
 }
 
 impl Graph {
@@ -78,13 +80,17 @@ impl Graph {
         Ok(Self {
             nodes: sorted,
             flags: 0,
+            references: self.references.clone(),
         })
     }
 
     /// For a graph that is sorted.
     pub fn work(&self) -> Work {
         let enabled = self.nodes.iter().filter(|node| node.is_enabled);
-        Work::Graph(enabled.map(|node| node.work.clone()).collect())
+        Work::Graph {
+            steps: enabled.map(|node| node.work.clone()).collect(),
+            _kept: self.references.clone(),
+        }
     }
 
     /// A copy whose nodes have handles of their own.
@@ -129,6 +135,7 @@ impl Graph {
         for (old, new) in self.nodes.iter_mut().zip(newer.nodes) {
             old.work = new.work;
         }
+        self.references = newer.references;
         Ok(CU_GRAPH_EXEC_UPDATE_SUCCESS)
     }
 }

@@ -11,6 +11,7 @@ pub mod module;
 pub mod stream;
 mod table;
 pub mod texture;
+pub mod user_object;
 
 use kpipe_exec::{Cuobjdump, Settings};
 use kpipe_sim::Simulator;
@@ -35,6 +36,7 @@ pub struct Gpu {
     pub graphs: Table<graph::Graph>,
     /// Instantiated graphs, whose nodes are in an order to run.
     pub executables: Table<graph::Graph>,
+    pub user_objects: user_object::References,
     pub arrays: Table<texture::Array>,
     pub views: Table<texture::View>,
     /// Whether the runtime has retained the primary context.
@@ -62,6 +64,7 @@ impl Gpu {
             captures: Table::default(),
             graphs: Table::default(),
             executables: Table::default(),
+            user_objects: user_object::References::default(),
             arrays: Table::default(),
             views: Table::default(),
             runtime_has_primary: false,

@@ -11,6 +11,7 @@ use super::capture::Place;
 use super::copy::{Copy, Fill};
 use super::launch::Launch;
 use super::memory::Kind;
+use super::user_object::References;
 use super::{Gpu, Handle};
 use crate::c::host::Callback;
 use crate::status::{Outcome, Status, require, valid};
@@ -53,8 +54,11 @@ pub enum Work {
     Copy(Copy),
     Fill(Fill),
     Host(Callback),
-    /// In an order to run.
-    Graph(Vec<Work>),
+    Graph {
+        /// In an order to run.
+        steps: Vec<Work>,
+        _kept: References,
+    },
     Empty,
     Record(Handle),
     Wait(Handle),
@@ -70,7 +74,7 @@ impl Work {
             Self::Copy(_) => CU_GRAPH_NODE_TYPE_MEMCPY,
             Self::Fill(_) => CU_GRAPH_NODE_TYPE_MEMSET,
             Self::Host(_) => CU_GRAPH_NODE_TYPE_HOST,
-            Self::Graph(_) => CU_GRAPH_NODE_TYPE_GRAPH,
+            Self::Graph { .. } => CU_GRAPH_NODE_TYPE_GRAPH,
             Self::Empty => CU_GRAPH_NODE_TYPE_EMPTY,
             Self::Record(_) => CU_GRAPH_NODE_TYPE_EVENT_RECORD,
             Self::Wait(_) => CU_GRAPH_NODE_TYPE_WAIT_EVENT,
@@ -151,7 +155,9 @@ impl Gpu {
                 (event.time, event.captured) = (Some(Instant::now()), None);
                 Ok(())
             }
-            Work::Host(_) | Work::Graph(_) | Work::Empty | Work::Wait(_) | Work::Allocate => Ok(()),
+            Work::Host(_) | Work::Graph { .. } | Work::Empty | Work::Wait(_) | Work::Allocate => {
+                Ok(())
+            }
         }
     }
 
