@@ -19,7 +19,6 @@ use kpipe_formats::report::{DeviceKind, DeviceReport};
 
 use self::folder::Folder;
 use self::follower::Follower;
-use crate::flags::{self, SimFlags};
 use crate::output::Console;
 
 #[derive(clap::Args)]
@@ -27,11 +26,12 @@ pub struct Args {
     /// The GPU that the program sees
     #[arg(long, default_value = "sm_90")]
     arch: Arch,
-    #[command(flatten)]
-    sim: SimFlags,
-    /// Fail if the program never frees an allocation, and list those
-    #[arg(long)]
-    leaks: bool,
+    /// Check for more
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    check: Vec<What>,
+    /// How many steps the simulator gives a block before it counts as endless [default: 100000000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    step_limit: Option<u64>,
     /// Write the JSON report, with every launch
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -39,6 +39,16 @@ pub struct Args {
     /// The program's own arguments
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     args: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum What {
+    /// Races, reads of uninitialized shared memory, and divergent barriers
+    Races,
+    /// Those, and all else that CUDA's memory model leaves undefined
+    Strict,
+    /// Allocations that the program never frees
+    Leaks,
 }
 
 pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
@@ -60,13 +70,13 @@ pub fn run(args: &Args, console: &mut Console) -> Result<(), Failure> {
 
 fn run_program(args: &Args, console: &mut Console) -> Result<(), Failure> {
     let mut settings = Settings::new(args.arch);
-    settings.check = match args.sim.check.iter().max() {
-        None => Check::Off,
-        Some(flags::Check::Races) => Check::Races,
-        Some(flags::Check::Strict) => Check::Strict,
-    };
-    settings.step_limit = args.sim.step_limit;
-    settings.lists_leaks = args.leaks;
+    if args.check.contains(&What::Strict) {
+        settings.check = Check::Strict;
+    } else if args.check.contains(&What::Races) {
+        settings.check = Check::Races;
+    }
+    settings.step_limit = args.step_limit;
+    settings.lists_leaks = args.check.contains(&What::Leaks);
     settings.lists_launches = console.is_reported();
     let folder = Folder::create(&settings)?;
     let mut follower = Follower::new(folder.path(), settings.lists_launches)?;
