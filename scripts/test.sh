@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/install.sh llvm-22-tools libclang-rt-22-dev make ninja-build python3-numpy
+scripts/install.sh llvm-22-tools libclang-rt-22-dev cmake make ninja-build python3-numpy
 # The tests compare the wheels' assembler with their ptxas, so an installed toolkit is passed over.
 export KPIPE_TOOLKIT=wheels
 scripts/quickstart.sh
