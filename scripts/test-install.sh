@@ -23,5 +23,7 @@ for kpipe in "$scratch/cargo/bin/kpipe" "$scratch/archive/kpipe" "$scratch/venv/
         "$kpipe" init --language "$language"
         KPIPE_CACHE_DIR=cache "$kpipe" run
     done
+    "$kpipe-nvcc" -arch=sm_90 "$repository/testdata/exec/cmake/reverse_test.cu" -o reverse_test
+    "$kpipe" exec --check races -- ./reverse_test
 done
 "$scratch/venv/bin/python" "$repository/driver/python/examples/saxpy.py"

@@ -15,7 +15,7 @@ prepare_metadata_for_build_wheel = maturin.prepare_metadata_for_build_wheel
 
 
 def _build_programs() -> None:
-    command = "cargo build --release --locked --workspace --bin kpipe --bin kpipe-worker --bin kpipe-libcuda"
+    command = "cargo build --release --locked --workspace --bin kpipe*"
     built = subprocess.run(
         [*command.split(), "--message-format=json-render-diagnostics"], stdout=subprocess.PIPE, check=True
     )
