@@ -52,7 +52,7 @@ def cutlass(setup: Setup) -> Rows:
         subprocess.run([sys.executable, *install, str(wheels), *WHEELS], check=True)
     root = wheels / "cutlass_library/source"
     folders = [root / "include", root / "tools/util/include", root / "examples/common", wheels / "nvidia/cu13/include"]
-    flags = ["-DNDEBUG", "--expt-relaxed-constexpr", *(f"-I{folder}" for folder in folders)]
+    flags = ["-DNDEBUG", "--expt-relaxed-constexpr", "-lcuda", *(f"-I{folder}" for folder in folders)]
 
     def run(compiler: str, path: str, example: dict[str, Any]) -> None:
         program = build(setup, compiler, root / "examples" / path, example["arch"], flags)
@@ -76,7 +76,7 @@ def thrust(setup: Setup) -> Rows:
         setup.run([setup.kpipe, "exec", "--", build(setup, compiler, HERE / "algorithms.cu", "90"), algorithm])
 
     return {
-        (row := f"Thrust and CUB, {compiler}"): [attempt(row, name, partial(run, compiler, name)) for name in ALGORITHMS]
+        (row := f"Thrust, CUB, {compiler}"): [attempt(row, name, partial(run, compiler, name)) for name in ALGORITHMS]
         for compiler in setup.compilers
     }
 
@@ -90,7 +90,7 @@ def cost(setup: Setup) -> Rows:
         commands: list[Words] = [[setup.kpipe, "exec", "--", program, "launch", *sizes], [*library, *sizes]]
         turns = [[float(setup.run(command)) for command in commands] for _ in range(TURNS)]
         driver, direct = (statistics.median(times) for times in zip(*turns))
-        print(f"A launch of {blocks} x 256 threads: {driver:.1f} us through the driver, {direct:.1f} through the library")
+        print(f"{blocks} x 256 threads: {driver:.1f} us through the driver, {direct:.1f} through the library")
         if driver > MOST_LAUNCH_RATIO * direct:
             raise Miss(f"{driver / direct:.2f} times the library's")
 

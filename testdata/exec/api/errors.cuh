@@ -31,6 +31,12 @@ CASE(bad_arguments_get_their_statuses) {
     FAILS(cudaEventRecord(event), cudaErrorInvalidResourceHandle);
 }
 
+CASE(a_free_after_a_reset_is_only_refused) {
+    int *values = on_device<int>(4);
+    OK(cudaDeviceReset());
+    FAILS(cudaFree(values), cudaErrorInvalidValue);
+}
+
 CASE(an_unsupported_call_says_so) {
     cudaIpcMemHandle_t handle;
     for (int time = 0; time < 2; time++) FAILS(cudaIpcGetMemHandle(&handle, on_device<int>(1)), cudaErrorNotSupported);

@@ -29,7 +29,8 @@ CASE(a_cooperative_grid_has_a_barrier) {
     void *arguments[] = {&values};
     OK(cudaLaunchCooperativeKernel((void *)read_next_block, 3, 1, arguments));
     EXPECT(fetch(values, 6) == (std::vector<int>{1, 2, 3, 2, 3, 1}));
-    FAILS(cudaLaunchCooperativeKernel((void *)read_next_block, 1 << 20, 1, arguments), cudaErrorCooperativeLaunchTooLarge);
+    FAILS(cudaLaunchCooperativeKernel((void *)read_next_block, 1 << 20, 1, arguments),
+          cudaErrorCooperativeLaunchTooLarge);
 }
 
 __global__ void read_other_block(int *values) {

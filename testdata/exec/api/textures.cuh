@@ -1,4 +1,6 @@
-__global__ void sample(cudaTextureObject_t texture, float *out, float x, float y) { *out = tex2D<float>(texture, x, y); }
+__global__ void sample(cudaTextureObject_t texture, float *out, float x, float y) {
+    *out = tex2D<float>(texture, x, y);
+}
 
 __global__ void stamp(cudaSurfaceObject_t surface) { surf2Dwrite(9.f, surface, 4, 1); }
 

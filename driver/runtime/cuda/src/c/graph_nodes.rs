@@ -113,13 +113,20 @@ fn any(gpu: &mut Gpu, params: In<cudaGraphNodeParams>) -> Outcome<Work> {
 /// For one kind of work, exports the calls that add a node, that change it in its graph, and that change it in an
 /// instance.
 macro_rules! node_calls {
-    ($($make:path, $params:tt: add $($add:ident)* $(, set $($set:ident)*)? $(, in_instance $($in_instance:ident)*)?;)*) => {$(
+    ($(
+        $make:path, $params:tt: add $($add:ident)*
+        $(, set $($set:ident)*)?
+        $(, in_instance $($in_instance:ident)*)?;
+    )*) => {$(
         $(node_calls!(@add $add $params $make);)*
         $($(node_calls!(@set $set $params $make);)*)?
         $($(node_calls!(@in_instance $in_instance $params $make);)*)?
     )*};
     (@add $name:ident ($($arg:ident: $type:ty),*) $make:path) => {
-        exports!(fn $name(gpu: Healthy, out: Out<Handle>, graph: Handle, after: In<Handle>, count: usize $(, $arg: $type)*) {
+        exports!(fn $name(
+            gpu: Healthy, out: Out<Handle>, graph: Handle, after: In<Handle>, count: usize
+            $(, $arg: $type)*
+        ) {
             let work = $make(&mut gpu $(, $arg)*)?;
             out.set_with(|| gpu.add_node(graph, after.slice(count)?, work))
         });

@@ -177,7 +177,7 @@ impl Gpu {
             return self.bytes_at(it.device_start + (address - it.start), size, true);
         }
         // The call fails, and a program may expect that. Only a use after a free is surely its bug.
-        let diagnostic = if allocation.is_none() && self.memory.was_freed(address) {
+        let diagnostic = if allocation.is_none() && self.memory.freed_at(address).is_some() {
             failure.code.error(failure.message)
         } else if self.simulator.owns(address)
             || allocation.is_some_and(|it| is_device || it.kind != Kind::Registered)

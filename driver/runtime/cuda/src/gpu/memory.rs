@@ -64,6 +64,8 @@ pub struct Allocation {
     pub flags: u32,
     pub pool: Handle,
     pages: Option<Pages>,
+    /// Whether it was freed by the end of its context, and not by a call of its own.
+    is_swept: bool,
 }
 
 impl Allocation {
@@ -137,13 +139,13 @@ impl Memory {
     }
 
     /// A range that was registered is the program's own again, so it does not count.
-    pub fn was_freed(&self, address: u64) -> bool {
+    pub fn freed_at(&self, address: u64) -> Option<&Allocation> {
         let is_gone =
             |it: &&Allocation| !matches!(it.kind, Kind::Registered | Kind::ManagedVariable);
         self.freed
             .iter()
             .filter(is_gone)
-            .any(|it| it.holds(address))
+            .rfind(|it| it.holds(address))
     }
 
     pub fn free_bytes(&self) -> usize {
@@ -166,6 +168,7 @@ impl Gpu {
             flags,
             pool: Handle::NULL,
             pages: None,
+            is_swept: false,
         }
     }
 
@@ -296,18 +299,6 @@ impl Gpu {
     /// Frees what is of one of these kinds. To free null does nothing.
     pub fn free(&mut self, start: u64, kinds: &[Kind]) -> Outcome {
         let found = self.memory.holding(start);
-        let earlier = self
-            .memory
-            .freed
-            .iter()
-            .rfind(|it| found.is_none() && it.start == start && it.kind != Kind::Registered);
-        if let Some(it) = earlier {
-            let (label, size) = (it.label(), it.size);
-            report::tell(Code::BadFree.error(format!(
-                "the program frees {label}, of {size} bytes, which is already freed"
-            )));
-            return Err(Status::INVALID_VALUE);
-        }
         let problem = match found {
             _ if start == 0 => return Ok(()),
             Some(it) if it.start == start && kinds.contains(&it.kind) => {
@@ -325,7 +316,19 @@ impl Gpu {
                 start - it.start,
                 it.label()
             ),
-            None => format!("{start:#x}, which CUDA did not allocate"),
+            None => match self.memory.freed_at(start) {
+                // Many a `main` ends with a reset, which comes before its destructors.
+                Some(it) if it.is_swept => format!("{} after the end of its context", it.label()),
+                Some(it) if it.start == start => {
+                    let (label, size) = (it.label(), it.size);
+                    let message = format!(
+                        "the program frees {label}, of {size} bytes, which is already freed"
+                    );
+                    report::tell(Code::BadFree.error(message));
+                    return Err(Status::INVALID_VALUE);
+                }
+                _ => format!("{start:#x}, which CUDA did not allocate"),
+            },
         };
         report::tell_once(Code::BadFree.warning(format!("the program frees {problem}")));
         Err(Status::INVALID_VALUE)
@@ -356,10 +359,17 @@ impl Gpu {
 
     pub(super) fn free_all(&mut self, context: Handle) {
         self.list_leaks(|allocation| allocation.context == context);
-        let owned = self.memory.live.values().filter(|it| it.context == context);
-        for start in owned.map(|it| it.start).collect::<Vec<_>>() {
-            self.release(start);
+        let mut owned = Vec::new();
+        for allocation in self
+            .memory
+            .live
+            .values_mut()
+            .filter(|it| it.context == context)
+        {
+            allocation.is_swept = true;
+            owned.push(allocation.start);
         }
+        owned.into_iter().for_each(|start| self.release(start));
     }
 
     pub fn list_leaks(&self, is_ending: impl Fn(&Allocation) -> bool) {
