@@ -9,6 +9,11 @@ use crate::signature::{Kind, Layout, Signature};
 pub const WORK_DIM_VARIABLE: &str = "__kpipe_work_dim";
 /// A `u64[3]` variable that a unit has if it was built for launches with an `offset`, and needs it.
 pub const GLOBAL_OFFSET_VARIABLE: &str = "__kpipe_global_offset";
+/// A `u64[5][3]` variable that an OpenCL unit has if it was built for such launches. It tells the kernel which
+/// part of its range a launch runs, and zeros mean all of it.
+pub const PART_VARIABLE: &str = "__kpipe_part";
+/// A variable that such a unit has if its local size need not divide its global size. Nothing reads it.
+pub const NON_UNIFORM_VARIABLE: &str = "__kpipe_non_uniform";
 
 /// One PTX module for one architecture.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -122,13 +122,17 @@ impl<'a> Build<'a> {
         let launched = pipeline.plan.launches.iter().map(|launch| Launched {
             kernel: launch.kernel.clone(),
             source: launch.source.clone(),
-            has_offset: matches!(
-                launch.shape,
+            has_offset: match &launch.shape {
                 Shape::Range {
-                    offset: Some(_),
-                    ..
+                    global,
+                    local,
+                    offset,
+                } => {
+                    let mut sizes = global.iter().zip(local.iter().flatten());
+                    offset.is_some() || sizes.any(|(all, &each)| !all.is_multiple_of(each.into()))
                 }
-            ),
+                Shape::Grid { .. } => false,
+            },
         });
         let request = Request {
             passes: pipeline.passes.clone(),

@@ -85,6 +85,9 @@ impl Kernel {
     ) -> Result<LaunchResult, Error> {
         let kernel = if launch.has_offset() {
             self.for_offsets(launch)?
+        } else if launch.is_uneven() {
+            // A kernel that can't run in parts is refused for the launch's shape.
+            self.for_offsets(launch).unwrap_or(self)
         } else {
             self
         };

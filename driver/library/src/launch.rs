@@ -106,6 +106,12 @@ impl Launch {
             .any(|&offset| offset != 0)
     }
 
+    pub(crate) fn is_uneven(&self) -> bool {
+        let global = self.global_size.iter().flatten();
+        let mut sizes = global.zip(self.local_size.iter().flatten());
+        sizes.any(|(all, &each)| !all.is_multiple_of(each))
+    }
+
     /// As a pipeline file would have it.
     pub(crate) fn planned(&self, kernel: &str, values: Vec<Value>) -> Result<plan::Launch, Error> {
         let shape = self.shape().map_err(|problem| {

@@ -30,4 +30,5 @@ pub use support::origin::constant_string;
 pub use support::reach::References;
 pub use support::signature::ParamChange;
 pub use unit::entries::is_for_host;
+pub use unit::launch_variables::may_be_non_uniform;
 pub use unit::settings::UnitSettings;

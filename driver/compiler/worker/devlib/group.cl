@@ -8,11 +8,15 @@ local void *__kpipe_slots(void);
 
 static uint group_size(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
 
+static uint enqueued_size(void) {
+  return get_enqueued_local_size(0) * get_enqueued_local_size(1) * get_enqueued_local_size(2);
+}
+
 BUILTIN uint get_sub_group_id(void) { return (uint)get_local_linear_id() / WARP; }
 BUILTIN uint get_sub_group_local_id(void) { return (uint)get_local_linear_id() % WARP; }
 BUILTIN uint get_num_sub_groups(void) { return (group_size() + WARP - 1) / WARP; }
-BUILTIN uint get_enqueued_num_sub_groups(void) { return get_num_sub_groups(); }
-BUILTIN uint get_max_sub_group_size(void) { return __builtin_elementwise_min(group_size(), WARP); }
+BUILTIN uint get_enqueued_num_sub_groups(void) { return (enqueued_size() + WARP - 1) / WARP; }
+BUILTIN uint get_max_sub_group_size(void) { return __builtin_elementwise_min(enqueued_size(), WARP); }
 BUILTIN uint get_sub_group_size(void) {
   return __builtin_elementwise_min(group_size() - WARP * get_sub_group_id(), WARP);
 }

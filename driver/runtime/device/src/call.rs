@@ -7,7 +7,7 @@ use kpipe_formats::diagnostic::{Diagnostic, Finding, Location};
 use kpipe_formats::image::Image;
 use kpipe_formats::launch::LaunchOptions;
 use kpipe_formats::plan::{Buffer, Launch};
-use kpipe_formats::unit::{GLOBAL_OFFSET_VARIABLE, Kernel, Unit, WORK_DIM_VARIABLE};
+use kpipe_formats::unit::{GLOBAL_OFFSET_VARIABLE, Kernel, PART_VARIABLE, Unit, WORK_DIM_VARIABLE};
 use kpipe_formats::view::View;
 
 use crate::bind::{Packed, Resolved, arguments, shape};
@@ -175,16 +175,16 @@ impl CheckedCall<'_> {
         controls: Controls,
     ) -> Completion {
         let mut completion = match self.prepare(device, module, slots, passed) {
-            Ok(params) => device.dispatch(&Dispatch {
-                options: self.options,
-                controls,
-                ..Dispatch::new(
-                    module,
-                    &self.kernel.signature.entry,
-                    self.shape.geometry,
-                    &params,
-                )
-            }),
+            Ok(params) => {
+                let entry = &self.kernel.signature.entry;
+                let dispatch = Dispatch {
+                    options: self.options,
+                    controls,
+                    ..Dispatch::new(module, entry, self.shape.geometry, &params)
+                };
+                self.dispatch(device, dispatch)
+                    .unwrap_or_else(Completion::from)
+            }
             Err(fault) => fault.into(),
         };
         if let Err(fault) = device.close_views()
@@ -203,7 +203,43 @@ impl CheckedCall<'_> {
         completion
     }
 
-    /// Sets the variables that describe the launch, opens its views, and gives the bytes of its parameters.
+    /// Launches each part of the range in turn, until one faults.
+    fn dispatch(&self, device: &mut dyn Device, mut launch: Dispatch) -> Result<Completion, Fault> {
+        let module = launch.module;
+        let set = |device: &mut dyn Device, symbol, words: &[u64]| {
+            let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+            set_if_listed(device, self.unit, module, symbol, &bytes)
+        };
+        let offset = self.shape.global_offset;
+        let Some(range) = self.shape.range else {
+            set(device, GLOBAL_OFFSET_VARIABLE, &offset)?;
+            set(device, PART_VARIABLE, &[0; 15])?;
+            return Ok(device.dispatch(&launch));
+        };
+        let mut whole = Completion::default();
+        for part in range.parts() {
+            let (first, corrections) = (part.first_item(), part.corrections());
+            let first_id = [0, 1, 2].map(|axis| offset[axis].wrapping_add(first[axis]));
+            set(device, GLOBAL_OFFSET_VARIABLE, &first_id)?;
+            set(device, PART_VARIABLE, corrections.as_flattened())?;
+            (launch.geometry.grid, launch.geometry.block) = (part.grid(), part.block());
+            let completion = device.dispatch(&launch);
+            whole.stdout += &completion.stdout;
+            if let Some(elapsed) = completion.elapsed {
+                *whole.elapsed.get_or_insert_default() += elapsed;
+            }
+            whole.faults = completion.faults;
+            for (block, _) in whole.faults.iter_mut().flat_map(|it| &mut it.culprit) {
+                *block = [0, 1, 2].map(|axis| block[axis] + corrections[0][axis] as u32);
+            }
+            if !whole.faults.is_empty() {
+                break;
+            }
+        }
+        Ok(whole)
+    }
+
+    /// Sets the launch's number of dimensions, opens its views, and gives the bytes of its parameters.
     fn prepare(
         &self,
         device: &mut dyn Device,
@@ -212,15 +248,7 @@ impl CheckedCall<'_> {
         passed: &[Vec<u8>],
     ) -> Result<Vec<Vec<u8>>, Fault> {
         let work_dim = self.shape.work_dim.to_le_bytes();
-        let offset = self.shape.global_offset.map(u64::to_le_bytes);
         set_if_listed(device, self.unit, module, WORK_DIM_VARIABLE, &work_dim)?;
-        set_if_listed(
-            device,
-            self.unit,
-            module,
-            GLOBAL_OFFSET_VARIABLE,
-            offset.as_flattened(),
-        )?;
         let mut passed = Cow::from(passed);
         for &(_, slot) in self.params.iter().flat_map(|param| &param.places) {
             if let (Role::View(view), Some(&address)) =

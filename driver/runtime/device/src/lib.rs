@@ -18,11 +18,12 @@ mod session;
 mod sim;
 mod timing;
 
+pub use bind::shape::threads_that_registers_allow;
 pub use bind::{BoundPlan, Built, Call, bind, bind_extended, find_kernel};
 pub use call::{Callee, CheckedCall, Declared, Role, Slot, Wording, initialize, view_noun};
 pub use compare::{Differences, compare_contents};
 pub use cross_check::cross_check;
-pub use cuda::{Gpu, NoGpu, probe_gpu};
+pub use cuda::{Capacity, Gpu, NoGpu, probe_gpu};
 pub use device::{Device, Fault, Form, Geometry, ModuleId, Outcome, Site};
 pub use dispatch::{Check, Completion, Controls, DEFAULT_STACK_BYTES, Dispatch, ThreadFault};
 pub use execute::{Execution, Observer, execute};

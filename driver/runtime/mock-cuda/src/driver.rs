@@ -20,7 +20,7 @@ const STACK_LIMIT: u32 = 0;
 const PRINTF_LIMIT: u32 = 1;
 const DEFAULT_SHARED_BYTES: u32 = 48 << 10;
 const DEFAULT_STACK_BYTES: u32 = 1 << 10;
-const MEMORY_BYTES: usize = 1 << 30;
+pub const MEMORY_BYTES: usize = 1 << 30;
 /// A stack is set aside for each of these.
 const RESIDENT_THREADS: usize = 48 << 10;
 

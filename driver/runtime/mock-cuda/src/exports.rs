@@ -15,6 +15,8 @@ use crate::image::{ELF_HEADER_BYTES, ELF_MAGIC, elf_length};
 use crate::status::{self, Status, require};
 use crate::{CAPABILITY, DEVICE_NAME, FAIL, LOG, VERSION, setting, versions};
 
+const CLOCK_RATE_ATTRIBUTE: u32 = 13;
+const MULTIPROCESSORS_ATTRIBUTE: u32 = 16;
 const CAPABILITY_MAJOR_ATTRIBUTE: u32 = 75;
 const CAPABILITY_MINOR_ATTRIBUTE: u32 = 76;
 const COOPERATIVE_ATTRIBUTE: u32 = 2;
@@ -125,7 +127,17 @@ extern "C" fn cuDeviceGetAttribute(value: Option<&mut u32>, attribute: u32, devi
     call("cuDeviceGetAttribute", |driver| match attribute {
         CAPABILITY_MAJOR_ATTRIBUTE => store(value, driver.device(device)? / 10),
         CAPABILITY_MINOR_ATTRIBUTE => store(value, driver.device(device)? % 10),
+        CLOCK_RATE_ATTRIBUTE => store(value, 1_500_000),
+        MULTIPROCESSORS_ATTRIBUTE => store(value, 4),
         _ => Err(Status::InvalidValue),
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuDeviceTotalMem_v2(bytes: Option<&mut usize>, device: i32) -> u32 {
+    call("cuDeviceTotalMem", |driver| {
+        driver.device(device)?;
+        store(bytes, crate::driver::MEMORY_BYTES)
     })
 }
 

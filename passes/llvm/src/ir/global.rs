@@ -72,7 +72,8 @@ impl<'m> Global<'m> {
             .collect()
     }
 
-    fn metadata(self, kind: &str) -> Option<Vec<Value<'m>>> {
+    /// The operands of a metadata node of this kind.
+    pub fn metadata(self, kind: &str) -> Option<Vec<Value<'m>>> {
         let (object, module) = (self.as_object()?, self.module());
         let kind = module.metadata_kind(kind);
         // SAFETY: entries are read within their count and freed once, and each is a node.

@@ -2,6 +2,7 @@
 
 pub(crate) mod arguments;
 mod lookup;
+pub(crate) mod parts;
 pub(crate) mod shape;
 #[cfg(test)]
 mod tests;

@@ -5,8 +5,9 @@ use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::Diagnostic;
 use kpipe_formats::launch::LaunchOptions;
 use kpipe_formats::plan::{Launch, Shape};
-use kpipe_formats::unit::Kernel;
+use kpipe_formats::unit::{Kernel, NON_UNIFORM_VARIABLE, PART_VARIABLE};
 
+use super::parts::Range;
 use crate::call::Callee;
 use crate::device::Geometry;
 
@@ -16,7 +17,10 @@ const AXES: [char; 3] = ['x', 'y', 'z'];
 
 #[derive(Debug)]
 pub(crate) struct Resolved {
+    /// Of the first part, if there are several.
     pub geometry: Geometry,
+    /// Set where the kernel may run in several launches.
+    pub range: Option<Range>,
     pub work_dim: u32,
     pub global_offset: [u64; 3],
     /// Set where the simulator can run the launch but a GPU could not.
@@ -33,7 +37,7 @@ pub(crate) fn resolve(
     let about = |problem: String| format!("kernel `{}` is launched with {problem}", launch.kernel);
     let refuse = |code: Code, problem| code.error(about(problem)).at(launch.location.clone());
 
-    let (grid, block) = grid_and_block(&launch.shape, kernel)
+    let (grid, block, range) = grid_and_block(&launch.shape, callee)
         .map_err(|problem| refuse(Code::LaunchShape, problem))?;
     check_cluster(options.cluster, callee, grid)
         .map_err(|problem| refuse(Code::LaunchShape, problem))?;
@@ -69,19 +73,24 @@ pub(crate) fn resolve(
     };
     Ok(Resolved {
         geometry,
+        range,
         work_dim: work_dim as u32,
         global_offset,
         warning,
     })
 }
 
-fn grid_and_block(shape: &Shape, kernel: &Kernel) -> Result<([u32; 3], [u32; 3]), String> {
+type Divided = ([u32; 3], [u32; 3], Option<Range>);
+
+fn grid_and_block(shape: &Shape, Callee { unit, kernel, .. }: Callee) -> Result<Divided, String> {
+    let lists = |symbol| unit.variables.iter().any(|listed| listed.symbol == symbol);
     match shape {
         Shape::Grid { grid, block } => {
             let block = check_block(&written("block", block), pad(block, 1), kernel)?;
             Ok((
                 check_grid(&written("grid", grid), pad(grid, 1).map(u64::from))?,
                 block,
+                None,
             ))
         }
         Shape::Range { global, local, .. } => {
@@ -99,11 +108,25 @@ fn grid_and_block(shape: &Shape, kernel: &Kernel) -> Result<([u32; 3], [u32; 3])
                 }
             };
             check_block(&group, block, kernel)?;
-            if (0..3).any(|axis| global[axis] % u64::from(block[axis]) != 0) {
+            let is_uneven = (0..3).any(|axis| global[axis] % u64::from(block[axis]) != 0);
+            if is_uneven && !lists(NON_UNIFORM_VARIABLE) {
                 return Err(format!("{group}, which does not divide {range}"));
             }
-            let grid = [0, 1, 2].map(|axis| global[axis] / u64::from(block[axis]));
-            Ok((check_grid(&format!("{range} and {group}"), grid)?, block))
+            let grid = [0, 1, 2].map(|axis| global[axis].div_ceil(block[axis].into()));
+            let whole = Range {
+                global,
+                local: block,
+            };
+            let is_countable = grid.iter().all(|&groups| groups <= u32::MAX.into());
+            match whole.parts().next() {
+                Some(first) if lists(PART_VARIABLE) && is_countable => {
+                    Ok((first.grid(), first.block(), Some(whole)))
+                }
+                _ => {
+                    let grid = check_grid(&format!("{range} and {group}"), grid)?;
+                    Ok((grid, block, None))
+                }
+            }
         }
     }
 }
@@ -218,7 +241,8 @@ fn check_cluster(given: Option<[u32; 3]>, callee: Callee, grid: [u32; 3]) -> Res
     Ok(())
 }
 
-fn threads_that_registers_allow(kernel: &Kernel) -> u32 {
+/// The largest block that a GPU has registers for, as far as the kernel's resources are known.
+pub fn threads_that_registers_allow(kernel: &Kernel) -> u32 {
     const WARP: u32 = 32;
     let registers = kernel.resources.map_or(0, |resources| resources.registers);
     let of_a_warp = (registers.clamp(1, 255) * WARP).next_multiple_of(Limits::REGISTER_SET);

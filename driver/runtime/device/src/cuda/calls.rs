@@ -104,6 +104,7 @@ calls! {
     cuDeviceGet [""] (device: *mut c_int, ordinal: c_int);
     cuDeviceGetName [""] (name: *mut u8, length: c_int, device: c_int);
     cuDeviceGetAttribute [""] (value: *mut c_int, attribute: CUdevice_attribute, device: c_int);
+    cuDeviceTotalMem ["_v2"] (bytes: *mut usize, device: c_int);
     cuDevicePrimaryCtxRetain [""] (context: *mut Handle, device: c_int);
     cuDevicePrimaryCtxRelease ["_v2"] (device: c_int);
     cuCtxSetCurrent [""] (context: Handle);

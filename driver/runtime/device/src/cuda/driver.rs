@@ -95,6 +95,13 @@ impl Card {
         Ok(value.unsigned_abs())
     }
 
+    pub fn memory_bytes(self) -> Result<usize, Error> {
+        let mut bytes = 0;
+        // SAFETY: `bytes` is writable.
+        unsafe { calls::cuDeviceTotalMem(&mut bytes, self.device) }?;
+        Ok(bytes)
+    }
+
     /// Makes the card's primary context current on this thread.
     pub fn enter(self) -> Result<Context, Error> {
         let mut handle = Handle::default();

@@ -13,7 +13,7 @@ use kpipe_formats::code::Code;
 use kpipe_formats::report::DeviceKind;
 use kpipe_formats::unit::Unit;
 use kpipe_formats::view::View;
-pub use probe::{Gpu, NoGpu, probe_gpu};
+pub use probe::{Capacity, Gpu, NoGpu, probe_gpu};
 
 use crate::device::{Device, Fault, Form, Geometry, ModuleId, Outcome};
 use crate::dispatch::{Completion, DEFAULT_STACK_BYTES, Dispatch};

@@ -18,6 +18,29 @@ pub struct Gpu {
     pub(super) card: Card,
 }
 
+/// How much a GPU has.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Capacity {
+    pub memory_bytes: u64,
+    pub multiprocessors: u32,
+    pub megahertz: u32,
+}
+
+impl Gpu {
+    pub fn capacity(&self) -> Result<Capacity, NoGpu> {
+        use CUdevice_attribute::{
+            CU_DEVICE_ATTRIBUTE_CLOCK_RATE, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+        };
+        let card = self.card;
+        Ok(Capacity {
+            memory_bytes: card.memory_bytes()? as u64,
+            multiprocessors: card.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            megahertz: card.attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE)? / 1000,
+        })
+    }
+}
+
 impl fmt::Display for Gpu {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
