@@ -1,6 +1,7 @@
 //! What only kpipe's scheduler and its worker share. It may change in any release.
 
 pub mod lookups;
+pub mod opencl;
 pub mod unfinished;
 
 use std::path::PathBuf;

@@ -5,42 +5,13 @@ use kpipe_formats::diagnostic::Diagnostic;
 use kpipe_llvm::clang::{self, ClangMessage, Report};
 use kpipe_llvm::{Context, OwnedModule};
 use kpipe_protocol::SourceJob;
+use kpipe_protocol::internal::opencl::{EXTENSIONS, FEATURES, SUB_GROUP_EXTENSIONS};
 
 use super::Loaded;
 use super::clang::{Invocation, finish};
 use super::files::Files;
 use crate::diagnostics;
 use crate::session::Session;
-
-/// What works. clang defines a macro for each that the source's version of the language has.
-const EXTENSIONS: &[&str] = &[
-    "cl_clang_storage_class_specifiers",
-    "cl_khr_3d_image_writes",
-    "cl_khr_byte_addressable_store",
-    "cl_khr_depth_images",
-    "cl_khr_fp16",
-    "cl_khr_fp64",
-    "cl_khr_global_int32_base_atomics",
-    "cl_khr_global_int32_extended_atomics",
-    "cl_khr_int64_base_atomics",
-    "cl_khr_int64_extended_atomics",
-    "cl_khr_local_int32_base_atomics",
-    "cl_khr_local_int32_extended_atomics",
-    "cl_khr_subgroups",
-    "__opencl_c_3d_image_writes",
-    "__opencl_c_atomic_order_acq_rel",
-    "__opencl_c_atomic_order_seq_cst",
-    "__opencl_c_atomic_scope_all_devices",
-    "__opencl_c_atomic_scope_device",
-    "__opencl_c_fp64",
-    "__opencl_c_generic_address_space",
-    "__opencl_c_images",
-    "__opencl_c_int64",
-    "__opencl_c_program_scope_global_variables",
-    "__opencl_c_read_write_images",
-    "__opencl_c_subgroups",
-    "__opencl_c_work_group_collective_functions",
-];
 
 const FLAGS: &[&str] = &[
     "-finclude-default-header",
@@ -162,7 +133,10 @@ fn invocation(session: &Session, job: &SourceJob, version: &str) -> Invocation {
     let mut clang = Invocation::new(session, job);
     clang.wider_builtins = &WIDER_ATOMICS;
     clang.add(["-x", "cl", &format!("-cl-std=CL{version}")]);
-    clang.add([format!("-cl-ext=-all,+{}", EXTENSIONS.join(",+"))]);
+    // clang defines a macro for each that the source's version of the language has.
+    let clangs = &["cl_clang_storage_class_specifiers"];
+    let working = [clangs, EXTENSIONS, SUB_GROUP_EXTENSIONS, FEATURES].concat();
+    clang.add([format!("-cl-ext=-all,+{}", working.join(",+"))]);
     clang.add(FLAGS);
     // Programs choose their builtins by this macro, so it follows the language rather than the device.
     let number = version.max("1.2").replace('.', "");
