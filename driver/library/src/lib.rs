@@ -16,6 +16,8 @@ mod kernel;
 mod launch;
 mod module;
 mod program;
+#[doc(hidden)]
+pub mod raw;
 mod staging;
 
 pub use argument::Arg;

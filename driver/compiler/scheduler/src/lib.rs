@@ -7,6 +7,7 @@
 mod assembler;
 pub mod cache;
 mod compiler;
+mod deferred;
 mod explain;
 mod inspect;
 mod limits;
@@ -31,6 +32,7 @@ use kpipe_protocol::{Options, Parsed, SourceJob};
 use kpipe_tools::Toolkit;
 
 pub use compiler::Compiler;
+pub use deferred::Outline;
 pub use inspect::{BySource, Counts, ObjectFile};
 pub use kpipe_protocol::{MemoryFile, WorkerInfo};
 pub use settings::{CacheSettings, PTX_VERSION_VARIABLE, Settings};
@@ -105,6 +107,7 @@ impl Request {
 pub struct Launched {
     pub kernel: String,
     pub source: Option<String>,
+    /// Also set for an OpenCL launch whose local size does not divide its global size.
     pub has_offset: bool,
 }
 

@@ -35,7 +35,7 @@ pub struct Build<'a> {
     pub cache: Option<Cache>,
     /// In a bisection of the passes.
     pub pass_limits: Option<Limits>,
-    jobs: Vec<Job>,
+    pub jobs: Vec<Job>,
 }
 
 /// One source, for one architecture.
@@ -248,7 +248,7 @@ impl<'a> Build<'a> {
         results.record((unit.job, Some(unit.number)), part, 0);
     }
 
-    fn split(&self, job: &SourceJob, on_miss: impl FnOnce()) -> Result<Split, Failure> {
+    pub(crate) fn split(&self, job: &SourceJob, on_miss: impl FnOnce()) -> Result<Split, Failure> {
         let name = format!("`{}`", job.source.name);
         if let Some(split) = self.with_cache(&name, |cache| cache.split(job)) {
             return Ok(split);

@@ -64,6 +64,8 @@ pub struct Settings {
     pub opt: Option<PathBuf>,
     /// Another LLVM's `llc`, in place of the back end.
     pub llc: Option<PathBuf>,
+    /// The shared library that holds this code, if it is not in the program. The cache is tied to it.
+    pub library: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
@@ -114,6 +116,7 @@ impl Settings {
             clang: None,
             opt: None,
             llc: None,
+            library: None,
         }
     }
 
@@ -148,6 +151,7 @@ impl Settings {
             clang: variable("KPIPE_CLANG").map(PathBuf::from),
             opt: variable("KPIPE_OPT").map(PathBuf::from),
             llc: variable("KPIPE_LLC").map(PathBuf::from),
+            library: None,
         })
     }
 

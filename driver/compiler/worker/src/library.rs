@@ -31,6 +31,12 @@ pub fn find_libclc() -> Option<PathBuf> {
         .find(|file| file.is_file())
 }
 
+/// Whether kpipe's own library has the builtin.
+pub fn is_own(name: &str) -> bool {
+    let has = |name: &str| SYMBOLS.binary_search_by_key(&name, |(own, _)| own).is_ok();
+    has(name) || has(&with_generic_pointers(name))
+}
+
 /// What open libraries borrow from.
 #[derive(Default)]
 pub struct Shelf {

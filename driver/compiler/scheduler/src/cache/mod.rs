@@ -139,7 +139,8 @@ impl Cache {
         files: &[MemoryFile],
     ) -> Option<Self> {
         let store = Store::from(settings.cache.clone()?);
-        let this_program = std::env::current_exe().unwrap_or_default();
+        let library = settings.library.clone();
+        let this_program = library.unwrap_or_else(|| std::env::current_exe().unwrap_or_default());
         let programs = [settings.worker.clone(), this_program];
         let libdevice = config.toolkit.iter().map(|tools| tools.libdevice.clone());
         let tools: Vec<_> = assembler.files().chain(programs).chain(libdevice).collect();

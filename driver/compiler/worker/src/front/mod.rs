@@ -14,6 +14,7 @@ mod link;
 mod macro_names;
 mod nesting;
 mod opencl;
+mod opencl_facts;
 mod opening_includes;
 mod other_clang;
 mod precompiled;
@@ -214,6 +215,8 @@ fn divide(
     session.stopwatch.begin(Phase::Split);
     let declared = |kernel: &Function<'_>| Some((kernel.name(), kernel.note(DECLARED_PARAMS)?));
     recorded.declared = module.ir().kernels().iter().filter_map(declared).collect();
+    let facts = opencl_facts::describe(module.ir());
+    recorded.declared.extend(facts);
     let said_before = program.diagnostics.len();
     units::divide(&module, job, one_module, &context.take_messages(), program);
     Ok(program.diagnostics.len() > said_before)
