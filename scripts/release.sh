@@ -11,7 +11,7 @@ stage=$(mktemp -d)
 trap 'rm -rf -- "$stage"' EXIT
 
 mkdir -p -- "$out" "$stage/$name"
-cp -R -- "$built"/{kpipe,kpipe-nvcc,kpipe-worker,kpipe-libcuda,libkpipe_plugin.so} README.md LICENSE-* docs "$stage/$name"
+cp -R -- "$built"/{kpipe,kpipe-nvcc,kpipe-worker,kpipe-libcuda,kpipe-libopencl,libkpipe_plugin.so} README.md LICENSE-* docs "$stage/$name"
 tar -C "$stage" --owner=0 --group=0 -czf "$out/$name.tar.gz" "$name"
 scripts/build-wheel.sh "$out" >&2
 echo "$out/$name.tar.gz"

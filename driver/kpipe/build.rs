@@ -19,6 +19,9 @@ fn main() {
             ],
         );
     }
+    let exports =
+        env::var("CARGO_MANIFEST_DIR").unwrap_or_default() + "/src/bin/kpipe-libopencl.map";
+    shared_library("kpipe-libopencl", &[&format!("--version-script={exports}")]);
 }
 
 /// `linker_args` should name a version script that hides all but the library's interface.

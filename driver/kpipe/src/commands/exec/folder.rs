@@ -1,10 +1,11 @@
 //! The temporary folder that stands before the program: kpipe's libraries under the names that programs ask for.
 
-use std::env;
 use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use kpipe_exec::{Cuobjdump, FOLDER_VARIABLE, Settings};
 use kpipe_formats::code::Code;
@@ -36,6 +37,12 @@ impl Folder {
                 symlink(&library, folder.path().join(name)).map_err(scratch_failure)?;
             }
         }
+        let line = [
+            beside_kpipe("kpipe-libopencl")?.as_os_str().as_bytes(),
+            b"\n",
+        ]
+        .concat();
+        fs::write(folder.path().join("kpipe.icd"), line).map_err(scratch_failure)?;
         if let Some(tool) = kpipe_tools::find_cuobjdump() {
             symlink(tool, Cuobjdump::in_folder(folder.path()).path()).map_err(scratch_failure)?;
         }
@@ -58,6 +65,9 @@ impl Folder {
         prepend(command, "PYCUDA_DEFAULT_NVCC_FLAGS", "-lineinfo", " ");
         // It chooses among the machine's GPUs, and the simulator is none of those.
         command.env_remove("CUDA_VISIBLE_DEVICES");
+        // An OpenCL loader then reads no other folder of drivers. Khronos's would still add those of its list.
+        command.env("OCL_ICD_VENDORS", self.path());
+        command.env_remove("OCL_ICD_FILENAMES");
     }
 }
 
