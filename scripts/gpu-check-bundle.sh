@@ -39,6 +39,8 @@ if [[ -z ${PIPELINES:-} ]]; then
   for folder in cases sim; do
     "$case_pipelines" "generated/$folder" "$pipelines/$folder"
   done
+  "$scripts/install.sh" ocl-icd-opencl-dev
+  "$scripts/gpu-check-opencl.sh" "$kpipe" "$bundle/opencl"
 fi
 [[ ! -f $pipelines/gpu-check/maths.py ]] || "$pipelines/gpu-check/maths.py" generated/gpu-check
 

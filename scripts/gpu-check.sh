@@ -3,7 +3,8 @@
 # It needs only kpipe and NVIDIA's driver: no LLVM, sources or network.
 #
 #   gpu-check.sh KPIPE FOLDER...   each FOLDER is a built folder, or has some below it
-#   gpu-check.sh                   inside a folder that gpu-check-bundle.sh made; also times the corpus
+#   gpu-check.sh                   inside a folder that gpu-check-bundle.sh made; also times the corpus,
+#                                  and tries the OpenCL platform
 #
 # GPU_CHECK_SECONDS (280) bounds the whole check, and GPU_CHECK_FOLDER_SECONDS (20) each folder.
 # Exit status: 0 all agree and pass; 1 some differ, fail, hang or were not reached; 2 a wrong command line; 3 no GPU.
@@ -19,9 +20,10 @@ deadline=${GPU_CHECK_SECONDS:-280} patience=${GPU_CHECK_FOLDER_SECONDS:-20}
 [[ $deadline:$patience =~ ^[1-9][0-9]*:[1-9][0-9]*$ ]] || refuse "a time limit is not a whole number of seconds"
 
 here=$(dirname -- "$(realpath -- "${BASH_SOURCE[0]}")")
-timed=()
+timed=() opencl=''
 if (($# == 0)) && [[ -d $here/built ]]; then
   set -- "$here/kpipe" "$here/built"
+  [[ ! -d $here/opencl ]] || opencl=$here/opencl
   for theirs in "$here"/nvcc/*; do
     [[ ! -d $theirs ]] || timed+=("$here/built/${theirs##*/}" "$theirs")
   done
@@ -96,7 +98,17 @@ supervise() {
   unreached=$((unreached + $#))
 }
 
+# The host checks its own results. The platform takes the simulator if it finds no GPU, which must not count.
+try_opencl() {
+  local said verdict=agrees
+  said=$(OCL_ICD_VENDORS=$opencl/kpipe-libopencl timeout -s KILL "$patience" \
+    "$opencl/launches" load "$opencl/kernels.bin" 2>&1) || verdict=fails
+  [[ $said == *"${gpu% (*}"* ]] || verdict=fails
+  conclude "$verdict" "$opencl" "$said" comparing
+}
+
 supervise comparing "${folders[@]}"
+[[ -z $opencl ]] || try_opencl
 supervise timing "${timed[@]}"
 
 # nvcc's kernels are those that came as PTX. Each follows kpipe's folder of the same name.

@@ -8,6 +8,7 @@ mod conversions;
 mod format;
 mod links;
 mod maths;
+mod platform;
 
 use std::fmt::Write;
 use std::fs;
