@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/install.sh llvm-22-tools libclang-rt-22-dev cmake make ninja-build python3-numpy
+scripts/install.sh llvm-22-tools libclang-rt-22-dev cmake make ninja-build python3-numpy ocl-icd-opencl-dev
 # The tests compare the wheels' assembler with their ptxas, so an installed toolkit is passed over.
 export KPIPE_TOOLKIT=wheels
 scripts/quickstart.sh
@@ -13,4 +13,5 @@ scripts/test-python.sh
 bench/projects/beside_nvcc.py --only meaning --only results candle/{affine,sort} ggml/norm cutlass/basic_gemm \
     --kpipe "${CARGO_TARGET_DIR:-target}/release/kpipe"
 "${CARGO_TARGET_DIR:-target}/release/piglit" --sample
+bench/opencl/hosts.py --sample
 "${CARGO_TARGET_DIR:-target}/release/differential" --table --every 23 --random 250 -- --arch sm_80

@@ -26,6 +26,9 @@ struct Options {
     /// Run the fixed sample that CI runs
     #[arg(long)]
     sample: bool,
+    /// Only unpack piglit, and print its folder
+    #[arg(long)]
+    fetch: bool,
     #[command(flatten)]
     kpipe: runner::KpipeFlag,
     /// Passed on to kpipe
@@ -46,6 +49,10 @@ fn main() -> ExitCode {
 fn run_suite(options: Options) -> Result<bool> {
     let kpipe = options.kpipe.path()?;
     let root = suite::fetch(&options.cache.folder("piglit")?)?;
+    if options.fetch {
+        println!("{}", root.display());
+        return Ok(true);
+    }
     let mut names = if options.sample {
         suite::sample()
     } else {

@@ -8,10 +8,22 @@ use kpipe_bench::package;
 use crate::header::Program;
 
 const FOLDERS: [&str; 2] = ["tests/cl/program", "generated_tests/cl"];
+/// For `bench/opencl/hosts.py`, so that the large package is unpacked only once.
+const OWN_PROGRAMS: [&str; 3] = [
+    "bin/cl-*",
+    "lib/libpiglitutil.so*",
+    "lib/libpiglitutil_cl.so*",
+];
 
-/// Returns the folder that holds [`FOLDERS`], downloading Debian's package unless it is there.
+/// Returns the folder that holds all of these, downloading Debian's package unless it is there.
 pub fn fetch(cache: &Path) -> Result<PathBuf> {
-    package::fetch(cache, "piglit", "usr/lib/*/piglit", &FOLDERS)
+    let members = [&FOLDERS[..], &OWN_PROGRAMS].concat();
+    package::fetch(
+        &cache.join("with-programs"),
+        "piglit",
+        "usr/lib/*/piglit",
+        &members,
+    )
 }
 
 /// Every program's path below `root`, sorted.

@@ -1,0 +1,1 @@
+"""The outside programs that `hosts.py` runs, a module for each."""
