@@ -7,13 +7,13 @@ use anyhow::{Result, ensure};
 use clap::Parser;
 use kpipe_library::{Device, Language, Launch, args};
 
-const THREADS: u32 = 256;
+const THREADS: usize = 256;
 
 #[derive(Parser)]
 struct Args {
     /// A CUDA source with the kernel `count_up`
     source: PathBuf,
-    blocks: u32,
+    blocks: usize,
     count: u32,
 }
 
@@ -25,7 +25,7 @@ fn main() -> Result<()> {
     } = Args::parse();
     let module = kpipe_library::compile(&std::fs::read_to_string(source)?, &Language::Cuda.into())?;
     let kernel = module.kernel("count_up")?;
-    let values = Device::sim().zeros::<i32>((blocks * THREADS) as usize)?;
+    let values = Device::sim().zeros::<i32>(blocks * THREADS)?;
     let launch = Launch::new().grid(blocks).block(THREADS);
     kernel.launch(args![&values], &launch)?;
     let start = Instant::now();

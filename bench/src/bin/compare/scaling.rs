@@ -1,10 +1,23 @@
 //! How a build's time grows with its kernels, and shrinks with jobs and with the cache.
 
+use std::process::Command;
+
 use anyhow::{Context, Result};
 use kpipe_bench::{runner, workload};
 
-use crate::Bench;
 use crate::turns::{Contender, finish, in_turns, show, time};
+use crate::{Bench, peers};
+
+fn on_one_core(command: &Command) -> Result<()> {
+    let settings = command.get_envs();
+    let mut pinned = Command::new("taskset");
+    pinned
+        .args(["--cpu-list", "0"])
+        .arg(command.get_program())
+        .args(command.get_args())
+        .envs(settings.filter_map(|(name, value)| Some((name, value?))));
+    finish(&mut pinned)
+}
 
 pub fn run(bench: &Bench) -> Result<()> {
     let write = |count: usize| {
@@ -13,12 +26,13 @@ pub fn run(bench: &Bench) -> Result<()> {
     };
     let (hundred, thousand) = (write(100)?, write(1000)?);
     let build = |files, jobs, keep| finish(&mut bench.compile(files, &["-j", jobs], keep));
-    let contenders: [Contender<'_>; 3] = [
-        &|| build(&hundred, "1", false),
+    let contenders: [Contender<'_>; 4] = [
+        &|| on_one_core(&peers::nvcc(bench, &hundred[0], 0)),
+        &|| on_one_core(&bench.compile(&hundred, &["-j", "1"], false)),
         &|| build(&hundred, "2", false),
         &|| build(&hundred, "2", true),
     ];
-    let [one, two, again] = in_turns(contenders, bench.rounds)?;
+    let [nvcc, one, two, again] = in_turns(contenders, bench.rounds)?;
 
     let edited = workload::cuda_kernels(100).replace("sum = 50.5f", "sum = 50.25f");
     std::fs::write(&hundred[0], format!("// One more line.\n{edited}"))?;
@@ -38,7 +52,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         ),
     )?;
     let report = runner::report(
-        std::process::Command::new(&bench.kpipe)
+        Command::new(&bench.kpipe)
             .args(["bench", "--runs", "1", "-j", "2"])
             .arg(pipeline),
     )?;
@@ -46,8 +60,13 @@ pub fn run(bench: &Bench) -> Result<()> {
 
     println!("| One file of 100 kernels | Measured | Ratio |\n|---|---|---|");
     println!(
-        "| `-j 1` | {} | |\n| `-j 2` | {} | {:.2} times as fast |",
+        "| nvcc, on one core | {} | |\n| `-j 1`, on one core | {} | {:.2} times as fast as nvcc |",
+        show(nvcc),
         show(one),
+        nvcc.median / one.median
+    );
+    println!(
+        "| `-j 2` | {} | {:.2} times as fast as `-j 1` |",
         show(two),
         one.median / two.median
     );

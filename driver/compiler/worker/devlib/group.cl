@@ -28,10 +28,6 @@ BUILTIN int sub_group_any(int holds) { return __nvvm_vote_any_sync(lanes(), hold
 BUILTIN int work_group_all(int holds) { return __nvvm_bar0_and(holds); }
 BUILTIN int work_group_any(int holds) { return __nvvm_bar0_or(holds); }
 
-// Of the further extensions, what translations of CUDA's warp functions call. They serve the lanes that are active.
-BUILTIN uint4 sub_group_ballot(int holds) { return (uint4)(__nvvm_vote_ballot_sync(__nvvm_activemask(), holds), 0, 0, 0); }
-BUILTIN uint sub_group_shuffle(uint x, uint lane) { return __nvvm_shfl_sync_idx_i32(__nvvm_activemask(), x, lane, WARP - 1); }
-
 #define BROADCAST(T)                                                                                         \
   BUILTIN T sub_group_broadcast(T x, uint lane) {                                                            \
     union { int words[2]; T value; } bits = {{0, 0}};                                                        \

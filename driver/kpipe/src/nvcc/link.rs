@@ -6,7 +6,6 @@ use std::process::Command;
 
 use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::Failure;
-use kpipe_formats::guard::Role;
 
 use super::targets::Target;
 use super::tools::{Tools, image, joined};
@@ -48,10 +47,7 @@ impl Tools<'_> {
         output: &Path,
         console: &mut Console,
     ) -> Result<(), Failure> {
-        console
-            .guard
-            .check(Role::Code, output)
-            .map_err(Failure::usage)?;
+        super::check_output(output, console)?;
         let mut command = self.host_compiler();
         if !self.line.skips_device_link && objects.iter().any(|object| is_relocatable(object)) {
             let linked = self.scratch_file("linked.o");
@@ -89,10 +85,7 @@ impl Tools<'_> {
         output: &Path,
         console: &mut Console,
     ) -> Result<(), Failure> {
-        console
-            .guard
-            .check(Role::Code, output)
-            .map_err(Failure::usage)?;
+        super::check_output(output, console)?;
         let (names, packed) = (self.scratch_file("names.c"), self.scratch_file("fatbin.c"));
         let mut pack = self.nvidias("fatbinary");
         pack.args(["-64", "-link"])

@@ -240,10 +240,7 @@ impl Build<'_> {
         output: &Path,
         console: &mut Console,
     ) -> Result<(), Failure> {
-        console
-            .guard
-            .check(Role::Code, output)
-            .map_err(Failure::usage)?;
+        check_output(output, console)?;
         let (line, mut command) = (self.line, self.tools.host_compiler());
         command
             .args(&line.preprocessor)
@@ -328,6 +325,12 @@ impl Build<'_> {
             _ => tools.link_program(&objects, targets, &output("a.out"), console),
         }
     }
+}
+
+/// For an output that another program writes.
+fn check_output(output: &Path, console: &mut Console) -> Result<(), Failure> {
+    let checked = console.guard.check(Role::Code, output);
+    checked.map_err(Failure::usage)
 }
 
 fn write(output: &Path, bytes: &[u8], console: &mut Console) -> Result<(), Failure> {
