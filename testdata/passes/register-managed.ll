@@ -5,19 +5,21 @@
 @count = internal global i32 undef, section "kpipe.managed"
 
 define i32 @read() {
-  ; CHECK: [[AT:%.*]] = load ptr, ptr @count
+  ; CHECK: [[AT:%.*]] = call ptr @count.address()
   ; CHECK: load i32, ptr [[AT]]
   %v = load i32, ptr @count
   ret i32 %v
 }
 
 define void @start(ptr %handle) {
+  ; CHECK: store ptr %handle, ptr @kpipe.module
   ; CHECK: call void @__cudaRegisterManagedVar(ptr %handle, ptr @count)
   call void @__cudaRegisterVar(ptr %handle, ptr @count)
-  call void @__cudaRegisterFatBinaryEnd(ptr %handle)
-  ; CHECK: @__cudaInitModule(ptr %handle)
   ret void
 }
 
 declare void @__cudaRegisterVar(ptr, ptr)
-declare void @__cudaRegisterFatBinaryEnd(ptr)
+
+; CHECK: define internal ptr @count.address()
+; CHECK: [[MODULE:%.*]] = load ptr, ptr @kpipe.module
+; CHECK: @__cudaInitModule(ptr [[MODULE]])

@@ -1,5 +1,8 @@
 //! A module that is freed on drop.
 
+use std::mem::ManuallyDrop;
+
+use llvm_sys::linker::LLVMLinkModules2;
 use llvm_sys::prelude::LLVMModuleRef;
 
 use crate::ffi;
@@ -40,10 +43,15 @@ impl<'c> OwnedModule<'c> {
         self.ir().strip_debug_info();
     }
 
+    /// On failure the reason is among the context's messages.
     pub fn link(&mut self, other: OwnedModule<'c>) -> Result<(), String> {
-        self.0
-            .link_in_module(other.0)
-            .map_err(|error| error.to_string_lossy().into_owned())
+        // inkwell's own `link_in_module` panics in a context that has a handler of diagnostics.
+        let other = ManuallyDrop::new(other);
+        // SAFETY: both modules are live and of one context, and the linker frees the second.
+        match unsafe { LLVMLinkModules2(self.0.as_mut_ptr(), other.0.as_mut_ptr()) } {
+            0 => Ok(()),
+            _ => Err("LLVM's linker refused the module".to_owned()),
+        }
     }
 
     /// A new module with copies of `globals`, which must include all that they refer to.

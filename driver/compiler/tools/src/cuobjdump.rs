@@ -27,9 +27,13 @@ pub fn find_cuobjdump() -> Option<PathBuf> {
     path::absolute(found).ok()
 }
 
+/// Does nothing if another process has fetched it meanwhile.
 pub fn install_cuobjdump(data_dir: &Path) -> Result<(), Failure> {
     let unwritable = |error| unwritable(data_dir, error);
     let _lock = lock(data_dir).map_err(unwritable)?;
+    if data_dir.join(IN_DATA_DIR).is_file() {
+        return Ok(());
+    }
     let staging = tempfile::Builder::new()
         .prefix(STAGING_PREFIX)
         .tempdir_in(data_dir)

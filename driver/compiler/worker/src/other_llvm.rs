@@ -49,7 +49,7 @@ pub fn emit_ptx(
 }
 
 /// LLVM passes over the versions that it doesn't know, and takes the newest of the rest.
-fn ptx_features(newest: PtxVersion) -> Vec<String> {
+pub fn ptx_features(newest: PtxVersion) -> Vec<String> {
     let versions = (7..=newest.major)
         .flat_map(|major| (0..=8).map(move |minor| PtxVersion::new(major, minor)));
     let wanted = versions.filter(|version| *version <= newest);

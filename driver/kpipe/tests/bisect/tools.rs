@@ -111,7 +111,7 @@ fn the_first_bad_build_of_kpipe() {
     for wrong in [
         "--tool kpipe=a",
         "--tool kpipe=a --tool ptxas=b",
-        "--tool clang=a --tool clang=b",
+        "--tool lld=a --tool lld=b",
     ] {
         project.report(&format!("bisect tools {wrong}"), 2);
     }

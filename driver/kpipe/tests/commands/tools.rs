@@ -6,14 +6,15 @@ use kpipe_tools::Toolkit;
 
 use crate::project::{Project, column, finish, report, text};
 
-/// A project whose `python3` stands in for pip: it logs its call, links the real tools into the target
-/// folder, and ends with `ending`.
+/// A project whose `python3` stands in for pip. Asked for the toolkit, it logs its call, links the real tools
+/// into the target folder, and ends with `ending`.
 fn with_pip(ending: &str) -> Project {
     let project = Project::saxpy();
     let script = r#"#!/bin/bash
 PATH=/usr/bin:/bin
-echo call >> "$0.log"
 until [ "$1" = --target ]; do shift; done
+[[ $3 == *cuobjdump* ]] && exec install -D /bin/true "$2/nvidia/cu13/bin/cuobjdump"
+echo call >> "$0.log"
 mkdir -p "$2/nvidia" && ln -s "$REAL_TOOLKIT" "$2/nvidia/cu13"
 "#;
     project.write("pip.sh", &[script, ending].concat());
@@ -81,13 +82,10 @@ fn a_killed_setup_does_not_pass_for_a_toolkit() {
     );
     report(&mut without_tools(&project, "doctor"), 3);
     report(&mut without_tools(&project, "setup"), 0);
-    assert_eq!(
-        (
-            pip_calls(&project),
-            project.path("data").read_dir().unwrap().count()
-        ),
-        (2, 1)
-    );
+    assert_eq!(pip_calls(&project), 2);
+    let toolkit_and_cuobjdump = 2;
+    let left = project.path("data").read_dir().unwrap().count();
+    assert_eq!(left, toolkit_and_cuobjdump);
 }
 
 #[test]

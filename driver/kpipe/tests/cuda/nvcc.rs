@@ -108,18 +108,20 @@ fn a_program_is_built_from_cuda_and_host_files() {
     let main = "#include <cstdio>
         extern \"C\" int from_c();
         __device__ int from_other_file(int);
+        int read_total();
         __managed__ int total = 30;
         template <class F> __global__ void apply(F f) { total += f(from_other_file(threadIdx.x)); }
         int main() {
             total += max(from_c(), 1);
             apply<<<1, 1>>>([=] __device__(int x) { return 2 * x; });
             printf(\"%d \", (int)cudaDeviceSynchronize());
-            printf(\"%d\", total);
+            printf(\"%d\", read_total());
         }";
     project.write("main.cu", main);
     project.write(
         "other.cu",
-        "__device__ int from_other_file(int x) { return x + 4; }",
+        "extern __managed__ int total;\nint read_total() { return total; }\n\
+         __device__ int from_other_file(int x) { return x + 4; }",
     );
     project.write("plain.c", "int from_c(void) { return 4; }");
     let flags = "-arch=sm_90 --extended-lambda -rdc=true -O2 -Xcompiler -fPIC,-Wall";

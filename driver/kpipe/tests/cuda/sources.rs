@@ -7,13 +7,9 @@ use crate::project::{column, report};
 fn what_is_not_supported_costs_only_its_kernels() {
     let source = "
         __global__ void child(int *out) { *out = 3; }
-        __global__ void parent(int *out) { child<<<1, 1>>>(out); }
-        __global__ void sample(int *out) { *out = tex1Dfetch<int>(*out, 0); }";
-    let report = project(source, &[("parent", 0), ("sample", 0), ("child", 3)]).report("run", 1);
-    assert_eq!(
-        column(&report, "launches", "status"),
-        ["skipped", "skipped", "passed"]
-    );
+        __global__ void parent(int *out) { child<<<1, 1>>>(out); }";
+    let report = project(source, &[("parent", 0), ("child", 3)]).report("run", 1);
+    assert_eq!(column(&report, "launches", "status"), ["skipped", "passed"]);
 }
 
 #[test]

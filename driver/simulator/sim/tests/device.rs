@@ -111,7 +111,7 @@ fn bad_launches_are_refused() {
             1,
             vec![],
             code::UNSUPPORTED,
-            "`txq.filter_mode.b32` in `textured`",
+            "does not support this query (`txq.filter_mode.b32`)",
         ),
         (
             "textured",

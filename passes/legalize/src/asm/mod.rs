@@ -10,7 +10,7 @@ pub mod template;
 mod usage;
 pub mod warp;
 
-use kpipe_llvm::ir::{Call, InlineAsm, Instruction, Value};
+use kpipe_llvm::ir::{Attributed, Call, InlineAsm, Instruction, Slot, Value};
 
 /// A call to inline asm.
 #[derive(Clone, Copy)]
@@ -79,6 +79,8 @@ impl<'m> Statement<'m> {
 
     /// Keeps it in its place among other such statements, whether or not its results are used.
     pub fn make_volatile(self) -> bool {
+        // With this promise, two equal statements would still be merged.
+        self.call.remove_attribute(Slot::Function, "memory");
         self.rebuild(&self.template(), true)
     }
 

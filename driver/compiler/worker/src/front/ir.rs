@@ -35,7 +35,7 @@ pub fn read<'c>(
             Err(error) => return Ok(Loaded::failed(vec![error])),
         }
     }
-    link::link(session, job, modules)
+    link::link(session, job, context, modules)
 }
 
 fn invalid(path: &Path, what: &str, reason: &str) -> Diagnostic {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use kpipe_formats::code::Code;
 use kpipe_formats::diagnostic::{Diagnostic, Failure, Location};
 use kpipe_formats::source::{Language, Source};
-use kpipe_llvm::OwnedModule;
+use kpipe_llvm::{Context, OwnedModule};
 use kpipe_protocol::{Options, Reply, SourceJob};
 
 use super::Loaded;
@@ -15,6 +15,7 @@ use crate::session::Session;
 pub fn load_apart<'c>(
     session: &Session,
     job: &SourceJob,
+    context: &Context,
     load: impl Fn(&SourceJob) -> Reply<Loaded<'c>>,
 ) -> Reply<Loaded<'c>> {
     let (mut whole, mut modules) = (Loaded::failed(Vec::new()), Vec::new());
@@ -32,7 +33,7 @@ pub fn load_apart<'c>(
         modules.extend(loaded.module);
     }
     if modules.len() == job.source.files.len() {
-        let linked = link(session, job, modules)?;
+        let linked = link(session, job, context, modules)?;
         whole.module = linked.module;
         whole.diagnostics.extend(linked.diagnostics);
     }
@@ -60,6 +61,7 @@ fn job_for(file: &Path, whole: &SourceJob) -> Reply<SourceJob> {
 pub fn link<'c>(
     session: &Session,
     job: &SourceJob,
+    context: &Context,
     mut modules: Vec<OwnedModule<'c>>,
 ) -> Reply<Loaded<'c>> {
     // Linking would give them all the target and the data layout of the first.
@@ -75,6 +77,7 @@ pub fn link<'c>(
     let mut whole = modules.next().map(|(first, _)| first);
     for (module, file) in modules {
         if let Some(Err(reason)) = whole.as_mut().map(|whole| whole.link(module)) {
+            let reason = context.take_messages().pop().map_or(reason, |it| it.body);
             return Ok(Loaded::failed(vec![unlinkable(file, reason.trim())]));
         }
     }

@@ -107,7 +107,7 @@ fn load_from<'c>(
         (Language::Cuda, Ok(())) => cuda::compile(session, job, files, context, lines),
     };
     let loaded = if Extras::of(&job.source).is_ok_and(|extras| extras.links) {
-        link::load_apart(session, job, load)
+        link::load_apart(session, job, context, load)
     } else {
         load(job)
     };

@@ -40,6 +40,9 @@ pub fn compile<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> 
         "-w",
     ]);
     command.args(["-Xclang", "-disable-llvm-passes"]);
+    for feature in other_llvm::ptx_features(session.config.ptx_version) {
+        command.args(["-Xclang", "-target-feature", "-Xclang", &feature]);
+    }
     if job.source.language == Language::Cuda {
         for name in OPTIONAL_HEADERS {
             std::fs::write(headers.path().join(name), "").map_err(unwritable)?;
@@ -51,10 +54,7 @@ pub fn compile<'c>(session: &Session, job: &SourceJob, context: &'c Context) -> 
             "-std=c++17",
             "--no-cuda-version-check",
         ]);
-        command.args([
-            format!("--cuda-gpu-arch={}", job.arch),
-            "--cuda-feature=+ptx80".to_owned(),
-        ]);
+        command.arg(format!("--cuda-gpu-arch={}", job.arch));
         let folders = &session.toolkit()?.include;
         let root = folders.first().and_then(|folder| folder.parent());
         command.arg(format!(

@@ -309,7 +309,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
                 self.code.origins.truncate(first_op);
                 self.epilogue.clear();
                 self.leads = true;
-                self.refuse_when_reached(&what);
+                self.refuse_when_reached(&format!("{what} (`{}`)", self.mnemonic));
             }
             decoded => decoded?,
         }
