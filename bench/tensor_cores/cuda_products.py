@@ -1,6 +1,7 @@
 """Matrix products in CUDA, over CuTe's and ggml's headers."""
 
 import json
+import struct
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,9 +36,9 @@ def hopper_gemm(kpipe: str, compiler: str, skips: str, folder: Path) -> Launch:
 
 
 def divisor(number: int) -> list[int]:
-    """As ggml passes one: a multiplier, a shift, and itself."""
+    """As ggml passes one: the bytes of a multiplier, a shift, and itself."""
     shift = (number - 1).bit_length()
-    return [(1 << 32) * ((1 << shift) - number) // number + 1, shift, number]
+    return list(struct.pack("<3I", (1 << 32) * ((1 << shift) - number) // number + 1, shift, number))
 
 
 def quantized_product(kpipe: str, compiler: str, folder: Path) -> Launch:

@@ -106,7 +106,8 @@ void resolveRenamedTemplates(ASTContext &AST, DeclContext &Scope) {
       resolveRenamedTemplates(AST, *Inner);
     auto *Alias = dyn_cast<TypeAliasTemplateDecl>(D);
     ClassTemplateDecl *Class = Alias && !Alias->isInvalidDecl() ? renamedBy(*Alias) : nullptr;
-    if (!Class)
+    // The namespace around an inline one would go on finding the alias too.
+    if (!Class || Scope.isInlineNamespace())
       continue;
     // As if it said `using Class;`, under the alias's name.
     SourceLocation Place = Alias->getLocation();
