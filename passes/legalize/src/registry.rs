@@ -48,7 +48,7 @@ pub static REGISTRY: Registry = Registry(&[
     group(
         "legalize-libcalls",
         "raise-quad-calls,expand-vector-intrinsics,expand-fixed-point,expand-directed-rounding,expand-saturation,\
-         expand-funnel-shifts,lower-wide-conversions,lower-quad,lower-maths",
+         expand-funnel-shifts,split-uneven-casts,lower-wide-conversions,lower-quad,lower-maths",
     ),
     // On each unit, whenever builtins may have been linked. `UnitSettings` says what they are to do.
     group(
@@ -70,7 +70,7 @@ pub static REGISTRY: Registry = Registry(&[
          unify-move-spaces,lower-bool-conversions,\
          guard-shifts,hide-wrapping-indices,keep-zero-signs,keep-sign-bits,unify-denormal-modes,lower-bfloat,\
          lower-half-atomics,copy-compared-params,keep-loads-coherent,spell-out-byval,keep-masked-lanes,\
-         join-atomic-vectors,lower-canonicalize,fence-stack-restores",
+         join-atomic-vectors,lower-canonicalize,fence-stack-restores,freeze-selected-params",
     ),
     // An older name, which users' pipelines may have.
     group("wrap-variables", "spell-out-initializers"),
@@ -119,6 +119,7 @@ pub static REGISTRY: Registry = Registry(&[
     pass("sync-warp-ops", asm::warp::run),
     pass("hoist-asm-declarations", asm::declarations::run),
     pass("lower-printf", libcalls::printf::run),
+    pass("split-uneven-casts", libcalls::uneven_casts::run),
     pass("expand-funnel-shifts", libcalls::funnel_shifts::run),
     pass("lower-quad", libcalls::quad::run),
     pass("lower-wide-conversions", libcalls::wide_conversions::run),
@@ -142,6 +143,7 @@ pub static REGISTRY: Registry = Registry(&[
     pass("unify-denormal-modes", backend::denormal_modes::run),
     pass("lower-bfloat", backend::bfloat::run),
     pass("lower-half-atomics", backend::half_atomics::run),
+    pass("freeze-selected-params", backend::selected_params::run),
     pass("copy-compared-params", backend::compared_params::run),
     pass("spell-out-byval", backend::byval_bits::run),
     pass("keep-masked-lanes", backend::masked_loads::run),

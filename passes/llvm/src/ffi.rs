@@ -144,6 +144,12 @@ unsafe extern "C" {
     pub fn kpipe_intrinsic_fits(function: LLVMValueRef) -> bool;
     pub fn kpipe_map_address_spaces(module: LLVMModuleRef, rules: SpaceRules);
 
+    pub fn kpipe_expand_scalar_to_vector(
+        machine: LLVMTargetMachineRef,
+        any_function: LLVMValueRef,
+        vector: LLVMTypeRef,
+    );
+
     pub fn kpipe_diagnose(context: LLVMContextRef, message: &RawMessage<'_>);
     pub fn kpipe_forward_diagnostics(context: LLVMContextRef, sink: MessageSink<'_>);
     pub fn kpipe_fatal(reason: Text<'_>) -> !;

@@ -5,6 +5,8 @@ use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
 
+use crate::ffi;
+use crate::ir::{FloatKind, Handle, Module};
 use crate::owned::OwnedModule;
 
 /// The one triple that kpipe builds for, whatever the language.
@@ -37,7 +39,28 @@ impl Machine {
         Ok(Self(machine))
     }
 
+    /// LLVM 22 claims that it can make each of these vectors from one lane, and then can't select that step.
+    fn disown_missing_patterns(&self, module: Module<'_>) {
+        let Some(function) = module.functions().into_iter().next() else {
+            return;
+        };
+        let floats = [FloatKind::Half, FloatKind::BFloat, FloatKind::Single];
+        let pairs = floats.map(|kind| module.float(kind).vector(2));
+        let integers = [module.int(8).vector(4), module.int(32).vector(2)];
+        for vector in pairs.into_iter().chain(integers) {
+            // SAFETY: all three are live, and only this thread has the machine.
+            unsafe {
+                ffi::kpipe_expand_scalar_to_vector(
+                    self.0.as_mut_ptr(),
+                    function.raw(),
+                    vector.raw(),
+                );
+            }
+        }
+    }
+
     pub fn emit_ptx(&self, module: &OwnedModule<'_>) -> Result<String, String> {
+        self.disown_missing_patterns(module.ir());
         let buffer = self
             .0
             .write_to_memory_buffer(&module.0, FileType::Assembly)

@@ -1,7 +1,8 @@
 //! Puts the lanes that a masked load leaves out in with a `select`.
 //!
 //! For a constant mask the back end loads the whole vector, and forgets the value that those lanes should have. It
-//! crashes where their number is no power of two, so such a load loses the alignment that it would need for that.
+//! crashes where their number is no power of two, or no register fits one. Such a load loses the alignment that it
+//! would need for that.
 //!
 //! ```text
 //! llvm.masked.load(%p, %mask, %rest)   =>   select %mask, llvm.masked.load(%p, %mask, poison), %rest
@@ -21,8 +22,9 @@ pub fn run(module: Module<'_>) -> bool {
         |name| name == "llvm.masked.load",
         |builder, _, call| {
             let (mask, rest) = (call.operand(MASK), call.operand(REST));
-            let is_odd =
-                matches!(rest.ty().shape(), Shape::Vector(_, lanes) if !lanes.is_power_of_two());
+            let fits = matches!(module.bits_of(rest.ty().scalar()), 8 | 16 | 32 | 64);
+            let is_odd = !fits
+                || matches!(rest.ty().shape(), Shape::Vector(_, lanes) if !lanes.is_power_of_two());
             let lane_bytes = u64::from(module.align_of(rest.ty().scalar()));
             let stated = call
                 .attribute(ADDRESS, "align")

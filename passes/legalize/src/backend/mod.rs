@@ -19,6 +19,7 @@ pub mod masked_loads;
 pub mod moves;
 pub mod odd_loads;
 pub mod packed_stores;
+pub mod selected_params;
 pub mod shifts;
 pub mod sign_bits;
 pub mod stack_restores;

@@ -10,5 +10,6 @@ mod printf_precision;
 pub mod quad;
 pub mod quad_calls;
 pub mod saturation;
+pub mod uneven_casts;
 pub mod vector_intrinsics;
 pub mod wide_conversions;
