@@ -85,6 +85,7 @@ pub static REGISTRY: Registry = Registry(&[
     pass("use-nvcc-symbols", front::nvcc_symbols::run),
     pass("name-private-symbols", front::private_symbols::run),
     pass("mark-relocatable", front::relocatable::run),
+    pass("register-nvcc-symbols", front::host_symbols::run),
     pass("register-managed", front::host_managed::run),
     pass("retarget", module::target::run),
     pass("upgrade-intrinsics", module::intrinsics::run),

@@ -15,10 +15,14 @@ struct Table : TargetLoweringBase {
 };
 } // namespace
 
-// Has the generic code spell out the step that makes a vector of this type from its first lane.
-extern "C" void kpipe_expand_scalar_to_vector(LLVMTargetMachineRef Machine, LLVMValueRef AnyFunction, LLVMTypeRef Vector) {
+// Has its twin in src/machine.rs.
+enum class Step : uint32_t { FromFirstLane, SwapBytes };
+
+// Has the generic code spell out this step for vectors of this type.
+extern "C" void kpipe_expand_step(LLVMTargetMachineRef Machine, LLVMValueRef AnyFunction, Step Which, LLVMTypeRef Vector) {
   auto *Subtarget = reinterpret_cast<TargetMachine *>(Machine)->getSubtargetImpl(*unwrap<Function>(AnyFunction));
   TargetLoweringBase &Lowering = const_cast<TargetLowering &>(*Subtarget->getTargetLowering());
   void (TargetLoweringBase::*Set)(unsigned, MVT, TargetLoweringBase::LegalizeAction) = &Table::setOperationAction;
-  (Lowering.*Set)(ISD::SCALAR_TO_VECTOR, MVT::getVT(unwrap(Vector)), TargetLoweringBase::Expand);
+  unsigned Opcode = Which == Step::SwapBytes ? ISD::BSWAP : ISD::SCALAR_TO_VECTOR;
+  (Lowering.*Set)(Opcode, MVT::getVT(unwrap(Vector)), TargetLoweringBase::Expand);
 }

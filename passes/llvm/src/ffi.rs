@@ -144,9 +144,10 @@ unsafe extern "C" {
     pub fn kpipe_intrinsic_fits(function: LLVMValueRef) -> bool;
     pub fn kpipe_map_address_spaces(module: LLVMModuleRef, rules: SpaceRules);
 
-    pub fn kpipe_expand_scalar_to_vector(
+    pub fn kpipe_expand_step(
         machine: LLVMTargetMachineRef,
         any_function: LLVMValueRef,
+        step: crate::machine::Step,
         vector: LLVMTypeRef,
     );
 

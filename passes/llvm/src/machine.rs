@@ -12,6 +12,13 @@ use crate::owned::OwnedModule;
 /// The one triple that kpipe builds for, whatever the language.
 pub const TRIPLE: &str = "nvptx64-nvidia-cuda";
 
+/// Has its twin in shim/lowering.cpp.
+#[repr(u32)]
+pub(crate) enum Step {
+    FromFirstLane,
+    SwapBytes,
+}
+
 pub struct Machine(pub(crate) TargetMachine);
 
 impl Machine {
@@ -39,23 +46,21 @@ impl Machine {
         Ok(Self(machine))
     }
 
-    /// LLVM 22 claims that it can make each of these vectors from one lane, and then can't select that step.
+    /// LLVM 22 claims these steps for these vectors, and then can't select them.
     fn disown_missing_patterns(&self, module: Module<'_>) {
         let Some(function) = module.functions().into_iter().next() else {
             return;
         };
         let floats = [FloatKind::Half, FloatKind::BFloat, FloatKind::Single];
         let pairs = floats.map(|kind| module.float(kind).vector(2));
-        let integers = [module.int(8).vector(4), module.int(32).vector(2)];
-        for vector in pairs.into_iter().chain(integers) {
-            // SAFETY: all three are live, and only this thread has the machine.
+        let (bytes, words) = (module.int(8).vector(4), module.int(32).vector(2));
+        let vectors = pairs.into_iter().chain([bytes, words]);
+        let missing = vectors.map(|vector| (Step::FromFirstLane, vector));
+        for (step, vector) in missing.chain([(Step::SwapBytes, words)]) {
+            // SAFETY: the handles are live, and only this thread has the machine.
             unsafe {
-                ffi::kpipe_expand_scalar_to_vector(
-                    self.0.as_mut_ptr(),
-                    function.raw(),
-                    vector.raw(),
-                );
-            }
+                ffi::kpipe_expand_step(self.0.as_mut_ptr(), function.raw(), step, vector.raw())
+            };
         }
     }
 

@@ -136,6 +136,27 @@ fn a_program_is_built_from_cuda_and_host_files() {
 }
 
 #[test]
+fn host_code_reaches_static_kernels_and_variables() {
+    let project = Project::empty();
+    let main = "#include <cstdio>
+        #ifndef __CUDA_ARCH__
+        extern const dim3 blockDim; // As cuRAND's headers have it.
+        #endif
+        static __device__ int total = 40;
+        namespace inner { template <int N> __global__ static void add() { total += N * blockDim.x; } }
+        int main() {
+            int result = 0;
+            inner::add<2><<<1, 1>>>();
+            cudaMemcpyFromSymbol(&result, total, sizeof result);
+            printf(\"%d\", result);
+        }";
+    project.write("main.cu", main);
+    nvcc(&project, "-arch=sm_90 main.cu -o program", 0);
+    let output = finish(&mut project.kpipe("exec -- ./program"), 0);
+    assert_eq!(text(&output.stdout), "42");
+}
+
+#[test]
 fn compile_takes_a_files_flags_from_the_database() {
     let project = project();
     let command = "/usr/bin/nvcc -forward-unknown-to-host-compiler --options-file more.rsp -Wall \

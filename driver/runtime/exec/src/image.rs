@@ -10,7 +10,8 @@ use crate::Cuobjdump;
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 const FAT_MAGIC: &[u8] = &0xba55_ed50_u32.to_le_bytes();
-/// Where ptxas keeps its input under `-lineinfo`, a line to a string. A linked cubin has one for each part.
+/// Where ptxas keeps its input under `-lineinfo`, a line to a string. A linked cubin has one for each part, or
+/// several parts in one.
 const PTX_SECTION: &str = ".nv_debug_ptx_txt";
 /// Between the parts of what [`join`] makes.
 const NEXT_PART: &str = "\n// kpipe: the next module of the link\n";
@@ -158,6 +159,32 @@ fn ptx_in_cubin(cubin: &[u8]) -> Vec<String> {
                 .name()
                 .is_ok_and(|name| name.starts_with(PTX_SECTION))
         })
-        .filter_map(|section| Some(text(section.data().ok()?).replace('\0', "\n")))
+        .filter_map(|section| section.data().ok())
+        .flat_map(|lines| modules(&text(lines)))
         .collect()
+}
+
+/// Each module has one `.version`, before all but its comments.
+fn modules(lines: &str) -> Vec<String> {
+    let (mut modules, mut current, mut has_version) = (Vec::new(), String::new(), false);
+    for line in lines.split('\0') {
+        if line.trim_start().starts_with(".version") && std::mem::replace(&mut has_version, true) {
+            modules.push(std::mem::take(&mut current));
+        }
+        current.extend([line, "\n"]);
+    }
+    modules.push(current);
+    modules
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_section_may_hold_several_modules() {
+        let modules = super::modules("// a\0.version 8.0\0one\0.version 8.1\0two");
+        assert_eq!(
+            modules,
+            ["// a\n.version 8.0\none\n", ".version 8.1\ntwo\n"]
+        );
+    }
 }

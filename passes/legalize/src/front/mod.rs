@@ -4,6 +4,7 @@ pub mod cub_kernel;
 pub mod cuda_atomics;
 pub mod faulty_asm;
 pub mod host_managed;
+pub mod host_symbols;
 pub mod inline_definitions;
 pub mod kernel_attributes;
 pub mod kernel_bodies;

@@ -14,22 +14,26 @@ pub fn run(module: Module<'_>) -> bool {
         if global.note(DECLARED_PARAMS).is_none() {
             continue;
         }
-        let symbol = global.name();
-        let mut plain = as_if_external(&symbol);
         if let Some(variable) = global.as_variable() {
             changed |= !variable.is_externally_initialized();
             variable.set_externally_initialized(true);
-            // Outside a namespace, a variable's name is not mangled.
-            if let Some((name, "")) = symbol.strip_prefix("_ZL").and_then(split_name) {
-                plain = Some(name.to_owned());
-            }
         }
+        let plain = nvcc_symbol(&global.name());
         if let Some(plain) = plain.filter(|plain| module.global(plain).is_none()) {
             global.set_name(&plain);
             changed = true;
         }
     }
     changed
+}
+
+/// `None` where it is clang's.
+pub fn nvcc_symbol(symbol: &str) -> Option<String> {
+    match symbol.strip_prefix("_ZL").and_then(split_name) {
+        // Outside a namespace, a variable's name is not mangled.
+        Some((name, "")) => Some(name.to_owned()),
+        _ => as_if_external(symbol),
+    }
 }
 
 /// The mangling puts an `L` before a static name, after any namespaces.

@@ -121,7 +121,15 @@ impl Invocation {
     /// Compiles the source's files to an object file for this machine.
     pub fn compile_for_host(mut self, job: &SourceJob, files: &Files) -> Report<Vec<u8>> {
         self.add_source(job, files);
-        let rewrite = |module: Module<'_>| run_directly("register-managed", module);
+        let extras = Extras::of(&job.source).unwrap_or_default();
+        let rewrite: fn(Module<'_>) = if extras.relocatable {
+            |module| run_directly("register-managed", module)
+        } else {
+            |module| {
+                run_directly("register-nvcc-symbols", module);
+                run_directly("register-managed", module);
+            }
+        };
         self.run(files)
             .compile_for_host(&Context::default(), rewrite)
     }

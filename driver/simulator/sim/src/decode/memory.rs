@@ -114,8 +114,13 @@ impl Decoder<'_, '_> {
             bytes: ty.bytes() * count as u32,
             strong: order.strong,
         };
-        let (address, results) = (self.address(1, space)?, self.destinations(0, count, ty)?);
-        self.load(ty, access, address, results)?;
+        let address = self.address(1, space)?;
+        let elements = self.elements(0, count)?;
+        for (access, address, elements) in around_sinks(access, address, &elements) {
+            let results = elements.iter().map(|element| self.write(element, ty));
+            let results = results.collect::<Decoded<_>>()?;
+            self.load(ty, access, address, results)?;
+        }
         self.fence_if(order.acquires);
         Ok(())
     }
@@ -149,9 +154,15 @@ impl Decoder<'_, '_> {
             bytes: ty.bytes() * count as u32,
             strong: order.strong,
         };
-        let (address, values) = (self.address(0, space)?, self.sources(1, count, ty)?);
+        let address = self.address(0, space)?;
+        let elements = self.elements(1, count)?;
         self.fence_if(order.releases);
-        self.store(ty, access, address, values)
+        for (access, address, elements) in around_sinks(access, address, &elements) {
+            let values = elements.iter().map(|element| self.read(element, ty));
+            let values = values.collect::<Decoded<_>>()?;
+            self.store(ty, access, address, values)?;
+        }
+        Ok(())
     }
 
     pub(super) fn store(
@@ -281,4 +292,28 @@ impl Decoder<'_, '_> {
         });
         Ok(())
     }
+}
+
+/// The whole access or, where a vector of 32 bytes has sinks, one for each of its other elements.
+fn around_sinks(
+    whole: Access,
+    address: Address,
+    elements: &[Operand],
+) -> Vec<(Access, Address, &[Operand])> {
+    if whole.bytes < 32 || !elements.contains(&Operand::Sink) {
+        return vec![(whole, address, elements)];
+    }
+    let bytes = whole.bytes / elements.len() as u32;
+    let placed = elements.chunks(1).zip((0..).step_by(bytes as usize));
+    placed
+        .filter(|(element, _)| element[0] != Operand::Sink)
+        .map(|(element, distance)| {
+            let offset = address.offset.wrapping_add(distance);
+            (
+                Access { bytes, ..whole },
+                Address { offset, ..address },
+                element,
+            )
+        })
+        .collect()
 }
