@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import builds
+import decoded
 import executed
 import meaning
 import results
@@ -13,7 +14,7 @@ import sources
 import speed
 
 ROOT = Path(__file__).resolve().parents[2]
-PARTS = ["meaning", "results", "executed", "speed"]
+PARTS = ["meaning", "results", "decoded", "executed", "speed"]
 
 
 def main() -> int:
@@ -33,6 +34,7 @@ def main() -> int:
     passed = [
         "meaning" not in parts or meaning.run(chosen, kpipe, nvcc),
         "results" not in parts or results.run(chosen, kpipe, nvcc),
+        "decoded" not in parts or decoded.run(chosen, kpipe, nvcc),
         "executed" not in parts or executed.run(kpipe, nvcc),
         "speed" not in parts or speed.run(chosen, kpipe, nvcc, toolkit, options.rounds),
     ]

@@ -39,6 +39,11 @@ class Compiler:
         command = [*self.command, f"-{kind}", f"-arch={source.arch}", *source.flags, *flags, str(source.path)]
         return self.measure([*command, "-o", str(output)], output)
 
+    def kept_ptx(self, source: Source) -> Path | None:
+        """From an earlier run if there was one. `None` if the file does not build."""
+        output = self.output(source, "ptx")
+        return output if output.exists() or self.build(source, "ptx").succeeded else None
+
     def measure(self, command: list[str], output: Path) -> Build:
         with tempfile.TemporaryFile("w+", errors="replace") as log:
             start = time.monotonic()

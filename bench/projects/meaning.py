@@ -10,12 +10,11 @@ WIDTH = 200
 
 
 def run(sources: list[Source], kpipe: Compiler, nvcc: Compiler) -> bool:
-    """nvcc's PTX is kept from run to run."""
     counts: dict[str, Counter[str]] = {}
     for source in sources:
         count = counts.setdefault(source.project, Counter())
         count["files"] += 1
-        if not nvcc.output(source, "ptx").exists() and not nvcc.build(source, "ptx").succeeded:
+        if not nvcc.kept_ptx(source):
             print(f"{source.name}: nvcc does not build it", flush=True)
             continue
         theirs = modules.kernels(nvcc.output(source, "ptx"))

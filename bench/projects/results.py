@@ -37,8 +37,7 @@ def run(sources: list[Source], kpipe: Compiler, nvcc: Compiler) -> bool:
     verdicts = []
     for source in (source for source in sources if source.name in plan["launches"]):
         launches = plan["launches"][source.name]
-        if not nvcc.output(source, "ptx").exists():
-            nvcc.build(source, "ptx")
+        nvcc.kept_ptx(source)
         files = [kpipe.build(source, "ptx").output, nvcc.output(source, "ptx")]
         ours, theirs = (outputs(kpipe, ptx, source.arch, plan["buffer"], launches) for ptx in files)
         for launch, own, other in zip(launches, ours, theirs):

@@ -4,7 +4,8 @@
 target triple = "nvptx64-nvidia-cuda"
 
 define void @f(float %x) {
-  ; CHECK: freeze i1 %less
+  ; CHECK: [[SUM:%.*]] = fadd float %x, 0.0
+  ; CHECK: fcmp olt float [[SUM]], 0.0
   %less = fcmp olt float %x, 0.0
   %a = select i1 %less, float %x, float 0.0
   ; CHECK: select i1 %greater

@@ -48,7 +48,8 @@ pub static REGISTRY: Registry = Registry(&[
     group(
         "legalize-libcalls",
         "raise-quad-calls,expand-vector-intrinsics,expand-fixed-point,expand-directed-rounding,expand-saturation,\
-         expand-funnel-shifts,split-uneven-casts,lower-wide-conversions,lower-quad,lower-maths",
+         expand-funnel-shifts,split-uneven-casts,expand-packed-matrices,\
+         lower-wide-conversions,lower-quad,lower-maths",
     ),
     // On each unit, whenever builtins may have been linked. `UnitSettings` says what they are to do.
     group(
@@ -121,6 +122,7 @@ pub static REGISTRY: Registry = Registry(&[
     pass("hoist-asm-declarations", asm::declarations::run),
     pass("lower-printf", libcalls::printf::run),
     pass("split-uneven-casts", libcalls::uneven_casts::run),
+    pass("expand-packed-matrices", libcalls::packed_matrices::run),
     pass("expand-funnel-shifts", libcalls::funnel_shifts::run),
     pass("lower-quad", libcalls::quad::run),
     pass("lower-wide-conversions", libcalls::wide_conversions::run),

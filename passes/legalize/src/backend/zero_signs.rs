@@ -3,7 +3,7 @@
 //! To a comparison the two zeros are equal, but to those instructions -0 is the less (llvm/llvm-project#93414).
 //!
 //! ```text
-//! select (fcmp olt %x, 0.0), %x, 0.0   =>   select (freeze (fcmp olt %x, 0.0)), %x, 0.0
+//! select (fcmp olt %x, 0.0), %x, 0.0   =>   select (fcmp olt (fadd %x, 0.0), 0.0), %x, 0.0
 //! ```
 
 use kpipe_llvm::ir::{Builder, Instruction, Module, Opcode, Value};
@@ -20,10 +20,24 @@ pub fn run(module: Module<'_>) -> bool {
         let is_at_risk =
             at.op() == Opcode::Select && !at.ignores_sign_of_zero() && may_change_sign(at);
         if is_at_risk {
-            at.set_operand(0, Builder::before(at).freeze(at.operand(0)));
+            compare_a_sum(at);
         }
         is_at_risk
     })
+}
+
+/// Adding +0 changes no comparison, and can't be dropped. A `freeze` would be, where the values are known to be defined.
+fn compare_a_sum(select: Instruction<'_>) {
+    let builder = Builder::before(select);
+    let Some(test) = select.operand(0).as_instruction() else {
+        return;
+    };
+    let side = u32::from(test.operand(0).as_constant().is_some());
+    let value = test.operand(side);
+    let sum = builder.binary(Opcode::FAdd, value, value.ty().zero().value());
+    let test = builder.duplicate(test);
+    test.set_operand(side, sum);
+    select.set_operand(0, test.value());
 }
 
 fn may_change_sign(select: Instruction<'_>) -> bool {
@@ -42,6 +56,7 @@ fn may_change_sign(select: Instruction<'_>) -> bool {
         };
     (arms == [left, right] || arms == [right, left])
         && !is_clamp_below
+        && arms.iter().any(|arm| arm.as_constant().is_none())
         && arms.into_iter().all(may_be_zero)
 }
 

@@ -4,6 +4,7 @@ pub mod directed_rounding;
 pub mod fixed_point;
 pub mod funnel_shifts;
 pub mod maths;
+pub mod packed_matrices;
 pub mod printf;
 mod printf_format;
 mod printf_precision;

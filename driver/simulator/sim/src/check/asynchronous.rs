@@ -124,6 +124,20 @@ impl Checker<'_> {
         }
     }
 
+    pub fn arrive_at_product_fence(&mut self, warp: usize, mask: u32) {
+        if !self.is_strict {
+            let own = self.order.gather(warp, mask);
+            let all = self.at_product_fences.entry(warp / WARPGROUP).or_default();
+            all.join(&own);
+        }
+    }
+
+    pub fn leave_product_fence(&mut self, warp: usize, mask: u32) {
+        if let Some(all) = self.at_product_fences.get(&(warp / WARPGROUP)) {
+            self.order.learn(warp, mask, |own| own.join(all));
+        }
+    }
+
     pub fn arrive_at_mbarrier(&mut self, warp: usize, lane: usize, address: u64) {
         let own = self.order.gather(warp, 1 << lane);
         self.cluster.borrow_mut().phases(address).arrived.join(&own);

@@ -148,6 +148,7 @@ impl<'l> ClusterChecker<'l> {
             divergence: Divergence::new(threads),
             histories: vec![History::default(); threads],
             groups: Default::default(),
+            at_product_fences: Default::default(),
             taints: (0..threads / LANES).map(|_| Taint::default()).collect(),
         })
     }
@@ -185,6 +186,8 @@ pub struct Checker<'l> {
     histories: Vec<History>,
     /// For each [`Queue`], and each thread.
     groups: [Vec<Groups>; 4],
+    /// What each warpgroup's threads knew and had done when they came to their latest `wgmma.fence`.
+    at_product_fences: std::collections::BTreeMap<usize, order::Knowledge>,
     /// For each warp.
     taints: Vec<Taint>,
 }

@@ -164,6 +164,19 @@ impl Decoder<'_, '_> {
                 });
                 Ok(())
             });
+        } else {
+            // The ISA promises no barrier here, but CuTe's own tutorial counts on one.
+            self.emit_effect(|context, lanes| {
+                let (journal, warp) = (&mut context.journal, context.warp);
+                journal.check(|checker| checker.arrive_at_product_fence(warp, lanes));
+                Ok(())
+            });
+            self.emit_control(Control::WarpgroupWait);
+            self.emit_effect(|context, lanes| {
+                let (journal, warp) = (&mut context.journal, context.warp);
+                journal.check(|checker| checker.leave_product_fence(warp, lanes));
+                Ok(())
+            });
         }
         Ok(())
     }
