@@ -1,10 +1,16 @@
-; Lanes of whole bytes are left to LLVM.
+; A function that keeps lanes of whole bytes is left to LLVM.
 ; passes: expand-packed-matrices
 
-define void @f(<4 x i33> %odd, <4 x i32> %plain) {
+define void @odd(<4 x i33> %m, ptr %p) {
   ; CHECK-NOT: call <4 x i33>
-  %a = call <4 x i33> @llvm.matrix.transpose(<4 x i33> %odd, i32 2, i32 2)
+  %turned = call <4 x i33> @llvm.matrix.transpose(<4 x i33> %m, i32 2, i32 2)
+  store <4 x i33> %turned, ptr %p
+  ret void
+}
+
+define void @plain(<4 x i32> %m, ptr %p) {
   ; CHECK: call <4 x i32> @llvm.matrix.transpose
-  %b = call <4 x i32> @llvm.matrix.transpose(<4 x i32> %plain, i32 2, i32 2)
+  %turned = call <4 x i32> @llvm.matrix.transpose(<4 x i32> %m, i32 2, i32 2)
+  store <4 x i32> %turned, ptr %p
   ret void
 }

@@ -48,8 +48,7 @@ pub static REGISTRY: Registry = Registry(&[
     group(
         "legalize-libcalls",
         "raise-quad-calls,expand-vector-intrinsics,expand-fixed-point,expand-directed-rounding,expand-saturation,\
-         expand-funnel-shifts,split-uneven-casts,expand-packed-matrices,\
-         lower-wide-conversions,lower-quad,lower-maths",
+         expand-funnel-shifts,split-uneven-casts,lower-wide-conversions,lower-quad,lower-maths",
     ),
     // On each unit, whenever builtins may have been linked. `UnitSettings` says what they are to do.
     group(

@@ -54,7 +54,9 @@ fn may_change_sign(select: Instruction<'_>) -> bool {
             outcomes if outcomes == LESS | EQUAL => arms == [right, left],
             _ => false,
         };
-    (arms == [left, right] || arms == [right, left])
+    let is_ordering = (outcomes & GREATER == 0) != (outcomes & LESS == 0);
+    is_ordering
+        && (arms == [left, right] || arms == [right, left])
         && !is_clamp_below
         && arms.iter().any(|arm| arm.as_constant().is_none())
         && arms.into_iter().all(may_be_zero)

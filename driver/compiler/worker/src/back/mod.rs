@@ -92,7 +92,7 @@ impl Backend<'_, '_, '_> {
             self.own("always-inline")?;
         }
         // LLVM lowers matrix intrinsics only when asked, and its back end aborts on them.
-        self.own("globaldce,function(lower-matrix-intrinsics<minimal>)")?;
+        self.own("globaldce,expand-packed-matrices,function(lower-matrix-intrinsics<minimal>)")?;
         self.link_builtins()?;
         if self.has_failed() {
             return Ok(None);
