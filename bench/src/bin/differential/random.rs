@@ -151,7 +151,7 @@ impl<'a> Writer<'a> {
         }
         let ty = self.types[draft.rng.usize(..self.types.len())].clone();
         let earlier = if draft.rng.u32(..6) > 0 {
-            draft.pick(|ty| ty.room() <= 128)
+            draft.pick(|ty| ty.room() <= 128 && !is_misloaded_by_x86(ty))
         } else {
             None
         };
@@ -239,6 +239,13 @@ impl<'a> Writer<'a> {
         draft.begin_block(&end);
         Value::named(ty, next)
     }
+}
+
+/// Its back end gives each lane of a `<24 x i7>` the first byte.
+fn is_misloaded_by_x86(ty: &Ty) -> bool {
+    let bits = ty.lane().map_or(8, |lane| lane.bits());
+    let fills_bytes = (bits * ty.lanes()).is_multiple_of(8);
+    bits > 1 && !bits.is_multiple_of(8) && fills_bytes && !ty.lanes().is_power_of_two()
 }
 
 fn known(draft: &mut Draft) -> &mut Vec<Known> {

@@ -1,6 +1,8 @@
-//! Loads a vector of an odd length lane by lane, unless it is aligned to the next power of two.
+//! Loads in plainer pieces what the back end loads badly.
 //!
-//! The back end pieces it together from loads of several widths, and can't select the step that joins them.
+//! - A loosely aligned vector of an odd length goes through the stack, so it is loaded lane by lane.
+//! - In a vector of bits or odd integers every lane may get the first byte, so it is loaded as one integer.
+//! - A load of `i1` may sink past what follows it, so a byte is loaded.
 //!
 //! ```text
 //! load <3 x half>, ptr %p, align 1   =>   three loads of `half`
@@ -26,20 +28,25 @@ fn alignment(whole: Instruction<'_>, offset: u64) -> u32 {
     1 << (u64::from(whole.alignment()) | offset).trailing_zeros()
 }
 
-fn is_odd_vector(ty: Type<'_>) -> bool {
-    matches!(ty.shape(), Shape::Vector(_, lanes) if !lanes.is_power_of_two())
-        && !is_packed_vector(ty)
+fn is_bool(ty: Type<'_>) -> bool {
+    ty.int_bits() == Some(1)
 }
 
-/// Whether the part of what `whole` loads that lies at `offset` holds such a vector.
+fn is_odd(ty: Type<'_>) -> bool {
+    let has_odd_length = matches!(ty.shape(), Shape::Vector(_, lanes) if !lanes.is_power_of_two());
+    has_odd_length || is_packed_vector(ty) || is_bool(ty)
+}
+
+/// Whether the part of what `whole` loads that lies at `offset` holds one of those.
 fn is_pieced<'m>(whole: Instruction<'m>, ty: Type<'m>, offset: u64) -> bool {
     let module = whole.module();
-    if ty.is_aggregate() && ty.contains(&is_odd_vector) {
+    if ty.is_aggregate() && ty.contains(&is_odd) {
         let mut members = (0..).zip(ty.members());
         return members
             .any(|(index, member)| is_pieced(whole, member, offset + module.offset_of(ty, index)));
     }
-    is_odd_vector(ty) && u64::from(alignment(whole, offset)) < module.size_of(ty)
+    let is_aligned = || u64::from(alignment(whole, offset)) >= module.size_of(ty);
+    is_packed_vector(ty) || is_bool(ty) || (is_odd(ty) && !is_aligned())
 }
 
 fn load<'m>(builder: &Builder<'m>, whole: Instruction<'m>, ty: Type<'m>, offset: u64) -> Value<'m> {
@@ -51,10 +58,25 @@ fn load<'m>(builder: &Builder<'m>, whole: Instruction<'m>, ty: Type<'m>, offset:
         part.set_volatile(whole.is_volatile());
         return part.value();
     }
+    if is_bool(ty) {
+        return builder.resize_int(load(builder, whole, module.int(8), offset), ty, false);
+    }
     if let Shape::Vector(lane, lanes) = ty.shape() {
+        let bits = module.bits_of(lane) as u32;
+        let packed =
+            is_packed_vector(ty).then(|| load(builder, whole, module.int(bits * lanes), offset));
         return (0..lanes).fold(empty, |so_far, index| {
-            let at = offset + u64::from(index) * module.size_of(lane);
-            let value = load(builder, whole, lane, at);
+            let value = if let Some(packed) = packed {
+                let below = packed.ty().splat((index * bits).into());
+                builder.resize_int(builder.binary(Opcode::LShr, packed, below), lane, false)
+            } else {
+                load(
+                    builder,
+                    whole,
+                    lane,
+                    offset + u64::from(index) * module.size_of(lane),
+                )
+            };
             builder.insert_element(so_far, value, builder.i32(index.into()))
         });
     }

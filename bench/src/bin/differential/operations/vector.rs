@@ -223,21 +223,29 @@ fn rearrangements(family: &mut Family) {
         })
     });
     let is_square = |ty: &Ty| ty.is_vector() && ty.lanes() == 4;
+    // The host would share LLVM's lowering, which misplaces the columns of odd integers.
     family.add("matrix.transpose", is_square, move |draft, x| {
-        draft.call(&x.ty, "llvm.matrix.transpose", &[x, &i32(2), &i32(2)])
+        draft.spelt_apart(
+            |gpu| gpu.call(&x.ty, "llvm.matrix.transpose", &[x, &i32(2), &i32(2)]),
+            |host| host.assemble(&x.ty, |host, at| host.part(x, at % 2 * 2 + at / 2)),
+        )
     });
-    family.add(
-        "matrix.multiply",
-        move |ty| is_square(ty) && ty.is_int(),
-        move |draft, x| {
-            let y = draft.operand(&x.ty);
-            draft.call(
-                &x.ty,
-                "llvm.matrix.multiply",
-                &[x, &y, &i32(2), &i32(2), &i32(2)],
-            )
-        },
-    );
+    let is_int_square = move |ty: &Ty| is_square(ty) && ty.is_int();
+    family.add("matrix.multiply", is_int_square, move |draft, x| {
+        let (y, two) = (draft.operand(&x.ty), i32(2));
+        let sum = |host: &mut Draft, at: usize| {
+            let [first, second] = [0, 1].map(|step| {
+                let left = host.part(x, 2 * step + at % 2);
+                let right = host.part(&y, at / 2 * 2 + step);
+                host.binary("mul", &left, &right)
+            });
+            host.binary("add", &first, &second)
+        };
+        draft.spelt_apart(
+            |gpu| gpu.call(&x.ty, "llvm.matrix.multiply", &[x, &y, &two, &two, &two]),
+            |host| host.assemble(&x.ty, sum),
+        )
+    });
 }
 
 /// The `llvm.vp` intrinsics, with every lane switched on.
