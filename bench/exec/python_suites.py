@@ -56,7 +56,7 @@ def numba(setup: Setup) -> Rows:
 
 
 def pycuda(setup: Setup) -> Rows:
-    python = setup.environment("pycuda", [*TESTING, "setuptools", "wheel"])
+    python = setup.environment("pycuda", [*TESTING, "setuptools", "wheel", "nvidia-cuda-profiler-api==13.0.*"])
     source = setup.cache / f"pycuda-{PYCUDA}"
     env = {"PATH": f"{setup.toolkit}/bin:{os.environ['PATH']}", "PYCUDA_CACHE_DIR": str(setup.cache / "pycuda-cubins")}
     if subprocess.run([python, "-m", "pip", "show", "-q", "pycuda"], stderr=subprocess.DEVNULL).returncode != 0:
@@ -64,7 +64,9 @@ def pycuda(setup: Setup) -> Rows:
         fetch = ["download", "--no-deps", "--no-build-isolation", f"pycuda=={PYCUDA}"]
         subprocess.run([*pip, *fetch], env=os.environ | env, check=True)
         shutil.unpack_archive(f"{source}.tar.gz", setup.cache)
-        settings = {"CUDA_ROOT": str(setup.toolkit), "CUDA_ENABLE_CURAND": False, "CXXFLAGS": ["-O0", "-g0"]}
+        profiler = next(python.parent.parent.glob("lib/*/site-packages/nvidia/cu13/include"))
+        flags = ["-O0", "-g0", "-w", f"-I{profiler}"]
+        settings = {"CUDA_ROOT": str(setup.toolkit), "CUDA_ENABLE_CURAND": False, "CXXFLAGS": flags}
         (source / "siteconf.py").write_text("".join(f"{key} = {value!r}\n" for key, value in settings.items()))
         subprocess.run([*pip, "install", "--no-build-isolation", source], env=os.environ | env, check=True)
     tests = [source / "test" / f"test_{part}.py" for part in ("driver", "gpuarray")]

@@ -247,7 +247,7 @@ impl Atomic {
 }
 
 /// Changes `bytes` as one. Gives the old value, and whether the new one differs.
-#[inline]
+#[inline(always)]
 pub fn update(
     view: &View,
     offset: u64,
