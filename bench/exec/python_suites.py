@@ -51,14 +51,17 @@ def run_tests(setup: Setup, name: str, pytest: Words, left_out: str, env: dict[s
 def numba(setup: Setup) -> Rows:
     python = setup.environment("numba", NUMBA + TOOLKIT + TESTING)
     # numba-cuda takes the place of `numba.cuda` through an import hook, and pytest's own hook would come first.
-    pytest = [python, "-c", "import numba.cuda, pytest; pytest.main()", "-o", "consider_namespace_packages=true"]
+    start = "import numba.cuda, pytest; pytest.main()"
+    pytest: Words = [python, "-c", start, "-o", "consider_namespace_packages=true"]
     return {"numba-cuda": run_tests(setup, "numba", [*pytest, "--pyargs", "numba.cuda.tests.cudapy"], NEEDS_CUPY, {})}
 
 
 def pycuda(setup: Setup) -> Rows:
     python = setup.environment("pycuda", [*TESTING, "setuptools", "wheel", "nvidia-cuda-profiler-api==13.0.*"])
     source = setup.cache / f"pycuda-{PYCUDA}"
-    env = {"PATH": f"{setup.toolkit}/bin:{os.environ['PATH']}", "PYCUDA_CACHE_DIR": str(setup.cache / "pycuda-cubins")}
+    cubins = setup.cache / "pycuda-cubins"
+    cubins.mkdir(exist_ok=True)
+    env = {"PATH": f"{setup.toolkit}/bin:{os.environ['PATH']}", "PYCUDA_CACHE_DIR": str(cubins)}
     if subprocess.run([python, "-m", "pip", "show", "-q", "pycuda"], stderr=subprocess.DEVNULL).returncode != 0:
         pip = [str(python), "-m", "pip", "-q", "--disable-pip-version-check"]
         fetch = ["download", "--no-deps", "--no-build-isolation", f"pycuda=={PYCUDA}"]

@@ -78,15 +78,14 @@ impl<'p> Lowerer<'p> {
         if is_added {
             return Ok(expr);
         }
+        let is_common = |used: &str| COMMON_MACROS.split(' ').any(|name| name == used);
         match &node.expands {
-            Some(used) if used.system => {
-                // A constructor that is called without a word has the same tokens.
-                if node.value.is_some() && COMMON_MACROS.split(' ').any(|name| name == used.name) {
-                    (expr.op, expr.args) = (Op::Word(used.name.clone()), Vec::new());
-                }
+            Some(used) if !used.system => expr.expands = Some(id),
+            // A constructor that is called without a word has the same tokens.
+            Some(used) if node.value.is_some() && is_common(&used.name) => {
+                (expr.op, expr.args) = (Op::Word(used.name.clone()), Vec::new());
             }
-            Some(_) => expr.expands = Some(id),
-            None => {}
+            _ => {}
         }
         if let Some(at) = node.at.filter(|at| !at.is_in_macro) {
             place_at(&mut expr, at);

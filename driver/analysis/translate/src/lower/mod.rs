@@ -63,7 +63,6 @@ fn refuse<T>(what: impl Into<String>) -> Lowered<T> {
 }
 
 /// For a part that clang's tree always has.
-
 fn required<T>(part: Option<T>) -> Lowered<T> {
     part.map_or_else(|| refuse("this form of expression"), Ok)
 }

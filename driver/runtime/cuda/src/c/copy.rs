@@ -170,7 +170,7 @@ work_calls! {
         => linear(to, from, bytes, Direction::TO_HOST);
     cuMemcpyDtoD_v2 | cuMemcpyDtoDAsync_v2 (to: u64, from: u64, bytes: usize)
         => linear(to, from, bytes, Direction::ON_DEVICE);
-    cuMemcpyPeer | cuMemcpyPeerAsync (to: u64, _to: Handle, from: u64, _from: Handle, bytes: usize)
+    cuMemcpyPeer | cuMemcpyPeerAsync (to: u64, _to_context: Handle, from: u64, _from_context: Handle, bytes: usize)
         => linear(to, from, bytes, Direction::ON_DEVICE);
     cudaMemcpyPeer | cudaMemcpyPeerAsync (to: u64, target: i32, from: u64, source: i32, bytes: usize)
         => between_peers(to, from, bytes, [target, source]);
