@@ -10,8 +10,9 @@ scripts/quickstart.sh
 testdata/reference.py --check
 cargo test --release --workspace --locked
 scripts/test-python.sh
-bench/projects/beside_nvcc.py --only meaning --only results candle/{affine,sort} ggml/norm cutlass/basic_gemm \
+bench/projects/beside_nvcc.py --only meaning --only results --only decoded candle/{affine,sort} ggml/norm cutlass/basic_gemm \
     --kpipe "${CARGO_TARGET_DIR:-target}/release/kpipe"
 "${CARGO_TARGET_DIR:-target}/release/piglit" --sample
 bench/opencl/hosts.py --sample
+python3 -B bench/exec/run_programs.py "${CARGO_TARGET_DIR:-target}/release/kpipe" target/projects cutlass --only basic_gemm --compiler kpipe
 "${CARGO_TARGET_DIR:-target}/release/differential" --table --every 23 --random 250 -- --arch sm_80

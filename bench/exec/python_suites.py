@@ -15,11 +15,12 @@ NUMBA = ["numba-cuda==0.30.4", "numba==0.68.1", "cuda-bindings==13.5.1", "cuda-c
 NUMBA += ["nvidia-nvjitlink==13.5.79", "filecheck==1.0.6", "ml_dtypes==0.7.0", "psutil==7.2.2"]
 TOOLKIT = ["cuda-toolkit[cccl,cudart,nvrtc,nvvm]==13.5.1"]
 PYCUDA = "2026.1"
+TO_BUILD_PYCUDA = ["setuptools", "wheel", "nvidia-cuda-profiler-api==13.0.*", "nvidia-curand==10.4.5.76"]
 TINYGRAD = ["tinygrad==0.14.0"]
 
 # The tests that are left out, by their names or by why they fail.
 NEEDS_CUPY = r"No module named 'cupy'"
-NEEDS_DYNAMIC_PARALLELISM = r"test_dynamic_parallelism"
+NEEDS_DYNAMIC_PARALLELISM = r"test_recursive_launch|test_jit_link_module"
 
 
 def run_tests(setup: Setup, name: str, pytest: Words, left_out: str, env: dict[str, str]) -> list[Outcome]:
@@ -57,19 +58,25 @@ def numba(setup: Setup) -> Rows:
 
 
 def pycuda(setup: Setup) -> Rows:
-    python = setup.environment("pycuda", [*TESTING, "setuptools", "wheel", "nvidia-cuda-profiler-api==13.0.*"])
+    python = setup.environment("pycuda", [*TESTING, *TO_BUILD_PYCUDA])
+    nvidias = next(python.parent.parent.glob("lib/*/site-packages/nvidia/cu13"))
     source = setup.cache / f"pycuda-{PYCUDA}"
     cubins = setup.cache / "pycuda-cubins"
     cubins.mkdir(exist_ok=True)
     env = {"PATH": f"{setup.toolkit}/bin:{os.environ['PATH']}", "PYCUDA_CACHE_DIR": str(cubins)}
+    env["NVCC_APPEND_FLAGS"] = f"-I{nvidias}/include"
     if subprocess.run([python, "-m", "pip", "show", "-q", "pycuda"], stderr=subprocess.DEVNULL).returncode != 0:
         pip = [str(python), "-m", "pip", "-q", "--disable-pip-version-check"]
         fetch = ["download", "--no-deps", "--no-build-isolation", f"pycuda=={PYCUDA}"]
         subprocess.run([*pip, *fetch], env=os.environ | env, check=True)
         shutil.unpack_archive(f"{source}.tar.gz", setup.cache)
-        profiler = next(python.parent.parent.glob("lib/*/site-packages/nvidia/cu13/include"))
-        flags = ["-O0", "-g0", "-w", f"-I{profiler}"]
-        settings = {"CUDA_ROOT": str(setup.toolkit), "CUDA_ENABLE_CURAND": False, "CXXFLAGS": flags}
+        settings = {
+            "CUDA_ROOT": str(setup.toolkit),
+            "CURAND_LIB_DIR": [f"{nvidias}/lib"],
+            "CURAND_LIBNAME": [":libcurand.so.10"],
+            "CXXFLAGS": ["-O0", "-g0", "-w", f"-I{nvidias}/include"],
+            "LDFLAGS": [f"-Wl,-rpath,{nvidias}/lib"],
+        }
         (source / "siteconf.py").write_text("".join(f"{key} = {value!r}\n" for key, value in settings.items()))
         subprocess.run([*pip, "install", "--no-build-isolation", source], env=os.environ | env, check=True)
     tests = [source / "test" / f"test_{part}.py" for part in ("driver", "gpuarray")]

@@ -1,6 +1,6 @@
 ; -0 is not less than +0, also where it is known to be no poison.
 ; launch: grid=1 block=1
-; args: "out", -0.0
+; args: -0.0
 ; expect: out = [0]
 
 target triple = "nvptx64-nvidia-cuda"

@@ -9,7 +9,7 @@
 use kpipe_llvm::ir::{Builder, Call, Instruction, Module, Opcode, Value};
 
 use crate::support::bytes::is_packed_vector;
-use crate::support::lanes::lanes_of;
+use crate::support::lanes::{lanes_of, with_lanes};
 use crate::support::rewrite::replace_intrinsics;
 
 const TRANSPOSE: &str = "llvm.matrix.transpose";
@@ -30,10 +30,7 @@ pub fn run(module: Module<'_>) -> bool {
             TRANSPOSE => transposed(builder, call)?,
             _ => product(builder, call)?,
         };
-        let empty = call.ty().poison().value();
-        Some((0..).zip(lanes).fold(empty, |so_far, (index, lane)| {
-            builder.insert_element(so_far, lane, builder.i32(index))
-        }))
+        Some(with_lanes(builder, call.ty().poison().value(), 0, lanes))
     })
 }
 

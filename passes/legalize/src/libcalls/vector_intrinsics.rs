@@ -1,4 +1,4 @@
-//! Does lane by lane the vector intrinsics that the back end can't take apart.
+//! Does lane by lane the vector intrinsics that LLVM can't take apart, or does wrongly.
 //!
 //! ```text
 //! call i32 @llvm.experimental.vector.extract.last.active(%v, %mask, %else)   =>   a `select` for each lane
@@ -6,17 +6,25 @@
 
 use kpipe_llvm::ir::{Builder, Call, FloatKind, Module, Opcode, Shape, Value};
 
-use crate::support::lanes::{lanes_of, per_lane};
+use crate::support::bytes::is_packed_vector;
+use crate::support::lanes::{lanes_of, per_lane, with_lanes};
 use crate::support::rewrite::replace_intrinsics;
 
 const LAST_ACTIVE: &str = "llvm.experimental.vector.extract.last.active";
 const COMPRESS: &str = "llvm.experimental.vector.compress";
 const CARRYLESS: &str = "llvm.clmul";
+/// The optimizer loses the sign of a product of an odd number of lanes that are 0 or -1.
+const PRODUCT: &str = "llvm.vector.reduce.mul";
+/// The back end does these two through the stack, as if each lane had whole bytes.
+const INSERT: &str = "llvm.vector.insert";
+const EXTRACT: &str = "llvm.vector.extract";
 const REDUCE: &str = "llvm.vector.reduce.";
 
 pub fn run(module: Module<'_>) -> bool {
-    let is_wanted =
-        |name: &str| [LAST_ACTIVE, COMPRESS, CARRYLESS].contains(&name) || name.starts_with(REDUCE);
+    let is_wanted = |name: &str| {
+        [LAST_ACTIVE, COMPRESS, CARRYLESS, INSERT, EXTRACT].contains(&name)
+            || name.starts_with(REDUCE)
+    };
     replace_intrinsics(module, is_wanted, |builder, name, call| {
         let is_fixed = |arg: Value<'_>| matches!(arg.ty().shape(), Shape::Vector(..));
         if !call.args().into_iter().any(is_fixed) {
@@ -28,6 +36,28 @@ pub fn run(module: Module<'_>) -> bool {
                 builder.intrinsic(name, lane[0].ty(), lane)
             })),
             COMPRESS => Some(compress(builder, call)),
+            PRODUCT => (lanes_of(builder, call.operand(0)).into_iter())
+                .reduce(|product, lane| builder.binary(Opcode::Mul, product, lane)),
+            INSERT if is_packed_vector(call.ty()) => {
+                let (part, start) = (
+                    lanes_of(builder, call.operand(1)),
+                    call.operand(2).as_int()?,
+                );
+                Some(with_lanes(builder, call.operand(0), start, part))
+            }
+            EXTRACT if is_packed_vector(call.ty()) => {
+                let Shape::Vector(_, count) = call.ty().shape() else {
+                    return None;
+                };
+                let start = call.operand(1).as_int()? as usize;
+                let part = lanes_of(builder, call.operand(0)).into_iter().skip(start);
+                Some(with_lanes(
+                    builder,
+                    call.ty().poison().value(),
+                    0,
+                    part.take(count as usize),
+                ))
+            }
             _ if call.ty() == module.float(FloatKind::Wide) => {
                 reduce_quads(builder, &name[REDUCE.len()..], call)
             }

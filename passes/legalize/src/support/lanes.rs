@@ -29,6 +29,18 @@ pub fn per_lane<'m>(
     })
 }
 
+/// `vector` with these lanes from number `start` on.
+pub fn with_lanes<'m>(
+    builder: &Builder<'m>,
+    vector: Value<'m>,
+    start: i64,
+    lanes: impl IntoIterator<Item = Value<'m>>,
+) -> Value<'m> {
+    (start..).zip(lanes).fold(vector, |so_far, (index, lane)| {
+        builder.insert_element(so_far, lane, builder.i32(index))
+    })
+}
+
 /// A vector's lanes, or the one value that is no vector.
 pub fn lanes_of<'m>(builder: &Builder<'m>, value: Value<'m>) -> Vec<Value<'m>> {
     match value.ty().shape() {
