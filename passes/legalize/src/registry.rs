@@ -163,6 +163,7 @@ pub static REGISTRY: Registry = Registry(&[
     pass("answer-reflect", unit::reflect::run),
     pass("blame-callers", unit::callers::run),
     pass("mark-managed", unit::managed::run),
+    pass("spare-long-loops", optimize::long_loops::run),
     pass("unroll-tiles", optimize::tiles::run),
     pass("select-elements", optimize::selected_elements::run),
     pass("leave-loops-rolled", optimize::rolled_loops::run),

@@ -1,5 +1,6 @@
 //! `optimize-kernels`: what kernels need of LLVM's optimizer, and the passes that steer its unroller.
 
+pub mod long_loops;
 pub mod rolled_loops;
 pub mod selected_elements;
 pub mod tiles;
@@ -13,7 +14,7 @@ pub const PIPELINE: &str = concat!(
     "function(instcombine<no-verify-fixpoint>,simplifycfg,jump-threading,reassociate,",
     "loop-mssa(loop-rotate,licm,simple-loop-unswitch),loop(indvars)),",
     // Unrolling one loop makes the counts and indices of others constant, so there are several rounds.
-    "unroll-tiles,",
+    "spare-long-loops,unroll-tiles,",
     "function(loop(loop-deletion,loop-unroll-full),sroa,early-cse<memssa>,",
     "instcombine<no-verify-fixpoint>,simplifycfg),",
     "unroll-tiles,function(loop(loop-unroll-full)),leave-loops-rolled,",

@@ -15,7 +15,7 @@ use crate::support::origin::derived;
 /// All of a thread's registers.
 const MOST_BYTES: u64 = 255 * 4;
 /// Of an unrolled loop, with all that is unrolled inside it.
-const MOST_INSTRUCTIONS: u64 = 16_384;
+pub const MOST_INSTRUCTIONS: u64 = 16_384;
 
 pub fn run(module: Module<'_>) -> bool {
     let mut changed = false;
@@ -55,7 +55,7 @@ pub fn small_arrays(function: Function<'_>) -> Vec<Value<'_>> {
 }
 
 /// The loops whose counters the array's addresses come from. `None` if they also come from anything else.
-fn indexing_loops(array: Value<'_>, loops: &[Loop<'_>]) -> Option<BTreeSet<usize>> {
+pub fn indexing_loops(array: Value<'_>, loops: &[Loop<'_>]) -> Option<BTreeSet<usize>> {
     let mut needed = BTreeSet::new();
     let mut pending = derived(array);
     let mut seen: HashSet<_> = pending.iter().copied().collect();
@@ -88,7 +88,7 @@ fn indexing_loops(array: Value<'_>, loops: &[Loop<'_>]) -> Option<BTreeSet<usize
 }
 
 /// As if every loop inside it that has a constant count were unrolled too.
-fn unrolled_size(loops: &[Loop<'_>], index: usize) -> u64 {
+pub fn unrolled_size(loops: &[Loop<'_>], index: usize) -> u64 {
     let size = |it: &Loop<'_>| -> u64 {
         let blocks = it.blocks.iter();
         blocks
