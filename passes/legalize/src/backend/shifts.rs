@@ -2,6 +2,7 @@
 //!
 //! It makes a widening product of `shl nsw` into the sign bit, with a negative factor (llvm/llvm-project#200924).
 //! And it drops a test of a count's range, since PTX's shifts clamp theirs, but they read only 32 bits (#201165).
+//! A shift of a vector of odd integers past 64 bits can lose a lane, so each lane is shifted alone.
 //!
 //! ```text
 //! shl nsw i32 %x, 31                              =>   shl i32 %x, 31
@@ -10,10 +11,19 @@
 
 use kpipe_llvm::ir::{Builder, Instruction, Module, Opcode, Value};
 
+use crate::support::bytes::is_packed_vector;
+use crate::support::lanes::per_lane;
 use crate::support::rewrite::mend_each;
 
 pub fn run(module: Module<'_>) -> bool {
     mend_each(module, |at| match at.op() {
+        Opcode::Shl | Opcode::LShr | Opcode::AShr if has_wide_odd_lanes(at) => {
+            let (builder, operands) = (Builder::before(at), [at.operand(0), at.operand(1)]);
+            at.replace(per_lane(&builder, at.ty(), &operands, |lane| {
+                builder.binary(at.op(), lane[0], lane[1])
+            }));
+            true
+        }
         Opcode::Shl => allow_wrap_into_sign(at),
         Opcode::Select => mask_guarded_count(at),
         _ => false,
@@ -22,6 +32,10 @@ pub fn run(module: Module<'_>) -> bool {
 
 fn lane_bits(value: Value<'_>) -> i64 {
     value.ty().scalar().int_bits().unwrap_or_default().into()
+}
+
+fn has_wide_odd_lanes(shift: Instruction<'_>) -> bool {
+    is_packed_vector(shift.ty()) && lane_bits(shift.value()) > 64
 }
 
 fn allow_wrap_into_sign(shift: Instruction<'_>) -> bool {
